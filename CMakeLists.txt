@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(DataBuild VERSION 0.1.0 DESCRIPTION "Incremental data-build tool for games" LANGUAGES C CXX)
+
+option(DATABUILD_TESTS "Build the tests" ON)
+
+include(GNUInstallDirs)
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# Bottom layer first.
+add_subdirectory(core)
+add_subdirectory(builders)
+
+if(DATABUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,2 @@
+databuild_library(builders PUBLIC databuild_core)
+databuild_add_subfolders()

@@ -1,0 +1,38 @@
+#include "builders/builder.h"
+
+#include <fmt/core.h>
+
+namespace databuild {
+
+const InputLink* InputFile::Find(LinkKind kind, std::string_view name) const {
+  for (const InputLink& link : links) {
+    if (link.kind == kind && link.name == name) return &link;
+  }
+  return nullptr;
+}
+
+Settings Builder::Options(const Target&, Environment) const { return {}; }
+
+Result<ScanOutput> Builder::Scan(const ScanInput&) const { return ScanOutput{}; }
+
+Result<SplitOutput> Builder::Split(const Job&) const { return SplitOutput{}; }
+
+Cost Builder::Estimate(ByteView, uint64_t size, const Settings&) const {
+  return {.microseconds = size / 50, .memory_bytes = size * 8};
+}
+
+Result<Bytes> Builder::Rewrite(const ScanInput&, const std::vector<Rename>& renames) const {
+  const Rename first = renames.empty() ? Rename{} : renames.front();
+  return Error(
+      "cannot-rewrite", fmt::format("the {} builder cannot edit its files", info_.type),
+      fmt::format("move the file yourself, and change '{}' to '{}'", first.from, first.to));
+}
+
+Settings WithDefaults(const BuilderInfo& info, Settings chosen) {
+  for (const SettingSpec& spec : info.settings) {
+    chosen.values.try_emplace(spec.name, spec.default_value);
+  }
+  return chosen;
+}
+
+}  // namespace databuild

@@ -1,0 +1,107 @@
+#pragma once
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "builders/job.h"
+#include "core/result.h"
+
+namespace databuild {
+
+/// The GUID type numbers of the built-in types. Declared types start at kFirstDeclaredType.
+inline constexpr TypeId kRawType = 1;
+inline constexpr TypeId kTextureType = 2;
+inline constexpr TypeId kModelType = 3;
+inline constexpr TypeId kShaderType = 4;
+inline constexpr TypeId kMaterialType = 5;
+inline constexpr TypeId kSoundType = 6;
+inline constexpr TypeId kStringsType = 7;
+inline constexpr TypeId kPackageType = 8;
+inline constexpr TypeId kFirstDeclaredType = 0x10;
+
+/// A setting that users write as `<type in lower case>.<name>`, in a rule or a sidecar.
+struct SettingSpec {
+  std::string name;
+  /// Also gives the setting's kind.
+  SettingValue default_value;
+  /// For a string: what it may be, or empty for anything.
+  std::vector<std::string> choices;
+  double min = std::numeric_limits<double>::lowest();
+  double max = std::numeric_limits<double>::max();
+};
+
+struct BuilderInfo {
+  std::string type;
+  TypeId type_id = 0;
+  /// Lower case, without the first dot. The longest match wins.
+  std::vector<std::string> suffixes;
+  /// What `databuild export` appends.
+  std::string output_suffix;
+  std::vector<SettingSpec> settings;
+  /// All that decides the output besides a job: "builder", and each library. Part of the compiler
+  /// ID, so "builder" must go up whenever this code's output changes.
+  std::map<std::string, std::string> versions;
+  /// Suffixes of files that only feed this type, and ship only when referred to at run time.
+  std::vector<std::string> feeder_suffixes;
+  /// Whether Scan and Split have anything to do.
+  bool scans = false;
+  bool splits = false;
+  /// Runs in a child process, where a crash or hang fails one asset. For outside decoders.
+  bool isolated = false;
+  /// The output is the source. The engine streams it to the store and never calls Compile.
+  bool copies = false;
+  /// False when a library gives other bytes on another processor.
+  bool portable = true;
+  /// When not empty, runs of Compile are also counted under this name in a build's report.
+  std::string counter;
+};
+
+/// A guess that orders jobs and keeps them within the memory budget.
+struct Cost {
+  uint64_t microseconds = 0;
+  uint64_t memory_bytes = 0;
+};
+
+struct Rename {
+  /// A request's name, and the path that should stand there instead.
+  std::string from;
+  std::string to;
+};
+
+/// Compiles one type. Every method is a pure function of its arguments and of `info().versions`,
+/// and may be called from many threads at once. A failure is returned either as the Result's error,
+/// which is about the asset's own file, or among the output's diagnostics.
+class Builder {
+ public:
+  explicit Builder(BuilderInfo info) : info_(std::move(info)) {}
+  virtual ~Builder() = default;
+
+  const BuilderInfo& info() const { return info_; }
+
+  /// The values of a target and environment that the output depends on, and no others:
+  /// configurations with equal options share one compiler ID, and so one result.
+  virtual Settings Options(const Target& target, Environment environment) const;
+
+  /// Lists the names that one file mentions.
+  virtual Result<ScanOutput> Scan(const ScanInput& input) const;
+
+  /// Cuts out the asset's parts. The job holds includes, but no GUIDs and no dependencies.
+  virtual Result<SplitOutput> Split(const Job& job) const;
+
+  virtual Result<CompileOutput> Compile(const Job& job) const = 0;
+
+  /// From a file's size and first bytes. Never isolated, so it must not call an outside decoder.
+  virtual Cost Estimate(ByteView head, uint64_t size, const Settings& options) const;
+
+  /// The file with some of its requests renamed and all else as it was, for `databuild mv`.
+  virtual Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const;
+
+ private:
+  BuilderInfo info_;
+};
+
+/// `chosen`, and the default of every setting that it lacks.
+Settings WithDefaults(const BuilderInfo& info, Settings chosen);
+
+}  // namespace databuild

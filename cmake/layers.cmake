@@ -1,0 +1,22 @@
+# databuild_library(NAME [FOLDERS sub...] [PUBLIC lib...] [PRIVATE lib...])
+# Makes databuild_NAME from the sources of the current folder and of the given subfolders.
+function(databuild_library name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;PUBLIC;PRIVATE" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
+  add_library(databuild_${name} STATIC ${sources})
+  target_include_directories(databuild_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/databuild>)
+  target_compile_features(databuild_${name} PUBLIC cxx_std_20)
+  target_link_libraries(databuild_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# Adds every subfolder of the current one that has a CMakeLists.txt.
+function(databuild_add_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

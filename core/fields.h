@@ -1,0 +1,7 @@
+#pragma once
+#include <tuple>
+
+/// Lists the members that core/wire.h stores, in order. Changing a list changes a stored format.
+#define DATABUILD_FIELDS(...)                     \
+  auto Fields() { return std::tie(__VA_ARGS__); } \
+  auto Fields() const { return std::tie(__VA_ARGS__); }
