@@ -1,0 +1,1 @@
+databuild_library(material PUBLIC databuild_builders PRIVATE databuild_shader)

@@ -1,0 +1,115 @@
+#include "builders/shader/glsl_messages.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <optional>
+
+#include "core/text.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+struct OpenGlSign {
+  std::string_view message;
+  std::string_view modernize;
+};
+
+constexpr OpenGlSign kOpenGlSigns[] = {
+    {"non-opaque uniforms outside a block", "move the uniform into a uniform block"},
+    {"'gl_VertexID'", "use gl_VertexIndex"},
+    {"'gl_InstanceID'", "use gl_InstanceIndex"},
+    {"'attribute' : no longer supported", "declare it with `in`"},
+    {"'varying' : no longer supported", "declare it with `in` or `out`"},
+    {"'attribute' : Reserved word", "declare it with `in`"},
+    {"'varying' : Reserved word", "declare it with `in` or `out`"},
+    {"'sampler/image' : cannot construct", "call texture() in place of texture2D() and the like"},
+    {"when using GLSL for Vulkan", "port it to GLSL for Vulkan"},
+    {"not allowed when generating SPIR-V", "port it to GLSL for Vulkan"},
+};
+
+// The compiler knows nothing of the fixed-function built-ins when it targets Vulkan.
+bool IsOpenGlBuiltIn(std::string_view cause) {
+  for (const std::string_view name :
+       {"'gl_ModelView",     "'gl_Projection",     "'gl_Normal", "'gl_Texture",   "'gl_TexCoord'",
+        "'gl_MultiTexCoord", "'gl_Vertex'",        "'gl_Color'", "'gl_Secondary", "'gl_FrontColor'",
+        "'gl_BackColor'",    "'gl_FrontMaterial'", "'gl_Light",  "'gl_Fog",       "'gl_ClipVertex'",
+        "'gl_DepthRange'",   "'ftransform'",       "'texture1D", "'texture2D",    "'texture3D",
+        "'textureCube",      "'shadow2D"}) {
+    if (cause.starts_with(name)) return true;
+  }
+  return false;
+}
+
+Diagnostic Explain(const std::string& cause, Position at) {
+  for (const OpenGlSign& sign : kOpenGlSigns) {
+    if (cause.find(sign.message) != kNone) return OpenGlOnly(cause, sign.modernize, at);
+  }
+  if (IsOpenGlBuiltIn(cause)) return OpenGlOnly(cause, "port it to GLSL for Vulkan", at);
+  if (cause.starts_with("'#include'")) {
+    return Error("shader-include", cause,
+                 "name a file beside this one, or under the assets folder, in quotes", at);
+  }
+  if (cause.find("Missing entry point") != kNone) {
+    return Error("shader-compile", "the shader has no main()",
+                 "add `void main()`, or give a file that is only included the suffix .glsl", at);
+  }
+  if (cause.find("conflicting") != kNone && cause.find("location assignment") != kNone) {
+    return Error("shader-layout", "two inputs or two outputs have the same location",
+                 "give each its own layout(location = N)", at);
+  }
+  return Error("shader-compile", cause, "correct the GLSL", at);
+}
+
+uint32_t ParseNumber(std::string_view text) {
+  uint32_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::string Tidy(std::string_view message) {
+  if (message.starts_with("'' : ")) message.remove_prefix(5);
+  std::string tidy;
+  for (const char c : Trim(message)) {
+    if (c != ' ' || !tidy.ends_with(' ')) tidy += c;
+  }
+  return Printable(tidy);
+}
+
+std::optional<JobDiagnostic> ParseLine(std::string_view line) {
+  const std::vector<std::string_view> pieces = Split(line, ':');
+  // The line's number is absent from messages about the whole file.
+  for (size_t i = 1; i <= 2 && i + 1 < pieces.size(); ++i) {
+    const bool warning = pieces[i] == " warning";
+    if (!warning && !pieces[i].ends_with(" error")) continue;
+    const std::string cause = Tidy(Trim(line.substr(pieces[i + 1].data() - line.data())));
+    if (cause == "compilation terminated") return std::nullopt;
+    const Position at{i == 2 ? ParseNumber(pieces[1]) : 0, 0};
+    return JobDiagnostic{
+        warning ? Warning("shader-warning", cause, "correct the GLSL", at) : Explain(cause, at),
+        ParseNumber(pieces[0])};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Diagnostic OpenGlOnly(std::string cause, std::string_view modernize, Position at) {
+  return Error("shader-opengl", std::move(cause),
+               fmt::format("{}; or, to ship GLSL for OpenGL as it is, add a [[rule]] that matches "
+                           "the file, with type = \"Raw\"",
+                           modernize),
+               at);
+}
+
+std::vector<JobDiagnostic> ParseGlslLog(std::string_view log) {
+  std::vector<JobDiagnostic> diagnostics;
+  for (const std::string_view line : Split(log, '\n')) {
+    if (auto parsed = ParseLine(line)) diagnostics.push_back(*std::move(parsed));
+  }
+  return diagnostics;
+}
+
+}  // namespace databuild

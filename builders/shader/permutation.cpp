@@ -1,0 +1,169 @@
+#include "builders/shader/permutation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "builders/shader/glsl_messages.h"
+#include "builders/shader/glsl_source.h"
+#include "core/text.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kMaxIncludedBytes = size_t{16} << 20;
+constexpr size_t kMaxInclusions = 10000;
+
+uint32_t LeadingNumber(std::string_view text) {
+  uint32_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// Serves a job's files to one run of the preprocessor.
+class Sources {
+ public:
+  explicit Sources(const Job& job) : job_(job) {}
+
+  Result<const GlslSource*> Load(uint32_t file) {
+    if (!loaded_.contains(file)) {
+      DB_ASSIGN(GlslSource source, ReadGlsl(job_.files[file].bytes));
+      loaded_.emplace(file, std::move(source));
+    }
+    return &loaded_.at(file);
+  }
+
+  Result<GlslText> Include(uint32_t from, std::string_view name) {
+    const InputLink* link =
+        from < job_.files.size() ? job_.files[from].Find(LinkKind::kInclude, name) : nullptr;
+    if (link == nullptr || !link->file) return Refuse("no such file");
+    const bool again = loaded_.contains(*link->file);
+    DB_ASSIGN(const GlslSource* source, Load(*link->file));
+    if (again && source->once) return GlslText{*link->file, ""};
+    included_bytes_ += source->text.size();
+    if (++inclusions_ > kMaxInclusions || included_bytes_ > kMaxIncludedBytes) {
+      return Refuse("more than 10000 inclusions, or 16 MiB of them; add #pragma once");
+    }
+    return GlslText{*link->file, source->text};
+  }
+
+ private:
+  static Diagnostic Refuse(std::string cause) {
+    return Error("shader-include", std::move(cause), "");
+  }
+
+  const Job& job_;
+  std::map<uint32_t, GlslSource> loaded_;
+  size_t included_bytes_ = 0;
+  size_t inclusions_ = 0;
+};
+
+bool IsEs(const GlslSource& source) { return source.version.ends_with("es"); }
+
+Status CheckVersion(const GlslSource& source) {
+  if (source.text.empty()) {
+    return Error("shader-syntax", "the shader is empty", "write the shader, or delete the file");
+  }
+  if (source.version_line == 0) {
+    return OpenGlOnly("the shader does not begin with #version, so it is GLSL for old OpenGL",
+                      "begin it with `#version 450`", {1, 0});
+  }
+  if (LeadingNumber(source.version) < (IsEs(source) ? 310U : 140U) ||
+      source.version.ends_with("compatibility")) {
+    return OpenGlOnly(fmt::format("SPIR-V cannot express `#version {}`", source.version),
+                      "port it to `#version 450`", {source.version_line, 0});
+  }
+  return {};
+}
+
+// The preprocessor puts a space between all tokens but these.
+constexpr std::string_view kTokenEnds = " \t;()[],\"";
+
+size_t TokenLength(std::string_view text) {
+  if (!text.starts_with('"'))
+    return std::clamp<size_t>(text.find_first_of(kTokenEnds), 1, text.size());
+  size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return std::min(end + 1, text.size());
+}
+
+void AddLine(Part& part, std::string_view line, LineOrigin origin) {
+  part.bytes.append(line).push_back('\n');
+  part.origins.push_back(origin);
+}
+
+void AddDirective(Part& part, std::string_view line, LineOrigin origin) {
+  if (line.starts_with("#extension GL_GOOGLE_include_directive") ||
+      line.starts_with("#extension GL_GOOGLE_cpp_style_line_directive")) {
+    return;
+  }
+  // The preprocessor runs a pragma's words together, and this is the one that has two.
+  constexpr std::string_view kStandardPragma = "#pragma STDGL";
+  if (line.starts_with(kStandardPragma)) {
+    AddLine(part, fmt::format("{} {}", kStandardPragma, Trim(line.substr(kStandardPragma.size()))),
+            origin);
+  } else {
+    AddLine(part, line, origin);
+  }
+}
+
+void Canonicalize(std::string_view preprocessed, const GlslSource& source, uint32_t file,
+                  Part& part) {
+  // Before GLSL 3.30, `#line N` numbers its own line rather than the next.
+  const uint32_t skew = !IsEs(source) && LeadingNumber(source.version) < 330 ? 1 : 0;
+  LineOrigin origin{file, 1};
+  for (std::string_view line : Split(preprocessed, '\n')) {
+    line = Trim(line);
+    if (line.starts_with("#line ")) {
+      origin.line = LeadingNumber(line.substr(6)) + skew;
+      if (const size_t quote = line.find('"'); quote != kNone) {
+        origin.file = LeadingNumber(line.substr(quote + 1));
+      }
+      continue;
+    }
+    if (line.starts_with("#version")) {
+      AddLine(part, line, {file, source.version_line});
+    } else if (line.starts_with('#')) {
+      AddDirective(part, line, origin);
+    } else {
+      while (!line.empty()) {
+        const size_t length = TokenLength(line);
+        AddLine(part, line.substr(0, length), origin);
+        line = Trim(line.substr(length));
+      }
+    }
+    ++origin.line;
+  }
+}
+
+}  // namespace
+
+std::optional<Part> MakePermutation(const Job& job, uint32_t file, std::string_view stage,
+                                    const Defines& defines,
+                                    std::vector<JobDiagnostic>& diagnostics) {
+  Sources sources(job);
+  const Result<const GlslSource*> loaded = sources.Load(file);
+  const Status usable = loaded.ok() ? CheckVersion(**loaded) : Status(loaded.error());
+  if (!usable.ok()) {
+    diagnostics.push_back({usable.error(), file});
+    return std::nullopt;
+  }
+  const GlslSource& source = **loaded;
+  GlslResult result = PreprocessGlsl(
+      {file, source.text}, stage, defines,
+      [&](uint32_t from, std::string_view name) { return sources.Include(from, name); });
+  for (JobDiagnostic& item : result.diagnostics) {
+    // An #extension stays in the text, so Compile warns about it.
+    if (result.ok && item.diagnostic.cause.starts_with("'#extension'")) continue;
+    if (item.diagnostic.at.line == 0 || item.file >= job.files.size()) item.file = file;
+    diagnostics.push_back(std::move(item));
+  }
+  if (!result.ok) return std::nullopt;
+  Part part{.type = "Shader", .suffix = std::string(stage)};
+  Canonicalize(result.bytes, source, file, part);
+  return part;
+}
+
+}  // namespace databuild

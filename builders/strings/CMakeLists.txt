@@ -1,0 +1,1 @@
+databuild_library(strings PUBLIC databuild_builders)

@@ -1,0 +1,1 @@
+databuild_test(shader databuild_shader databuild_material)

@@ -1,0 +1,1 @@
+databuild_test(strings databuild_strings)
