@@ -1,0 +1,37 @@
+#pragma once
+#include <memory>
+#include <span>
+
+#include "builders/sound/container.h"
+
+namespace databuild::sound {
+
+struct StreamInfo {
+  int sample_rate = 0;
+  int channels = 0;
+  /// The length that the file promises, if it does.
+  std::optional<uint64_t> frames;
+};
+
+/// Decodes a piece at a time. It must not outlive the bytes that it was opened on.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  virtual StreamInfo info() const = 0;
+  /// The next whole frames, interleaved in the file's channel order, or none at the end. They are
+  /// valid until the next call.
+  virtual Result<std::span<const float>> Read() = 0;
+};
+
+Result<std::unique_ptr<Decoder>> OpenWithSndfile(const Container& container);
+Result<std::unique_ptr<Decoder>> OpenMp3(ByteView stream);
+
+/// Those of the libraries behind the decoders.
+std::map<std::string, std::string> DecoderVersions();
+std::string Mpg123Version();
+
+}  // namespace databuild::sound

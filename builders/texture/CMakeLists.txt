@@ -1,0 +1,20 @@
+find_package(astcenc REQUIRED)
+pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
+pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+# Debian's libsquish.pc has an empty prefix, so only its version can be used.
+pkg_check_modules(squish REQUIRED libsquish)
+find_library(SQUISH_LIBRARY squish REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+
+# stb's pkg-config file says 0.0; the real version is on the header's first line.
+file(STRINGS ${stb_INCLUDEDIR}/stb_image.h stb_image_banner LIMIT_COUNT 1)
+string(REGEX MATCH "[0-9]+\\.[0-9]+" stb_image_version "${stb_image_banner}")
+
+databuild_library(texture
+  PUBLIC databuild_builders
+  PRIVATE astcenc::astcenc PkgConfig::jpeg PkgConfig::png ${SQUISH_LIBRARY} PkgConfig::stb
+    Threads::Threads)
+target_compile_definitions(databuild_texture PRIVATE
+  DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
+  DATABUILD_SQUISH_VERSION="${squish_VERSION}"
+  DATABUILD_STB_IMAGE_VERSION="${stb_image_version}")

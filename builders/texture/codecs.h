@@ -1,0 +1,22 @@
+// The block codecs. Each block's result depends on that block alone. Any thread may call them.
+#pragma once
+#include <vector>
+
+#include "builders/texture/format.h"
+
+namespace databuild::texture {
+
+enum class Quality : uint8_t { kFast, kMedium, kThorough };
+
+/// Blocks of pixels, stacked into an image that is one block wide.
+struct Strip {
+  Bytes pixels;
+  /// For each block, the part that lies inside its image. The rest repeats the edge.
+  std::vector<ImageSize> visible;
+};
+
+/// Each writes one compressed block to `out` for every block of the strip.
+void CompressBc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+Status CompressAstc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+
+}  // namespace databuild::texture

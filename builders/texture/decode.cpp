@@ -1,0 +1,79 @@
+#include "builders/texture/decode.h"
+
+#include <fmt/core.h>
+#include <stb_image.h>
+
+#include <limits>
+#include <memory>
+
+namespace databuild::texture {
+namespace {
+
+Status CheckLimits(ByteView bytes, ImageKind kind, ImageSize size) {
+  const auto refuse = [&](const std::string& limit) {
+    return Error("texture-too-large",
+                 fmt::format("the image is {}x{}; the limit is {}", size.width, size.height, limit),
+                 "scale it down or split it, or give it type = \"Raw\" in a rule");
+  };
+  if (std::max(size.width, size.height) > kMaxImageSide) {
+    return refuse(fmt::format("{} pixels a side", kMaxImageSide));
+  }
+  if (kind == ImageKind::kHdr && size.pixels() > kMaxHdrPixels) {
+    return refuse(fmt::format("{} pixels for HDR", kMaxHdrPixels));
+  }
+  if (bytes.size() > size_t{std::numeric_limits<int>::max()}) return refuse("a file of 2 GiB");
+  return {};
+}
+
+}  // namespace
+
+Diagnostic CutOff(std::string_view kind) {
+  return Error("texture-cut-off", fmt::format("the {} file ends before its image does", kind),
+               "copy or export the file again");
+}
+
+Diagnostic Corrupt(std::string_view kind, std::string_view detail) {
+  return Error("texture-corrupt", fmt::format("the {} file cannot be decoded: {}", kind, detail),
+               "export the image again from an editor");
+}
+
+Result<Image> DecodeWithStb(ByteView bytes, ImageSize size, std::string_view kind) {
+  int width = 0;
+  int height = 0;
+  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
+      stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()),
+                            static_cast<int>(bytes.size()), &width, &height, nullptr, 4),
+      stbi_image_free);
+  if (pixels == nullptr || size != ImageSize{uint32_t(width), uint32_t(height)}) {
+    return Corrupt(kind, "its pixel format is invalid or not supported");
+  }
+  return Image{size, false, Bytes(reinterpret_cast<const char*>(pixels.get()), size.pixels() * 4)};
+}
+
+Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings) {
+  if (bytes.empty()) {
+    return Error("texture-empty", "the file is empty", "export the image again, or delete it");
+  }
+  const ImageKind kind = SniffImage(bytes);
+  if (kind == ImageKind::kUnknown) {
+    return Error("texture-unknown-format", "the file is not a PNG, JPEG, TGA, BMP or HDR image",
+                 "export it as one of these, or give it type = \"Raw\" in a rule");
+  }
+  const std::optional<ImageSize> size = PeekImageSize(bytes);
+  if (!size) return Corrupt("image", "its header is cut off, damaged or not supported");
+  DB_TRY(CheckLimits(bytes, kind, *size));
+  switch (kind) {
+    case ImageKind::kPng:
+      return DecodePng(bytes, *size);
+    case ImageKind::kJpeg:
+      return DecodeJpeg(bytes, *size);
+    case ImageKind::kBmp:
+      return DecodeBmp(bytes, *size);
+    case ImageKind::kHdr:
+      return DecodeHdr(bytes, *size, warnings);
+    default:
+      return DecodeTga(bytes, *size);
+  }
+}
+
+}  // namespace databuild::texture

@@ -1,0 +1,203 @@
+// An area filter: each output pixel is the mean of the source area under it, so at odd sizes every
+// source pixel still counts equally. Levels are chained in floats and rounded once.
+#include "builders/texture/mips.h"
+
+#include <array>
+#include <cmath>
+#include <span>
+
+namespace databuild::texture {
+namespace {
+
+/// Linear light times a weight, and that weight: a form that averages by plain sums.
+using Texel = std::array<float, 4>;
+
+// Added to alpha, so that an area with none keeps its colour instead of turning black and
+// darkening the edges that are sampled beside it.
+constexpr float kLeastWeight = 1e-9F;
+
+class SrgbCurve {
+ public:
+  static const SrgbCurve& Get() {
+    static const SrgbCurve curve;
+    return curve;
+  }
+  float ToLight(uint8_t code) const { return light_[code]; }
+  uint8_t ToCode(float light) const {
+    const uint8_t guess = guesses_[static_cast<size_t>(std::min(light, 1.0F) * kSteps)];
+    return guess + (light >= rounds_up_at_[guess] ? 1 : 0);
+  }
+
+ private:
+  // Finer than the closest two codes, so a guess is at most one too low.
+  static constexpr size_t kSteps = 4096;
+
+  SrgbCurve() {
+    for (size_t code = 0; code < 256; ++code) {
+      light_[code] = Decode(static_cast<double>(code) / 255);
+      rounds_up_at_[code] = code < 255 ? Decode((static_cast<double>(code) + 0.5) / 255) : INFINITY;
+    }
+    uint8_t code = 0;
+    for (size_t step = 0; step <= kSteps; ++step) {
+      if (static_cast<float>(step) / kSteps >= rounds_up_at_[code]) ++code;
+      guesses_[step] = code;
+    }
+  }
+  static float Decode(double value) {
+    return static_cast<float>(value <= 0.04045 ? value / 12.92
+                                               : std::pow((value + 0.055) / 1.055, 2.4));
+  }
+
+  std::array<float, 256> light_{};
+  std::array<float, 256> rounds_up_at_{};
+  std::array<uint8_t, kSteps + 1> guesses_{};
+};
+
+uint8_t ToByte(float unit) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
+  return static_cast<uint8_t>(std::clamp(unit, 0.0F, 1.0F) * 255 + 0.5F);
+}
+
+// A normal map's alpha is data, such as height, and weighs nothing.
+Texel Load(const uint8_t* pixel, Content content, const SrgbCurve& curve) {
+  Texel texel{};
+  for (int c = 0; c < 4; ++c) texel[c] = static_cast<float>(pixel[c]) / 255;
+  if (content == Content::kNormals) return texel;
+  texel[3] += kLeastWeight;
+  for (int c = 0; c < 3; ++c) {
+    texel[c] = (content == Content::kSrgb ? curve.ToLight(pixel[c]) : texel[c]) * texel[3];
+  }
+  return texel;
+}
+
+void StoreNormal(const Texel& texel, uint8_t* pixel) {
+  std::array<float, 3> normal = {texel[0] * 2 - 1, texel[1] * 2 - 1, texel[2] * 2 - 1};
+  float length = std::sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+  // Opposite normals cancel, leaving only rounding error to point the way.
+  if (length < 2.0F / 255) {
+    normal = {0, 0, 1};
+    length = 1;
+  }
+  for (int c = 0; c < 3; ++c) pixel[c] = ToByte(normal[c] / length * 0.5F + 0.5F);
+}
+
+void Store(const Texel& texel, Content content, const SrgbCurve& curve, uint8_t* pixel) {
+  pixel[3] = ToByte(texel[3]);
+  if (content == Content::kNormals) return StoreNormal(texel, pixel);
+  for (int c = 0; c < 3; ++c) {
+    const float light = texel[c] / texel[3];
+    pixel[c] = content == Content::kSrgb ? curve.ToCode(light) : ToByte(light);
+  }
+}
+
+void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row) {
+  const SrgbCurve& curve = SrgbCurve::Get();
+  const uint8_t* pixel = image.Row(y);
+  for (Texel& texel : row) {
+    if (image.hdr) {
+      std::array<uint16_t, 4> halves{};
+      std::memcpy(halves.data(), pixel, sizeof halves);
+      std::transform(halves.begin(), halves.end(), texel.begin(), FromHalf);
+    } else {
+      texel = Load(pixel, content, curve);
+    }
+    pixel += image.pixel_bytes();
+  }
+}
+
+Image ToImage(const std::vector<Texel>& texels, ImageSize size, bool hdr, Content content) {
+  const SrgbCurve& curve = SrgbCurve::Get();
+  Image image = Image::Blank(size, hdr);
+  uint8_t* pixel = image.Row(0);
+  for (const Texel& texel : texels) {
+    if (hdr) {
+      const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]), ToHalf(1)};
+      std::memcpy(pixel, halves.data(), sizeof halves);
+    } else {
+      Store(texel, content, curve, pixel);
+    }
+    pixel += image.pixel_bytes();
+  }
+  return image;
+}
+
+/// The share of output pixel `to` that source pixel `from` covers, along one axis.
+struct Overlap {
+  uint32_t from;
+  uint32_t to;
+  float share;
+};
+
+// In order of both pixels. Positions count in units of which both lengths are whole multiples.
+std::vector<Overlap> Overlaps(uint32_t from_length, uint32_t to_length) {
+  std::vector<Overlap> overlaps;
+  overlaps.reserve(from_length + to_length);
+  for (uint32_t at = 0; at < from_length * to_length;) {
+    const uint32_t from = at / to_length;
+    const uint32_t to = at / from_length;
+    const uint32_t end = std::min((from + 1) * to_length, (to + 1) * from_length);
+    overlaps.push_back({from, to, static_cast<float>(end - at) / static_cast<float>(from_length)});
+    at = end;
+  }
+  return overlaps;
+}
+
+template <typename RowSource>
+std::vector<Texel> Shrink(ImageSize from, ImageSize to, const RowSource& row_at) {
+  std::vector<Texel> texels(to.pixels());
+  const std::vector<Overlap> columns = Overlaps(from.width, to.width);
+  for (const Overlap& row : Overlaps(from.height, to.height)) {
+    const Texel* in = row_at(row.from);
+    Texel* out = &texels[size_t{row.to} * to.width];
+    for (const Overlap& column : columns) {
+      const Texel texel = in[column.from];
+      const float share = row.share * column.share;
+      for (int c = 0; c < 4; ++c) out[column.to][c] += texel[c] * share;
+    }
+  }
+  return texels;
+}
+
+std::vector<ImageSize> LevelSizes(ImageSize size, bool mips) {
+  std::vector<ImageSize> sizes = {size};
+  while (mips && size.pixels() > 1) {
+    size = {std::max(size.width / 2, 1U), std::max(size.height / 2, 1U)};
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+ImageSize FitWithin(ImageSize size, uint32_t max_side) {
+  const uint32_t longest = std::max(size.width, size.height);
+  if (max_side == 0 || longest <= max_side) return size;
+  const auto scale = [&](uint32_t side) {
+    return std::max((side * max_side + longest / 2) / longest, 1U);
+  };
+  return {scale(size.width), scale(size.height)};
+}
+
+std::vector<Image> MakeLevels(Image image, ImageSize top, Content content, bool mips) {
+  const std::vector<ImageSize> sizes = LevelSizes(top, mips);
+  const size_t first_shrunk = top == image.size ? 1 : 0;
+  std::vector<Image> levels(sizes.size());
+  std::vector<Texel> texels;
+  for (size_t i = first_shrunk; i < sizes.size(); ++i) {
+    if (i == first_shrunk) {
+      std::vector<Texel> row(image.size.width);
+      texels = Shrink(image.size, sizes[i], [&](uint32_t y) {
+        LoadRow(image, y, content, row);
+        return row.data();
+      });
+    } else {
+      const ImageSize above = sizes[i - 1];
+      texels = Shrink(above, sizes[i], [&](size_t y) { return &texels[y * above.width]; });
+    }
+    levels[i] = ToImage(texels, sizes[i], image.hdr, content);
+  }
+  if (first_shrunk == 1) levels[0] = std::move(image);
+  return levels;
+}
+
+}  // namespace databuild::texture

@@ -1,0 +1,120 @@
+#include "builders/texture/texture_builder.h"
+
+#include <new>
+
+#include "builders/texture/compress.h"
+#include "builders/texture/decode.h"
+#include "builders/texture/ktx2.h"
+#include "builders/texture/mips.h"
+
+namespace databuild {
+namespace texture {
+namespace {
+
+BuilderInfo MakeInfo() {
+  std::vector<std::string> blocks(kAstcBlocks.size());
+  std::transform(kAstcBlocks.begin(), kAstcBlocks.end(), blocks.begin(), BlockName);
+  return {
+      .type = "Texture",
+      .type_id = kTextureType,
+      .suffixes = {"png", "jpg", "jpeg", "tga", "bmp", "hdr"},
+      .output_suffix = "ktx2",
+      .settings = {{"mips", true},
+                   {"color_space", "srgb", {"srgb", "linear"}},
+                   {"normal_map", false},
+                   {"max_size", int64_t{0}, {}, 0, kMaxImageSide},
+                   {"compress", true},
+                   {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5"}},
+                   {"quality", "medium", {"fast", "medium", "thorough"}},
+                   {"astc_block", "4x4", blocks}},
+      .versions = {{"builder", "1"},
+                   {"astcenc", DATABUILD_ASTCENC_VERSION},
+                   {"libjpeg", JpegLibraryVersion()},
+                   {"libpng", PngLibraryVersion()},
+                   {"libsquish", DATABUILD_SQUISH_VERSION},
+                   {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
+      .isolated = true,
+  };
+}
+
+bool HasAlpha(const Image& image) {
+  if (image.hdr) return false;
+  for (size_t at = 3; at < image.pixels.size(); at += 4) {
+    if (image.pixels[at] != '\xFF') return true;
+  }
+  return false;
+}
+
+Quality QualityOf(const Settings& settings) {
+  const std::string_view name = settings.String("quality");
+  return name == "fast"       ? Quality::kFast
+         : name == "thorough" ? Quality::kThorough
+                              : Quality::kMedium;
+}
+
+Result<CompileOutput> CompileTexture(const Job& job) {
+  std::vector<Diagnostic> warnings;
+  DB_ASSIGN(Image image, DecodeImage(job.source().bytes, warnings));
+  const bool has_alpha = HasAlpha(image);
+  DB_ASSIGN(const TextureFormat format, ChooseFormat(job, image.hdr, has_alpha, warnings));
+  const bool normal_map = job.settings.Bool("normal_map") && !image.hdr;
+  const Content content = normal_map    ? Content::kNormals
+                          : format.srgb ? Content::kSrgb
+                                        : Content::kLinear;
+  const ImageSize size = FitWithin(image.size, static_cast<uint32_t>(job.settings.Int("max_size")));
+  DB_ASSIGN(const std::vector<Bytes> levels,
+            EncodeLevels(MakeLevels(std::move(image), size, content, job.settings.Bool("mips")),
+                         format, QualityOf(job.settings), job.threads));
+
+  CompileOutput output{.bytes = WriteKtx2(format, size, levels)};
+  output.facts.Set("width", int64_t{size.width});
+  output.facts.Set("height", int64_t{size.height});
+  output.facts.Set("mips", static_cast<int64_t>(levels.size()));
+  output.facts.Set("format", format.Name());
+  output.facts.Set("normal_map", normal_map);
+  output.facts.Set("has_alpha", has_alpha && format.encoding != Encoding::kBc5);
+  output.facts.Set("color_space", format.srgb ? "srgb" : "linear");
+  for (Diagnostic& warning : warnings) output.diagnostics.push_back({std::move(warning)});
+  return output;
+}
+
+class TextureBuilder final : public Builder {
+ public:
+  TextureBuilder() : Builder(MakeInfo()) {}
+
+  Settings Options(const Target& target, Environment) const override {
+    Settings options;
+    options.Set("texture", target.texture);
+    return options;
+  }
+
+  Result<CompileOutput> Compile(const Job& job) const override {
+    try {
+      return CompileTexture(job);
+    } catch (const std::bad_alloc&) {
+      return Error("texture-memory", "there is not enough memory for the image",
+                   "build with fewer jobs (-j), or scale the image down");
+    }
+  }
+
+  Cost Estimate(ByteView head, uint64_t size, const Settings& options) const override {
+    // A JPEG whose size lies past the head has about two bits a pixel.
+    const std::optional<ImageSize> peeked = PeekImageSize(head);
+    uint64_t pixels = peeked ? peeked->pixels() : size * 4;
+    constexpr uint64_t kMaxPixels = uint64_t{kMaxImageSide} * kMaxImageSide;
+    if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
+    const uint64_t nanoseconds_per_pixel = options.String("texture") == "rgba" ? 30 : 1000;
+    const uint64_t bytes_per_pixel = SniffImage(head) == ImageKind::kHdr ? 24 : 12;
+    return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
+            .memory_bytes = size * 2 + pixels * bytes_per_pixel};
+  }
+};
+
+}  // namespace
+}  // namespace texture
+
+std::unique_ptr<Builder> MakeTextureBuilder() {
+  return std::make_unique<texture::TextureBuilder>();
+}
+
+}  // namespace databuild
