@@ -1,0 +1,136 @@
+#include "builders/model/model_builder.h"
+
+#include <meshoptimizer.h>
+
+#include <algorithm>
+
+#include "builders/model/glb_writer.h"
+#include "builders/model/gltf_file.h"
+#include "builders/model/gltf_reader.h"
+#include "builders/model/images.h"
+#include "builders/model/json_tree.h"
+#include "builders/model/obj_reader.h"
+#include "builders/model/optimize.h"
+#include "builders/model/uri.h"
+#include "builders/model/wavefront_text.h"
+#include "core/text_file.h"
+
+namespace databuild {
+namespace model {
+namespace {
+
+BuilderInfo ModelInfo() {
+  return {.type = "Model",
+          .type_id = kModelType,
+          .suffixes = {"gltf", "glb", "obj"},
+          .output_suffix = "glb",
+          .settings = {{.name = "optimize", .default_value = true}},
+          .versions = {{"builder", "1"},
+                       {"meshoptimizer", std::to_string(MESHOPTIMIZER_VERSION)},
+                       {"tinyobjloader", DATABUILD_TINYOBJLOADER_VERSION}},
+          .feeder_suffixes = {"bin", "mtl"},
+          .scans = true,
+          .splits = true,
+          .isolated = true};
+}
+
+// Of what is stored: a mesh counts once, however many nodes show it.
+Settings Measure(const Model& model) {
+  int64_t triangles = 0;
+  int64_t vertices = 0;
+  std::set<size_t> counted;
+  for (const Json* primitive : Select(model.root, "meshes/*/primitives/*")) {
+    const Json* position = (*primitive)["attributes"].Find("POSITION");
+    if (position == nullptr) continue;
+    const auto count = [&](const Json* accessor) {
+      return static_cast<int64_t>(model.accessors[IndexOf(*accessor)].count());
+    };
+    if (counted.insert(IndexOf(*position)).second) vertices += count(position);
+    const Json* indices = primitive->Find("indices");
+    const int64_t corners = count(indices != nullptr ? indices : position);
+    if (ModeOf(*primitive) == kTriangles) triangles += corners / 3;
+    if (ModeOf(*primitive) > kTriangles) triangles += std::max<int64_t>(corners - 2, 0);
+  }
+  Settings facts;
+  facts.Set("triangles", triangles);
+  facts.Set("vertices", vertices);
+  for (const char* list : {"meshes", "materials", "nodes", "animations"}) {
+    facts.Set(list, static_cast<int64_t>(model.root[list].items.size()));
+  }
+  return facts;
+}
+
+bool IsWavefront(const ScanInput& input) { return input.role == kMtlRole || input.suffix == "obj"; }
+
+Result<std::vector<Mention>> FindMentions(const ScanInput& input) {
+  if (input.role == kMtlRole) return MtlMentions(input.bytes);
+  if (input.suffix == "obj") return ObjMentions(input.bytes);
+  DB_ASSIGN(const GltfFile file, ParseGltf(input.bytes));
+  return GltfMentions(file.root);
+}
+
+class ModelBuilder final : public Builder {
+ public:
+  ModelBuilder() : Builder(ModelInfo()) {}
+
+  Result<ScanOutput> Scan(const ScanInput& input) const override {
+    DB_ASSIGN(std::vector<Mention> mentions, FindMentions(input));
+    ScanOutput output;
+    std::set<std::pair<LinkKind, std::string>> seen;
+    for (Mention& mention : mentions) {
+      if (!seen.emplace(mention.request.kind, mention.request.name).second) continue;
+      output.requests.push_back(std::move(mention.request));
+    }
+    return output;
+  }
+
+  Result<SplitOutput> Split(const Job& job) const override {
+    if (job.source().suffix == "obj") return SplitOutput{};
+    return SplitGltf(job);
+  }
+
+  Result<CompileOutput> Compile(const Job& job) const override {
+    const bool is_obj = job.source().suffix == "obj";
+    DB_ASSIGN(Model model, is_obj ? ReadObj(job) : ReadGltf(job));
+    if (job.settings.Bool("optimize")) {
+      OptimizeMeshes(model, TriangleOrder::kOptimize);
+    } else if (is_obj) {
+      OptimizeMeshes(model, TriangleOrder::kKeep);
+    }
+    CompileOutput output{.references = ImageReferences(model.root),
+                         .facts = Measure(model),
+                         .diagnostics = std::move(model.warnings)};
+    DB_ASSIGN(output.bytes, WriteGlb(std::move(model)));
+    return output;
+  }
+
+  Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
+    // A .gltf is small beside the buffers that it names, which are not known here.
+    const bool is_json = !IsGlb(head) && head.substr(0, 16).find('{') != ByteView::npos;
+    const uint64_t bytes = is_json ? size + std::min<uint64_t>(size * 20, 64 << 20) : size;
+    return {.microseconds = 200 + bytes / 25, .memory_bytes = (1 << 20) + bytes * 10};
+  }
+
+  Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
+    DB_ASSIGN(const std::vector<Mention> mentions, FindMentions(input));
+    std::vector<TextEdit> edits;
+    for (const Mention& mention : mentions) {
+      const auto rename = std::ranges::find(renames, mention.request.name, &Rename::from);
+      if (rename == renames.end()) continue;
+      edits.push_back({mention.offset, mention.length,
+                       IsWavefront(input) ? rename->to : WriteJson(PathToUri(rename->to))});
+    }
+    if (edits.empty()) return input.bytes;
+    if (IsWavefront(input) || !IsGlb(input.bytes)) return EditText(input.bytes, std::move(edits));
+    DB_ASSIGN(const GlbChunks chunks, ReadGlbChunks(input.bytes));
+    DB_ASSIGN(const Bytes json, EditText(chunks.json, std::move(edits)));
+    return ReplaceGlbJson(chunks, json);
+  }
+};
+
+}  // namespace
+}  // namespace model
+
+std::unique_ptr<Builder> MakeModelBuilder() { return std::make_unique<model::ModelBuilder>(); }
+
+}  // namespace databuild

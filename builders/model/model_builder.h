@@ -1,0 +1,11 @@
+#pragma once
+#include <memory>
+
+#include "builders/builder.h"
+
+namespace databuild {
+
+/// Compiles glTF, GLB and OBJ to one optimized GLB. See docs/types/model.md.
+std::unique_ptr<Builder> MakeModelBuilder();
+
+}  // namespace databuild

@@ -1,0 +1,101 @@
+#include "builders/model/uri.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/text.h"
+
+namespace databuild::model {
+namespace {
+
+bool IsUnreserved(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-' ||
+         c == '.' || c == '_' || c == '~';
+}
+
+std::optional<char> EscapeAt(std::string_view uri, size_t offset) {
+  if (uri[offset] != '%' || uri.size() - offset < 3) return std::nullopt;
+  const std::optional<Bytes> byte = FromHex(AsciiLower(uri.substr(offset + 1, 2)));
+  return byte ? std::optional(byte->front()) : std::nullopt;
+}
+
+constexpr std::array<int8_t, 256> kBase64Values = [] {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::array<int8_t, 256> values{};
+  values.fill(-1);
+  for (size_t i = 0; i < kDigits.size(); ++i) {
+    values[static_cast<uint8_t>(kDigits[i])] = static_cast<int8_t>(i);
+  }
+  return values;
+}();
+
+std::optional<Bytes> DecodeBase64(std::string_view text) {
+  Bytes out;
+  out.reserve(text.size() / 4 * 3);
+  uint32_t pending = 0;
+  int bits = 0;
+  for (const char c : text.substr(0, text.find_last_not_of("=\r\n ") + 1)) {
+    if (c == '\n' || c == '\r' || c == ' ') continue;
+    const int8_t value = kBase64Values[static_cast<uint8_t>(c)];
+    if (value < 0) return std::nullopt;
+    pending = pending << 6 | static_cast<uint8_t>(value);
+    bits += 6;
+    if (bits >= 8) {
+      bits -= 8;
+      out += static_cast<char>(pending >> bits);
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string UriToPath(std::string_view uri) {
+  std::string path;
+  for (size_t i = 0; i < uri.size(); ++i) {
+    const std::optional<char> escaped = EscapeAt(uri, i);
+    path += escaped.value_or(uri[i]);
+    if (escaped) i += 2;
+  }
+  return path;
+}
+
+std::string PathToUri(std::string_view path) {
+  std::string uri;
+  for (const char c : path) {
+    if (c == '/' || c == '\\') {
+      uri += '/';
+    } else if (IsUnreserved(c)) {
+      uri += c;
+    } else {
+      uri += fmt::format("%{:02X}", static_cast<uint8_t>(c));
+    }
+  }
+  return uri;
+}
+
+std::string RepairUri(std::string_view uri) {
+  constexpr std::string_view kAllowed = "/!$&'()*+,;=@";
+  for (size_t i = 0; i < uri.size(); ++i) {
+    const bool beyond_ascii = static_cast<uint8_t>(uri[i]) >= 0x80;  // glTF takes IRIs.
+    if (!beyond_ascii && !IsUnreserved(uri[i]) && !EscapeAt(uri, i) &&
+        kAllowed.find(uri[i]) == std::string_view::npos) {
+      return PathToUri(UriToPath(uri));
+    }
+  }
+  return std::string(uri);
+}
+
+bool IsDataUri(std::string_view uri) { return AsciiLower(uri.substr(0, 5)) == "data:"; }
+
+std::optional<Bytes> DecodeDataUri(std::string_view uri) {
+  const size_t comma = uri.find(',');
+  if (comma == std::string_view::npos) return std::nullopt;
+  Bytes payload = UriToPath(uri.substr(comma + 1));
+  if (!AsciiLower(uri.substr(0, comma)).ends_with(";base64")) return payload;
+  return DecodeBase64(payload);
+}
+
+}  // namespace databuild::model
