@@ -40,6 +40,10 @@ bool IsOneOf(std::string_view cell, Names names) {
   return std::ranges::find(names, Simplify(cell)) != names.end();
 }
 
+bool IsAside(std::string_view cell) {
+  return IsOneOf(cell, kContextNames) || IsOneOf(cell, kCommentNames);
+}
+
 std::optional<size_t> FindColumn(const CsvRow& row, Names names) {
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(row.cells, name, Simplify);
@@ -135,8 +139,7 @@ Result<size_t> ChooseTextColumn(const Candidate& header, std::string_view column
   for (size_t i = 0; i < cells.size(); ++i) {
     if (i == header.key || Trim(cells[i]).empty()) continue;
     if (!column.empty() && Simplify(cells[i]) == Simplify(column)) chosen.push_back(i);
-    const bool aside = IsOneOf(cells[i], kContextNames) || IsOneOf(cells[i], kCommentNames);
-    if (aside && header.row.CountFilled() > 2) continue;
+    if (IsAside(cells[i]) && header.row.CountFilled() > 2) continue;
     others.push_back(i);
     names.emplace_back(Trim(cells[i]));
     if (IsOneOf(cells[i], kTextNames) || LooksLikeLanguage(cells[i])) likely.push_back(i);
@@ -151,7 +154,9 @@ Result<size_t> ChooseTextColumn(const Candidate& header, std::string_view column
   }
   if (others.size() == 1) return others[0];
   if (likely.size() == 1 && IsOneOf(cells[likely[0]], kTextNames)) return likely[0];
-  if (others.empty()) return Error("csv-column", "no column holds the text", "name one `text`", at);
+  if (others.empty())
+    return Error("csv-column", "no column holds the text", "name one `text`, or set strings.column",
+                 at);
   return Error(
       "csv-column", "the text could be in any of the columns " + Join(names, ", "),
       fmt::format("choose one in a rule or a sidecar: strings.column = \"{}\"", names.back()), at);
@@ -163,16 +168,16 @@ Result<CsvHeader> FindCsvHeader(std::string_view text, std::string_view column) 
   const std::optional<char> declared = DeclaredDelimiter(text);
   DB_ASSIGN(const Candidate found,
             FindHeaderRow(text, declared ? std::string(1, *declared) : "\t;,|", declared ? 1 : 0));
-  if (!found.named && column.empty() && found.row.cells.size() > found.key + 2 &&
-      found.row.CountFilled() > 2) {
-    return Error("csv-header", "no column is named as the key",
-                 "name one `key`; or set strings.column to the text's, and the first is the key",
+  // Without a name of its own the key is the first column, unless that is named as something else.
+  const std::string_view key = found.row.Cell(found.key);
+  if (IsOneOf(key, kTextNames) || IsAside(key)) {
+    return Error("csv-header", "no column is named as the key", "name one `key`",
                  {found.row.line, 0});
   }
   CsvHeader header{.dialect = found.dialect, .row = found.index, .key = found.key};
   DB_ASSIGN(header.text, ChooseTextColumn(found, column));
   header.context = FindColumn(found.row, kContextNames);
-  if (header.context == header.text || header.context == header.key) header.context.reset();
+  if (header.context == header.text) header.context.reset();
   return header;
 }
 

@@ -205,9 +205,9 @@ TEST(Csv, HoweverItIsSavedGivesTheSameBytes) {
                               "\xEF\xBB\xBF" + kCsv,           In("UTF-16", kCsv),
                               kCsv.substr(0, kCsv.size() - 1), kCsv + "key,text\n"};
   for (const std::string delimiter : {",", ";", "\t", "|", ", "}) {
-    for (const std::string header :
-         {"key@text", "\"ID\"@Value", "Schlüssel@Deutsch", "msgid@de", "@de", "Menu@$@$key@text",
-          "# Menu: one, two; three$$key@text", "Menu$Name@Deutsch", "key@text@notes"}) {
+    for (const std::string header : {"key@text", "\"ID\"@Value", "Schlüssel@Deutsch", "msgid@de",
+                                     "@de", "Menu@$@$key@text", "# Menu: one, two; three$$key@text",
+                                     "Menu$Name@Deutsch", "key@text@notes", "Name@Deutsch@Notes"}) {
       for (const std::string& end : {std::string("\n"), delimiter + delimiter + "\n \n"}) {
         files.push_back(table(header, delimiter, end));
       }
@@ -251,7 +251,8 @@ TEST(Csv, MistakesNameTheirLine) {
   for (const auto& [csv, message] : std::vector<std::pair<std::string, std::string>>{
            {"\n", "f:1:1: error[strings-empty]"},
            {"one column\na\n", "f:1:1: error[csv-header]"},
-           {"a,b,c\n1,2,3\n", "f:1:1: error[csv-header]"},
+           {"a,b,c\n1,2,3\n", "f:1:1: error[csv-column]"},
+           {"text,name\n1,2\n", "f:1:1: error[csv-header]: no column is named as the key"},
            {"key,text\na,\"x\ny\"\nb,Hello, world\n", "f:4:1: error[csv-row]: the row has 3 cells"},
            {"key,text\n,lost\n", "f:2:1: error[csv-row]"},
            {"key,text\na,\"cut\noff", "f:2:3: error[csv-syntax]"},
