@@ -27,17 +27,14 @@ constexpr std::array<Surround, 6> kSurrounds = {{
 }  // namespace
 
 ChannelLayout ChooseLayout(const Container& container, int channels) {
-  ChannelLayout layout{channels <= 2 ? 0 : 1, std::vector<int>(channels)};
+  ChannelLayout layout{std::vector<int>(channels)};
   std::iota(layout.sources.begin(), layout.sources.end(), 0);
   if (channels <= 2 || container.kind == ContainerKind::kOgg) return layout;
   const Surround& surround = kSurrounds.at(channels - 3);
   const uint32_t speakers = container.speakers;
-  if (speakers == 0 || speakers == surround.speakers[0] || speakers == surround.speakers[1]) {
-    layout.sources.assign(surround.sources.begin(), surround.sources.begin() + channels);
-  } else {
-    // Taken for surround, one of these channels could be filtered down to bass as the LFE.
-    layout.family = 255;
-  }
+  layout.sources.assign(surround.sources.begin(), surround.sources.begin() + channels);
+  layout.is_guess =
+      speakers != 0 && speakers != surround.speakers[0] && speakers != surround.speakers[1];
   return layout;
 }
 

@@ -8,12 +8,10 @@ namespace databuild::sound {
 inline constexpr int kMaxChannels = 8;
 
 struct ChannelLayout {
-  /// Ogg Opus's mapping family: 0 for mono and stereo, 1 for surround, 255 for unassigned.
-  int family = 0;
   /// For each output channel, the source channel that fills it.
   std::vector<int> sources;
-
-  bool is_unassigned() const { return family == 255; }
+  /// The file names speakers that Opus has no layout for, and the usual ones stand in.
+  bool is_guess = false;
 };
 
 /// `channels` is from 1 to kMaxChannels.

@@ -32,10 +32,11 @@ Status OpusWriter::Start(int sample_rate, ChannelLayout layout, std::optional<Lo
     DB_TRY(add("LOOPSTART", loop->start));
     DB_TRY(add("LOOPLENGTH", loop->end - loop->start));
   }
+  const auto channels = static_cast<int>(layout_.sources.size());
+  const int mapping_family = channels <= 2 ? 0 : 1;
   int status = OPE_OK;
-  encoder_.reset(ope_encoder_create_pull(comments.get(), sample_rate,
-                                         static_cast<int>(layout_.sources.size()), layout_.family,
-                                         &status));
+  encoder_.reset(
+      ope_encoder_create_pull(comments.get(), sample_rate, channels, mapping_family, &status));
   DB_TRY(Check(status));
   DB_TRY(Check(ope_encoder_ctl(encoder_.get(), OPE_SET_SERIALNO(kSerialNumber))));
   DB_TRY(Check(ope_encoder_ctl(encoder_.get(), OPE_SET_COMMENT_PADDING(0))));

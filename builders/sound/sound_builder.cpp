@@ -93,9 +93,9 @@ Result<std::optional<Loop>> LoopOf(const Container& container, const StreamInfo&
 Status StartWriter(OpusWriter& writer, const Container& container, const StreamInfo& info,
                    const Settings& settings, std::vector<Diagnostic>& warnings) {
   ChannelLayout layout = ChooseLayout(container, info.channels);
-  if (layout.is_unassigned()) {
+  if (layout.is_guess) {
     warnings.push_back(Warning(
-        "sound-speakers", "Opus has no layout for these speakers, so the channels are unassigned",
+        "sound-speakers", "Opus has no layout for these speakers, so the usual ones stand in",
         "export as 3.0, quadraphonic, 5.0, 5.1, 6.1 or 7.1, or set sound.keep_source = true"));
   }
   DB_ASSIGN(const std::optional<Loop> loop, LoopOf(container, info, warnings));

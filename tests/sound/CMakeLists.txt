@@ -1,0 +1,1 @@
+databuild_test(sound databuild_sound)

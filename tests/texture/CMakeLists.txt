@@ -1,0 +1,1 @@
+databuild_test(texture databuild_texture ${SQUISH_LIBRARY})
