@@ -13,8 +13,8 @@ namespace {
 constexpr int kArrayBuffer = 34962;
 constexpr int kElementArrayBuffer = 34963;
 
-// glTF forbids one buffer view to serve two of these.
-enum class Usage : uint8_t { kVertices, kIndices, kAnimation, kSkin, kSparse, kOther };
+// An accessor or a buffer view serves only one of these, as Khronos's validator demands.
+enum class Usage : uint8_t { kVertices, kIndices, kTimes, kKeyframes, kSkin, kSparse, kOther };
 
 struct AccessorUse {
   std::string_view path;
@@ -25,8 +25,8 @@ constexpr AccessorUse kUses[] = {
     {"meshes/*/primitives/*/attributes/*", Usage::kVertices},
     {"meshes/*/primitives/*/targets/*/*", Usage::kVertices},
     {"meshes/*/primitives/*/indices", Usage::kIndices},
-    {"animations/*/samplers/*/input", Usage::kAnimation},
-    {"animations/*/samplers/*/output", Usage::kAnimation},
+    {"animations/*/samplers/*/input", Usage::kTimes},
+    {"animations/*/samplers/*/output", Usage::kKeyframes},
     {"skins/*/inverseBindMatrices", Usage::kSkin},
     {"nodes/*/extensions/EXT_mesh_gpu_instancing/attributes/*", Usage::kOther},
 };

@@ -1,0 +1,1 @@
+databuild_test(model databuild_model)
