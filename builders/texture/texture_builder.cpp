@@ -103,7 +103,7 @@ class TextureBuilder final : public Builder {
     uint64_t pixels = peeked ? peeked->pixels() : size * 4;
     constexpr uint64_t kMaxPixels = uint64_t{kMaxImageSide} * kMaxImageSide;
     if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
-    const uint64_t nanoseconds_per_pixel = options.String("texture") == "rgba" ? 30 : 1000;
+    const uint64_t nanoseconds_per_pixel = options.String("texture") == "rgba" ? 40 : 2000;
     const uint64_t bytes_per_pixel = SniffImage(head) == ImageKind::kHdr ? 24 : 12;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
             .memory_bytes = size * 2 + pixels * bytes_per_pixel};
