@@ -19,15 +19,17 @@ struct JsonMember;
 struct Json {
   enum class Kind : uint8_t { kNull, kBool, kNumber, kString, kArray, kObject };
 
-  Json() = default;
-  Json(bool value) : kind(Kind::kBool), boolean(value) {}
-  Json(const char* value) : kind(Kind::kString), text(value) {}
-  Json(std::string_view value) : kind(Kind::kString), text(value) {}
-  Json(std::string value) : kind(Kind::kString), text(std::move(value)) {}
+  Json();
+  Json(bool value);
+  Json(const char* value);
+  Json(std::string_view value);
+  Json(std::string value);
   /// The shortest digits that read back as `value`; null when it is not finite.
   Json(double value);
   template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
-  Json(T value) : kind(Kind::kNumber), text(std::to_string(value)) {}
+  Json(T value) : Json(std::to_string(value)) {
+    kind = Kind::kNumber;
+  }
   static Json Array();
   static Json Array(const std::vector<std::string>& strings);
   static Json Object();
@@ -71,6 +73,13 @@ struct JsonMember {
   Position at;
   Json value;
 };
+
+// Below JsonMember, which they need whole.
+inline Json::Json() = default;
+inline Json::Json(bool value) : kind(Kind::kBool), boolean(value) {}
+inline Json::Json(std::string value) : kind(Kind::kString), text(std::move(value)) {}
+inline Json::Json(const char* value) : Json(std::string(value)) {}
+inline Json::Json(std::string_view value) : Json(std::string(value)) {}
 
 /// Reads a file in any encoding that DecodeText takes. Duplicate keys are an error.
 Result<Json> ParseJson(ByteView bytes);

@@ -1,0 +1,159 @@
+#include "core/platform/child_process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "core/platform/file.h"
+#include "core/platform/system.h"
+
+namespace databuild {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// The child's end of the socket. Standard output is no use: codecs print to it.
+constexpr int kChildSocket = 3;
+constexpr uint64_t kMaxMessage = uint64_t{16} << 30;
+
+// Length-prefixed messages. A call fails on a closed socket, at the deadline, or on Ctrl-C.
+class Channel {
+ public:
+  Channel(int socket, Clock::time_point deadline) : socket_(socket), deadline_(deadline) {}
+
+  bool Send(ByteView message) const {
+    Bytes head;
+    AppendRaw<uint64_t>(head, message.size());
+    if (message.size() < 65536) return SendAll(head.append(message));
+    return SendAll(head) && SendAll(message);
+  }
+
+  std::optional<Bytes> Receive() const {
+    Bytes message(sizeof(uint64_t), '\0');
+    if (!Fill(message) || LoadRaw<uint64_t>(message, 0) > kMaxMessage) return std::nullopt;
+    message.resize(LoadRaw<uint64_t>(message, 0));
+    if (!Fill(message)) return std::nullopt;
+    return message;
+  }
+
+ private:
+  bool CanRetry(short event) const {
+    if (errno != EAGAIN && errno != EINTR) return false;
+    pollfd waiting{socket_, event, 0};
+    poll(&waiting, 1, 50);
+    return !Interrupted() && Clock::now() < deadline_;
+  }
+
+  bool SendAll(ByteView bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+      if (count < 0 && !CanRetry(POLLOUT)) return false;
+      if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+    }
+    return true;
+  }
+
+  bool Fill(Bytes& bytes) const {
+    for (size_t filled = 0; filled < bytes.size();) {
+      const ssize_t count = recv(socket_, &bytes[filled], bytes.size() - filled, MSG_DONTWAIT);
+      if (count == 0 || (count < 0 && !CanRetry(POLLIN))) return false;
+      if (count > 0) filled += static_cast<size_t>(count);
+    }
+    return true;
+  }
+
+  int socket_;
+  Clock::time_point deadline_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(
+    const std::string& program, const std::vector<std::string>& arguments) {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return IoError("start", program);
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], kChildSocket);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  }
+  // In its own process group, so that Ctrl-C reaches the parent alone and is not taken for a crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::vector<char*> words;
+  words.reserve(arguments.size() + 1);
+  for (const std::string& word : arguments) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  pid_t id = 0;
+  const int failure =
+      posix_spawn(&id, program.c_str(), &actions, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  if (failure != 0) {
+    close(ends[0]);
+    errno = failure;
+    return IoError("start", program);
+  }
+  return std::unique_ptr<ChildProcess>(new ChildProcess(id, ends[0]));
+}
+
+ChildProcess::~ChildProcess() {
+  Stop();
+  close(socket_);
+}
+
+int ChildProcess::Stop() {
+  int status = 0;
+  if (id_ == 0) return status;
+  kill(id_, SIGKILL);
+  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  return status;
+}
+
+Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds timeout) {
+  const Clock::time_point deadline = Clock::now() + timeout;
+  const Channel channel(socket_, deadline);
+  if (channel.Send(request)) {
+    if (std::optional<Bytes> reply = channel.Receive()) return *std::move(reply);
+  }
+  const int status = Stop();
+  if (Interrupted()) return InterruptedError();
+  if (Clock::now() >= deadline) {
+    return Error("builder-timeout", fmt::format("the builder took over {} s", timeout.count()),
+                 "save the file again, or raise `timeout` under [build] in databuild.toml");
+  }
+  return Error(
+      "builder-crashed",
+      WIFSIGNALED(status)
+          ? fmt::format("the builder crashed (SIG{})",
+                        WTERMSIG(status) < SIGRTMIN ? sigabbrev_np(WTERMSIG(status)) : "RT")
+          : fmt::format("the builder exited with status {}", WEXITSTATUS(status)),
+      "save the file again; if it is sound, report it with the file");
+}
+
+void ServeParent(const std::function<Bytes(ByteView)>& answer) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
+  const Channel channel(kChildSocket, Clock::time_point::max());
+  while (const std::optional<Bytes> request = channel.Receive()) {
+    if (!channel.Send(answer(*request))) return;
+  }
+}
+
+}  // namespace databuild

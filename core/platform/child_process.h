@@ -1,0 +1,38 @@
+#pragma once
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/bytes.h"
+#include "core/result.h"
+
+namespace databuild {
+
+/// A long-lived child that answers one message at a time. It is killed with this object.
+class ChildProcess {
+ public:
+  /// `arguments` starts with the name that the child sees as its own.
+  static Result<std::unique_ptr<ChildProcess>> Start(const std::string& program,
+                                                     const std::vector<std::string>& arguments);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// After an error ("builder-crashed", "builder-timeout", "interrupted") the child is of no use.
+  Result<Bytes> Exchange(ByteView request, std::chrono::seconds timeout);
+
+ private:
+  ChildProcess(int id, int socket) : id_(id), socket_(socket) {}
+  /// Kills the child and returns its wait status.
+  int Stop();
+
+  int id_;
+  int socket_;
+};
+
+/// The child's side: answers messages until the parent goes away.
+void ServeParent(const std::function<Bytes(ByteView)>& answer);
+
+}  // namespace databuild

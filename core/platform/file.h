@@ -1,0 +1,82 @@
+#pragma once
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/bytes.h"
+#include "core/result.h"
+
+namespace databuild {
+
+/// An "io" error for the failure in errno, such as `IoError("read", path)`.
+Diagnostic IoError(std::string_view verb, const std::string& path);
+
+using ByteSink = std::function<Status(ByteView)>;
+
+/// An open file, closed with this object. Threads may share one to read.
+class File {
+ public:
+  static Result<File> OpenToRead(const std::string& path);
+  /// Creates the file if it is absent, and keeps what it holds.
+  static Result<File> OpenToWrite(const std::string& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  Result<uint64_t> Size() const;
+  /// Fewer than `size` bytes only at the end of the file.
+  Result<Bytes> ReadAt(uint64_t offset, size_t size) const;
+  /// The whole file, in pieces of 1 MiB at most. Only the last is shorter.
+  Status Stream(const ByteSink& sink) const;
+  Status WriteAt(uint64_t offset, ByteView bytes);
+  /// Starts writing to the disk, so that a later Sync has little to wait for.
+  void StartSync();
+  Status Sync();
+  /// Takes an exclusive lock, held until the file closes. False while another process has it.
+  Result<bool> TryLock();
+
+  int descriptor() const { return descriptor_; }
+
+ private:
+  File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+  Result<size_t> Fill(uint64_t offset, char* buffer, size_t size) const;
+
+  int descriptor_;
+  std::string path_;
+};
+
+enum class Durability : uint8_t { kLazy, kSynced };
+
+/// A file that appears whole, by rename, or not at all.
+class AtomicFile {
+ public:
+  /// Makes the folders above `path` as needed.
+  static Result<AtomicFile> Create(const std::string& path);
+
+  AtomicFile(AtomicFile&& other) noexcept;
+  ~AtomicFile();
+
+  Status Append(ByteView bytes);
+  /// Replaces what was at the path, keeping its permissions.
+  Status Publish(Durability durability);
+
+ private:
+  AtomicFile(File file, std::string temporary, std::string path);
+
+  File file_;
+  std::string temporary_;
+  std::string path_;
+  uint64_t size_ = 0;
+};
+
+Result<Bytes> ReadFile(const std::string& path);
+Status WriteFile(const std::string& path, ByteView bytes,
+                 Durability durability = Durability::kSynced);
+/// Leaves the file and its times alone when it already holds `bytes`.
+Status WriteFileIfChanged(const std::string& path, ByteView bytes,
+                          Durability durability = Durability::kSynced);
+/// Makes a file's bytes, or a folder's entries, durable.
+Status SyncPath(const std::string& path);
+
+}  // namespace databuild
