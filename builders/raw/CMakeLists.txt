@@ -1,0 +1,1 @@
+databuild_library(raw PUBLIC databuild_builders)

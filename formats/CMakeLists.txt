@@ -1,0 +1,1 @@
+databuild_library(formats PUBLIC databuild_core)

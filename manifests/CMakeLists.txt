@@ -1,0 +1,1 @@
+databuild_library(manifests PUBLIC databuild_formats databuild_store)

@@ -1,0 +1,23 @@
+#pragma once
+#include <string>
+
+#include "core/json.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild {
+
+/// An entry as `manifest list --json` prints it.
+Json ToJson(const ManifestEntry& entry, const ManifestType& type);
+
+struct ExportCounts {
+  size_t written = 0;
+  size_t unchanged = 0;
+  size_t removed = 0;
+  size_t failed = 0;
+};
+
+/// Writes each compiled asset as a file under `folder`, with an index, `manifest.json`. Removes the
+/// files of an earlier export that are no longer wanted, and no others.
+Result<ExportCounts> Export(const ManifestReader& manifest, const std::string& folder);
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(store PUBLIC databuild_core PRIVATE SQLite::SQLite3)

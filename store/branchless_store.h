@@ -1,0 +1,73 @@
+#pragma once
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "store/blob_files.h"
+#include "store/blob_store.h"
+#include "store/database.h"
+
+namespace databuild {
+
+/// A compiled asset's row, and its row in the reference table. Their encoding is the engine's.
+struct StoredResult {
+  Bytes result;
+  Bytes references;
+};
+
+/// All that holds on any branch: blobs, and results by the hash of their inputs. Several processes
+/// may share one, and any thread may call any method. Additions can be read at once, and are
+/// written in sorted batches, each blob before any row that names it.
+class BranchlessStore final : public BlobStore {
+ public:
+  static Result<std::unique_ptr<BranchlessStore>> Open(const std::string& folder);
+
+  /// Differs between stores, and changes when a blob is found lost. Whoever remembers digests
+  /// must look again when it does.
+  Bytes Identity();
+
+  bool Has(const Digest& digest) override;
+  Status Stream(const Digest& digest, const ByteSink& sink) override;
+  Result<Digest> Put(ByteView bytes) override;
+  Status PutStream(const Digest& digest, const ByteSource& source) override;
+
+  std::optional<StoredResult> FindResult(const Hash& key);
+  void AddResult(const Hash& key, StoredResult result);
+  std::optional<Bytes> FindScan(const Hash& key);
+  void AddScan(const Hash& key, Bytes scan);
+
+  /// Makes every addition so far durable. Also reports any earlier failure to read or write.
+  Status Flush();
+  /// Flushes twice a second, or less often if that would take over a tenth of the time.
+  void FlushIfDue();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Batch {
+    Bytes pack;
+    /// Offsets are into `pack`.
+    std::map<Digest, BlobPlace> small_blobs;
+    std::map<Digest, BlobPlace> large_blobs;
+    std::map<Hash, StoredResult> results;
+    std::map<Hash, Bytes> scans;
+  };
+
+  BranchlessStore(const std::string& folder, std::unique_ptr<Database> database);
+  // These need mutex_ held.
+  std::optional<BlobPlace> Locate(const Digest& digest);
+  bool Holds(const Digest& digest);
+  Status FlushLocked();
+  Status WriteBlobs();
+
+  BlobFiles files_;
+  std::mutex mutex_;  // Guards all below.
+  std::unique_ptr<Database> database_;
+  Batch batch_;
+  Status failure_;
+  Clock::time_point next_flush_;
+};
+
+}  // namespace databuild

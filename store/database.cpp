@@ -1,0 +1,164 @@
+#include "store/database.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <thread>
+#include <utility>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+
+namespace databuild {
+namespace {
+
+constexpr int kBusyMilliseconds = 600'000;
+
+Status RemoveDatabase(const std::string& path) {
+  for (const char* suffix : {"", "-journal", "-wal", "-shm"}) DB_TRY(RemovePath(path + suffix));
+  return {};
+}
+
+}  // namespace
+
+Rows::Rows(Rows&& other) noexcept
+    : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)) {}
+
+Rows::~Rows() { sqlite3_reset(statement_); }
+
+bool Rows::Next() {
+  if (statement_ == nullptr || !database_.status_.ok()) return false;
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) database_.Check(code);
+  return code == SQLITE_ROW;
+}
+
+int64_t Rows::Int(int column) const { return sqlite3_column_int64(statement_, column); }
+
+ByteView Rows::Blob(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+void Rows::Bind(ByteView bytes) {
+  if (statement_ == nullptr) return;
+  // A null pointer would bind NULL.
+  const char* data = bytes.empty() ? "" : bytes.data();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
+  database_.Check(sqlite3_bind_blob64(statement_, ++bound_, data, bytes.size(), SQLITE_TRANSIENT));
+}
+
+void Rows::BindInt(int64_t value) {
+  if (statement_ != nullptr) database_.Check(sqlite3_bind_int64(statement_, ++bound_, value));
+}
+
+Result<std::unique_ptr<Database>> Database::Open(const std::string& path,
+                                                 const DatabaseSchema& schema) {
+  // The statistics take a global lock on every allocation.
+  [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  DB_TRY(MakeFolders(std::string(FolderOf(path))));
+  std::unique_ptr<Database> database(new Database(path));
+  database->Initialize(schema);
+  if (database->damaged_) {
+    database.reset(new Database(path));
+    DB_TRY(RemoveDatabase(path));
+    database->Initialize(schema);
+  }
+  DB_TRY(database->status_);
+  return database;
+}
+
+void Database::Initialize(const DatabaseSchema& schema) {
+  constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  if (!Check(sqlite3_open_v2(path_.c_str(), &connection_, kFlags, nullptr))) return;
+  sqlite3_busy_timeout(connection_, kBusyMilliseconds);
+  const auto execute = [&](const char* sql) {
+    return sqlite3_exec(connection_, sql, nullptr, nullptr, nullptr);
+  };
+  // Changing the journal mode does not wait for other processes by itself.
+  int code = execute(schema.pragmas);
+  for (int attempt = 0; code == SQLITE_BUSY && attempt < 500; ++attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    code = execute(schema.pragmas);
+  }
+  if (!Check(code)) return;
+
+  const auto version = [&] { return QueryInt("PRAGMA user_version"); };
+  if (version() == 0) {
+    BeginWrite();
+    if (version() == 0 && status_.ok()) {
+      Check(execute(
+          fmt::format("{} PRAGMA user_version={};", schema.tables, schema.version).c_str()));
+    }
+    status_ = Commit();
+  }
+  if (const int64_t found = version(); status_.ok() && found != schema.version) {
+    status_ = Error("newer-format",
+                    fmt::format("{} has format version {}, and this is version {}", path_, found,
+                                schema.version),
+                    "upgrade DataBuild, or delete that file");
+  }
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+sqlite3_stmt* Database::Prepare(const char* sql) {
+  if (!status_.ok()) return nullptr;
+  sqlite3_stmt*& statement = statements_[sql];
+  if (statement == nullptr) {
+    Check(sqlite3_prepare_v3(connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+  }
+  return statement;
+}
+
+bool Database::Check(int code) {
+  if (code == SQLITE_OK || !status_.ok()) return status_.ok();
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    ReportDamage();
+  } else {
+    status_ =
+        Error("database", fmt::format("cannot use {}: {}", path_, sqlite3_errmsg(connection_)),
+              "check the disk's free space and the folder's permissions");
+  }
+  return false;
+}
+
+void Database::ReportDamage() {
+  if (!status_.ok()) return;
+  damaged_ = true;
+  status_ = Error("database", fmt::format("{} is damaged", path_),
+                  "delete that file; the next build makes it again");
+}
+
+void Database::Begin() {
+  if (sqlite3_get_autocommit(connection_) != 0) Run("BEGIN");
+}
+
+void Database::BeginWrite() { Run("BEGIN IMMEDIATE"); }
+
+Status Database::Commit() {
+  if (sqlite3_get_autocommit(connection_) == 0) Run("COMMIT");
+  if (!status_.ok()) sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+  return status_;
+}
+
+Status Database::CopyTo(const std::string& path) {
+  const std::string temporary = path + ".new";
+  DB_TRY(RemoveDatabase(temporary));
+  {
+    Database copy(temporary);
+    if (copy.Check(sqlite3_open(temporary.c_str(), &copy.connection_))) {
+      sqlite3_backup* backup = sqlite3_backup_init(copy.connection_, "main", connection_, "main");
+      if (backup != nullptr) sqlite3_backup_step(backup, -1);
+      copy.Check(backup == nullptr ? SQLITE_ERROR : sqlite3_backup_finish(backup));
+    }
+    DB_TRY(copy.status_);
+  }
+  DB_TRY(RemoveDatabase(path));
+  return MovePath(temporary, path);
+}
+
+}  // namespace databuild
