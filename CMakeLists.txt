@@ -10,7 +10,11 @@ include(cmake/layers.cmake)
 
 # Bottom layer first.
 add_subdirectory(core)
+add_subdirectory(formats)
+add_subdirectory(store)
 add_subdirectory(builders)
+add_subdirectory(manifests)
+add_subdirectory(databuild)
 
 if(DATABUILD_TESTS)
   enable_testing()

@@ -1,0 +1,1 @@
+databuild_library(build PUBLIC databuild_source databuild_manifests PRIVATE TBB::tbb)

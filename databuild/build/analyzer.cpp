@@ -1,0 +1,231 @@
+#include "databuild/build/analyzer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/wire.h"
+#include "databuild/build/job_inputs.h"
+#include "databuild/build/resolver.h"
+#include "databuild/build/source_hash.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kMaxIncludeDepth = 200;
+
+struct StoredSplit {
+  std::vector<StoredPart> parts;
+  std::vector<JobDiagnostic> diagnostics;
+
+  DATABUILD_FIELDS(parts, diagnostics)
+};
+
+class Analyzer {
+ public:
+  Analyzer(Workspace& workspace, Asset& asset)
+      : workspace_(workspace),
+        asset_(asset),
+        analysis_(asset.analysis),
+        builder_(workspace.BuilderOf(asset)),
+        version_(workspace.builders.VersionOf(asset.traits.type)) {}
+
+  void Run() {
+    analysis_ = {};
+    for (const SourceFile& twin : asset_.twins) {
+      Report(
+          Error("name-clash",
+                fmt::format("this names the same asset as '{}': letter case, accents' encoding and "
+                            "the order of tags do not tell names apart",
+                            asset_.file.path),
+                "rename or remove one of them")
+              .In(twin.path),
+          0);
+    }
+    if (CheckReadable(0) && builder_.info().scans) Visit(0);
+    std::ranges::sort(analysis_.lookups);
+    analysis_.lookups.erase(std::unique(analysis_.lookups.begin(), analysis_.lookups.end()),
+                            analysis_.lookups.end());
+    if (builder_.info().splits && !asset_.IsBlocked()) Split();
+  }
+
+ private:
+  void Report(Diagnostic diagnostic, size_t file, std::string missing = "") {
+    if (diagnostic.path.empty())
+      diagnostic.path = asset_.FileAt(file < asset_.tree_size() ? file : 0).path;
+    analysis_.problems.push_back({std::move(diagnostic), std::move(missing)});
+  }
+
+  bool CheckReadable(size_t file) {
+    const std::string& error = asset_.FileAt(file).read_error;
+    if (!error.empty())
+      Report(Error("unreadable", error, "check the file and its permissions"), file);
+    return error.empty();
+  }
+
+  Result<ScanOutput> Scan(size_t file) {
+    ScanInput input{.suffix = asset_.SuffixAt(file),
+                    .role = file == 0 ? "" : analysis_.includes[file - 1].role};
+    const Hash key = Hash128(Encode('s', version_, asset_.FileAt(file).digest, input));
+    if (const std::optional<Bytes> stored = workspace_.store->FindScan(key)) {
+      if (std::optional<ScanOutput> output = Decode<ScanOutput>(*stored)) return *std::move(output);
+    }
+    DB_ASSIGN(input.bytes, workspace_.reader.Read(asset_.FileAt(file)));
+    DB_ASSIGN(ScanOutput output, workspace_.runner.Scan(builder_, input));
+    if (!HasErrors(output.diagnostics)) workspace_.store->AddScan(key, Encode(output));
+    return output;
+  }
+
+  void Visit(size_t file) {
+    Result<ScanOutput> scan = Scan(file);
+    if (!scan.ok() || HasErrors(scan->diagnostics)) analysis_.retry = true;
+    if (!scan.ok()) return Report(scan.error(), file);
+    for (Diagnostic& diagnostic : scan->diagnostics) Report(std::move(diagnostic), file);
+    if (file == 0) analysis_.declared_stage = scan->stage;
+    open_files_.push_back(file);
+    asset_.LinksAt(file).reserve(scan->requests.size());
+    for (Request& request : scan->requests) {
+      Link link = Follow(file, std::move(request));
+      asset_.LinksAt(file).push_back(std::move(link));
+    }
+    open_files_.pop_back();
+  }
+
+  Link Follow(size_t file, Request request) {
+    const Resolution found = Resolve(workspace_, asset_.FileAt(file).path, request);
+    analysis_.lookups.insert(analysis_.lookups.end(), found.lookups.begin(), found.lookups.end());
+    Link link{std::move(request)};
+    if (!Accept(file, link.request, found)) return link;
+    if (link.request.kind == LinkKind::kInclude) {
+      link.file = Include(file, link.request, *found.target);
+    } else {
+      link.guid = found.target->guid();
+      link.target = link.request.kind == LinkKind::kDependency ? found.target->key
+                                                               : KeyOf(link.guid.id(), {});
+    }
+    return link;
+  }
+
+  bool Accept(size_t file, const Request& request, const Resolution& found) {
+    if (found.target == nullptr) {
+      if (request.if_missing == IfMissing::kIgnore) return false;
+      const auto make = request.if_missing == IfMissing::kWarn ? Warning : Error;
+      Report(
+          found.path.empty()
+              ? make("missing-file",
+                     fmt::format("'{}' is not inside the assets folder", request.name),
+                     "copy the file into the project, and name it by a relative path", request.at)
+              : make("missing-file", fmt::format("cannot find '{}'", request.name),
+                     fmt::format("add {}, or correct the name", found.path), request.at),
+          file, found.path);
+      return false;
+    }
+    if (found.wrong_case) {
+      Report(Warning("letter-case",
+                     fmt::format("'{}' is spelled '{}' on the disk", request.name,
+                                 found.target->name()),
+                     "use the same letter case", request.at),
+             file);
+    }
+    const std::string& type = workspace_.BuilderOf(*found.target).info().type;
+    if (request.type.empty() || request.type == type) return true;
+    const bool required =
+        request.if_missing != IfMissing::kWarn || request.kind == LinkKind::kWeakReference;
+    Report(
+        (required ? Error : Warning)(
+            "wrong-type",
+            fmt::format("'{}' is of type {}, where {} is needed", request.name, type, request.type),
+            fmt::format("name an asset of type {}", request.type), request.at),
+        file);
+    return false;
+  }
+
+  std::optional<uint32_t> Include(size_t from, const Request& request, const Asset& target) {
+    const auto is_target = [&](size_t file) {
+      return asset_.FileAt(file).path == target.file.path;
+    };
+    const auto open = std::ranges::find_if(open_files_, is_target);
+    if (open != open_files_.end()) {
+      std::string chain;
+      for (auto step = open; step != open_files_.end(); ++step)
+        chain += asset_.FileAt(*step).path + " -> ";
+      Report(Error("cycle", "these files include each other: " + chain + target.file.path,
+                   "move what they share into a file of its own", request.at),
+             from);
+      return std::nullopt;
+    }
+    if (open_files_.size() > kMaxIncludeDepth) {
+      Report(Error("too-deep", fmt::format("includes nest more than {} deep", kMaxIncludeDepth),
+                   "include more of them from one file", request.at),
+             from);
+      return std::nullopt;
+    }
+    for (uint32_t file = 1; file < asset_.tree_size(); ++file) {
+      if (is_target(file) && analysis_.includes[file - 1].role == request.role) return file;
+    }
+    const auto file = static_cast<uint32_t>(asset_.tree_size());
+    analysis_.includes.push_back({target.file, target.traits.suffix, request.role});
+    analysis_.includes.back().file.sidecar.clear();
+    if (CheckReadable(file) && !request.role.empty()) Visit(file);
+    return file;
+  }
+
+  bool IsWhole(const StoredSplit& split) {
+    return std::ranges::all_of(split.parts, [&](const StoredPart& part) {
+      return workspace_.store->Has(part.digest) &&
+             (!part.origins || workspace_.store->Has(*part.origins));
+    });
+  }
+
+  Result<StoredSplit> RunSplit() {
+    DB_ASSIGN(const Job job, MakeSplitJob(workspace_, asset_));
+    DB_ASSIGN(SplitOutput output, workspace_.runner.Split(builder_, job));
+    StoredSplit split{.diagnostics = std::move(output.diagnostics)};
+    for (const Part& part : output.parts) {
+      if (workspace_.builders.Find(part.type) == nullptr) {
+        return Error("builder-crashed", fmt::format("a part has the unknown type '{}'", part.type),
+                     "correct the builder");
+      }
+      DB_ASSIGN(const Digest digest, workspace_.store->Put(part.bytes));
+      split.parts.push_back({part.name, part.type, part.suffix, digest, part.bytes.size(),
+                             part.settings, part.shared});
+      if (part.origins.empty()) continue;
+      DB_ASSIGN(split.parts.back().origins, workspace_.store->Put(Encode(part.origins)));
+    }
+    return split;
+  }
+
+  void Split() {
+    const Hash key = Hash128(Encode('p', version_, IncludeHash(asset_)));
+    std::optional<StoredSplit> split =
+        Decode<StoredSplit>(workspace_.store->FindScan(key).value_or(""));
+    if (!split || !IsWhole(*split)) {
+      Result<StoredSplit> fresh = RunSplit();
+      split = fresh.ok() ? *std::move(fresh) : StoredSplit{.diagnostics = {{fresh.error()}}};
+      if (std::ranges::any_of(split->diagnostics, &Diagnostic::is_error,
+                              &JobDiagnostic::diagnostic)) {
+        analysis_.retry = true;
+        split->parts.clear();
+      } else {
+        workspace_.store->AddScan(key, Encode(*split));
+      }
+    }
+    for (JobDiagnostic& found : split->diagnostics) Report(std::move(found.diagnostic), found.file);
+    analysis_.parts = std::move(split->parts);
+  }
+
+  Workspace& workspace_;
+  Asset& asset_;
+  Analysis& analysis_;
+  const Builder& builder_;
+  const Hash& version_;
+  /// The chain of includes that leads to the file being scanned.
+  std::vector<size_t> open_files_;
+};
+
+}  // namespace
+
+void Analyze(Workspace& workspace, Asset& asset) { Analyzer(workspace, asset).Run(); }
+
+}  // namespace databuild

@@ -1,0 +1,11 @@
+#pragma once
+#include "databuild/build/workspace.h"
+
+namespace databuild {
+
+/// Scans a file and its includes, resolves what they name, and cuts out its parts. Scans and splits
+/// are cached by content. Threads may analyse different assets at once: this reads other assets'
+/// files, names and traits, and writes only `asset.analysis`.
+void Analyze(Workspace& workspace, Asset& asset);
+
+}  // namespace databuild

@@ -1,0 +1,30 @@
+#pragma once
+#include <map>
+#include <string>
+#include <vector>
+
+#include "databuild/build/workspace.h"
+
+namespace databuild {
+
+/// Replays what is stored about assets. Results hold no paths, so each is placed in today's files.
+class AssetDiagnostics {
+ public:
+  explicit AssetDiagnostics(Workspace& workspace) : workspace_(workspace) {}
+
+  /// `row` is null for an asset that has not been compiled.
+  std::vector<Diagnostic> Of(const Asset& asset, const CompiledRow* row);
+
+ private:
+  Diagnostic Place(const Asset& asset, const JobDiagnostic& found);
+  Diagnostic WithSuggestion(const Problem& problem);
+
+  Workspace& workspace_;
+  /// By missing path.
+  std::map<std::string, std::string> nearest_;
+};
+
+/// Removes repeats, and puts the errors last, where a terminal still shows them.
+void TidyDiagnostics(std::vector<Diagnostic>& diagnostics);
+
+}  // namespace databuild

@@ -1,0 +1,99 @@
+#include "databuild/build/branch_database.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kBranchesKept = 8;
+
+// A rollback journal, because the project's lock already keeps other processes out, and it writes a
+// first build's pages once where a write-ahead log would write them twice.
+constexpr DatabaseSchema kSchema = {
+    .version = 1,
+    .pragmas =
+        "PRAGMA page_size=8192; PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;"
+        "PRAGMA cache_size=-262144;",
+    .tables = R"sql(
+      CREATE TABLE properties(name BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
+      CREATE TABLE source_folders(folder BLOB PRIMARY KEY, fingerprint BLOB) WITHOUT ROWID;
+      CREATE TABLE source_files(folder BLOB PRIMARY KEY, files BLOB);
+
+      CREATE TABLE assets(key INTEGER PRIMARY KEY, asset_group INTEGER, generation INTEGER,
+                          retry INTEGER, record BLOB);
+      CREATE INDEX assets_by_generation ON assets(asset_group, generation);
+      CREATE INDEX assets_to_retry ON assets(retry) WHERE retry = 1;
+      CREATE TABLE asset_groups(asset_group INTEGER PRIMARY KEY, assets INTEGER, generation INTEGER);
+      CREATE TABLE asset_references(name INTEGER, kind INTEGER, user INTEGER,
+                                    PRIMARY KEY(name, kind, user)) WITHOUT ROWID;
+
+      CREATE TABLE compilers(id INTEGER PRIMARY KEY, record BLOB);
+      CREATE TABLE built_groups(compiler INTEGER, asset_group INTEGER, generation INTEGER,
+                                PRIMARY KEY(compiler, asset_group)) WITHOUT ROWID;
+      CREATE TABLE compiled_assets(key INTEGER PRIMARY KEY, noisy INTEGER, record BLOB);
+      CREATE INDEX compiled_assets_to_report ON compiled_assets(noisy) WHERE noisy = 1;
+      CREATE TABLE compiled_asset_references(key INTEGER PRIMARY KEY, entries BLOB);
+      CREATE TABLE manifest_shards(compiler INTEGER, variant BLOB, shards BLOB,
+                                   PRIMARY KEY(compiler, variant));
+    )sql"};
+
+std::string FileNameFor(const std::string& branch) {
+  if (branch.empty()) return "default.db";
+  std::string readable = branch.substr(0, 60);
+  std::ranges::replace_if(
+      readable, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return fmt::format("{}-{:016x}.db", readable, Hash64(branch));
+}
+
+Status SeedFromNewest(const std::string& folder, const std::string& path) {
+  if (!IsFolder(folder)) return {};
+  DB_ASSIGN(std::vector<FolderEntry> others, ListFolder(folder));
+  std::erase_if(others, [](const FolderEntry& entry) { return !entry.name.ends_with(".db"); });
+  std::ranges::sort(others, std::greater(),
+                    [](const FolderEntry& entry) { return entry.status.modified; });
+  for (size_t i = kBranchesKept - 1; i < others.size(); ++i) {
+    DB_TRY(RemovePath(JoinPath(folder, others[i].name)));
+    DB_TRY(RemovePath(JoinPath(folder, others[i].name + "-journal")));
+  }
+  if (others.empty()) return {};
+  DB_ASSIGN(const auto newest, Database::Open(JoinPath(folder, others[0].name), kSchema));
+  return newest->CopyTo(path);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_folder,
+                                                     const std::string& branch,
+                                                     ByteView store_identity) {
+  const std::string folder = JoinPath(state_folder, "branches");
+  const std::string path = JoinPath(folder, FileNameFor(branch));
+  // Without a seed the build is slower, and no less right.
+  if (!IsFile(path)) static_cast<void>(SeedFromNewest(folder, path));
+  DB_ASSIGN(std::unique_ptr<Database> database, Database::Open(path, kSchema));
+  const Bytes known = GetProperty(*database, "store");
+  if (!database->status().ok() || (!known.empty() && known != store_identity)) {
+    database.reset();
+    DB_TRY(RemovePath(path));
+    DB_ASSIGN(database, Database::Open(path, kSchema));
+  }
+  database->Begin();
+  SetProperty(*database, "store", store_identity);
+  return database;
+}
+
+Bytes GetProperty(Database& database, std::string_view name) {
+  return database.QueryBlob("SELECT value FROM properties WHERE name = ?", name).value_or("");
+}
+
+void SetProperty(Database& database, std::string_view name, ByteView value) {
+  if (GetProperty(database, name) != value)
+    database.Run("REPLACE INTO properties VALUES(?, ?)", name, value);
+}
+
+}  // namespace databuild

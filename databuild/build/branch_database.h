@@ -1,0 +1,30 @@
+#pragma once
+#include <memory>
+#include <string>
+
+#include "core/wire.h"
+#include "store/database.h"
+
+namespace databuild {
+
+/// Opens the database of one branch, under the project's state folder, whose lock the caller holds.
+/// A new branch starts as a copy of the one last changed. One that was built against another store
+/// starts again, as the blobs that it names may be gone.
+Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_folder,
+                                                     const std::string& branch,
+                                                     ByteView store_identity);
+
+Bytes GetProperty(Database& database, std::string_view name);
+/// Writes nothing when the value is the same.
+void SetProperty(Database& database, std::string_view name, ByteView value);
+
+/// A stored record. When it is damaged the database's next commit fails, and this is a default one.
+template <typename T>
+T DecodeRecord(Database& database, ByteView bytes) {
+  T record{};
+  if (WireReader(bytes).Read(record).done()) return record;
+  database.ReportDamage();
+  return T{};
+}
+
+}  // namespace databuild

@@ -1,0 +1,166 @@
+#include "databuild/build/build.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "databuild/build/asset_diagnostics.h"
+#include "databuild/build/compile_step.h"
+#include "databuild/build/graph_update.h"
+#include "databuild/build/manifest_writer.h"
+
+namespace databuild {
+namespace {
+
+// How often a build starts again because a file was saved while it ran.
+constexpr int kMaxPasses = 3;
+
+using CompilerGroup = std::pair<int64_t, int64_t>;
+
+// Keeps finished work durable even while every thread is busy with a long job.
+std::jthread FlushInBackground(BranchlessStore& store) {
+  return std::jthread([&store](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any never;
+    std::unique_lock lock(mutex);
+    while (!never.wait_for(lock, stop, std::chrono::milliseconds(100),
+                           [&] { return stop.stop_requested(); })) {
+      store.FlushIfDue();
+    }
+  });
+}
+
+class BuildRun {
+ public:
+  BuildRun(Workspace& workspace, const BuildRequest& request)
+      : workspace_(workspace), request_(request) {}
+
+  Result<BuildReport> Run() {
+    for (const Builder* builder : workspace_.builders.All()) {
+      if (!builder->info().counter.empty()) report_.counters[builder->info().counter] = 0;
+    }
+    for (int pass = 1; pass <= kMaxPasses; ++pass) {
+      DB_TRY(Pass());
+      const std::vector<std::string> changed = workspace_.reader.TakeChanged();
+      if (changed.empty()) break;
+      for (const std::string& path : changed) workspace_.sources.Distrust(path);
+    }
+    Append(workspace_.project.problems);
+    Append(workspace_.classifier.Problems());
+    project_sound_ = !HasErrors(report_.diagnostics);
+    Count();
+    if (!request_.compile.empty()) {
+      Replay();
+      DB_TRY(Link());
+    }
+    TidyDiagnostics(report_.diagnostics);
+    return std::move(report_);
+  }
+
+ private:
+  // Returns whether any is an error.
+  bool Append(std::vector<Diagnostic> diagnostics) {
+    for (Diagnostic& diagnostic : diagnostics) {
+      if (request_.strict) diagnostic.severity = Severity::kError;
+      report_.diagnostics.push_back(diagnostic);
+    }
+    return HasErrors(diagnostics);
+  }
+
+  Status Pass() {
+    report_.diagnostics.clear();
+    DB_ASSIGN(std::vector<Diagnostic> pulled, UpdateGraph(workspace_));
+    Append(std::move(pulled));
+    plan_ = MakePlan(workspace_, request_.configurations);
+    if (request_.compile.empty()) return {};
+    DB_ASSIGN(selection_, Selection::Parse(workspace_, request_.compile));
+    DB_ASSIGN(counts_, CompilePlan(workspace_, plan_, selection_, request_.incremental));
+    report_.compiled += counts_.compiled;
+    for (const auto& [name, runs] : counts_.counters) report_.counters[name] += runs;
+    return {};
+  }
+
+  void Count() {
+    std::set<int64_t> seen;
+    size_t results = 0;
+    for (const auto& [compiler, groups] : plan_.groups) {
+      for (const int64_t group : groups) {
+        const auto assets = static_cast<size_t>(workspace_.assets.groups().at(group).assets);
+        results += assets;
+        if (seen.insert(group).second) report_.assets += assets;
+      }
+    }
+    report_.left_out = counts_.left_out;
+    if (request_.compile.empty()) return;
+    report_.reused =
+        results - std::min(results, report_.compiled + counts_.blocked + counts_.left_out);
+  }
+
+  void Replay() {
+    unsound_ = counts_.incomplete;
+    AssetDiagnostics stored(workspace_);
+    for (const auto& [compiler, groups] : plan_.groups) {
+      for (const CompiledRow& row : workspace_.compiled.NoisyRows(compiler)) {
+        const Asset* asset = groups.contains(row.group) ? workspace_.assets.Find(row.key) : nullptr;
+        if (asset == nullptr) continue;
+        const bool reported = selection_.Contains(*asset) && Append(stored.Of(*asset, &row));
+        if (reported) ++report_.failed;
+        if (reported || row.failed()) unsound_.emplace(compiler, row.group);
+      }
+    }
+  }
+
+  // One bad file blocks nobody in development. Later environments take only a whole, sound build.
+  bool MayPublish(size_t configuration) const {
+    if (plan_.configurations[configuration].environment == Environment::kDevelopment) return true;
+    for (const auto& [type, slice] : plan_.slices[configuration]) {
+      for (const int64_t group : slice.groups) {
+        if (unsound_.contains({slice.compiler, group})) return false;
+      }
+    }
+    return project_sound_;
+  }
+
+  Status Link() {
+    ManifestWriter writer(workspace_);
+    std::map<std::string, Bytes> roots;
+    for (size_t i = 0; i < plan_.configurations.size(); ++i) {
+      const std::string& name = plan_.configurations[i].name;
+      if (!MayPublish(i)) {
+        report_.withheld.push_back(name);
+        continue;
+      }
+      DB_ASSIGN(const ManifestRoot root, writer.Make(plan_.slices[i]));
+      roots[name] = EncodeManifestRoot(root);
+      // In the store too, so that `manifest diff` can take any earlier build's digest.
+      DB_ASSIGN(report_.manifests[name], workspace_.store->Put(roots[name]));
+    }
+    DB_TRY(workspace_.Commit());
+    // Every build checks these files again, so one lost with the power costs nothing.
+    for (const auto& [name, root] : roots) {
+      DB_TRY(WriteFileIfChanged(ManifestPath(workspace_.project, name), root, Durability::kLazy));
+    }
+    return {};
+  }
+
+  Workspace& workspace_;
+  const BuildRequest& request_;
+  Plan plan_;
+  Selection selection_;
+  CompileCounts counts_;
+  bool project_sound_ = true;
+  /// Groups with an asset that failed, or that is out of date.
+  std::set<CompilerGroup> unsound_;
+  BuildReport report_;
+};
+
+}  // namespace
+
+Result<BuildReport> Build(Workspace& workspace, const BuildRequest& request) {
+  const std::jthread flusher = FlushInBackground(*workspace.store);
+  Result<BuildReport> report = BuildRun(workspace, request).Run();
+  DB_TRY(workspace.store->Flush());
+  return report;
+}
+
+}  // namespace databuild

@@ -1,0 +1,39 @@
+#pragma once
+#include <map>
+#include <string>
+#include <vector>
+
+#include "databuild/build/workspace.h"
+
+namespace databuild {
+
+struct BuildRequest {
+  /// What `--compile` named. When empty, the build stops after the pull.
+  std::vector<std::string> compile;
+  std::vector<Configuration> configurations;
+  bool incremental = true;
+  /// Warnings count as errors.
+  bool strict = false;
+};
+
+struct BuildReport {
+  /// Those that some configuration takes, each counted once.
+  size_t assets = 0;
+  /// These count results: an asset has one for each compiler ID.
+  size_t compiled = 0;
+  size_t reused = 0;
+  size_t left_out = 0;
+  size_t failed = 0;
+  std::map<std::string, size_t> counters;
+  /// The manifests that now stand for this build, by configuration.
+  std::map<std::string, Digest> manifests;
+  /// The configurations whose manifests stay as they were.
+  std::vector<std::string> withheld;
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// Pulls, compiles and links, on the calling TBB arena. A failed asset is in the report's
+/// diagnostics; an error means that the build could not run.
+Result<BuildReport> Build(Workspace& workspace, const BuildRequest& request);
+
+}  // namespace databuild

@@ -1,0 +1,184 @@
+#include "databuild/build/compile_step.h"
+
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "core/platform/system.h"
+#include "core/wire.h"
+#include "databuild/build/demand.h"
+#include "databuild/build/job_graph.h"
+
+namespace databuild {
+namespace {
+
+class CompileStep {
+ public:
+  CompileStep(Workspace& workspace, const Plan& plan, const Selection& selection, bool incremental)
+      : workspace_(workspace), plan_(plan), selection_(selection), incremental_(incremental) {}
+
+  Result<CompileCounts> Run() {
+    for (const auto& [compiler, groups] : plan_.groups)
+      Collect(workspace_.compiled.compilers().at(compiler), groups);
+    DB_TRY(workspace_.branch->status());
+    ObtainResults();
+    if (Interrupted()) return InterruptedError();
+    FailParentsOfFailedParts();
+    WriteRows();
+    return counts_;
+  }
+
+ private:
+  struct Candidate {
+    const Compiler* compiler;
+    const Asset* asset;
+    CompiledRow row;
+    /// The row as it is stored, or empty, so that an equal one is not written again.
+    Bytes stored;
+    bool left_out = false;
+  };
+
+  // The first tier: only what changed since this compiler last built the group, and what failed.
+  void Collect(const Compiler& compiler, const std::set<int64_t>& groups) {
+    std::vector<AssetKey> keys;
+    for (const int64_t group : groups) {
+      const int64_t built = incremental_ ? workspace_.compiled.BuiltThrough(compiler.id, group) : 0;
+      if (built == workspace_.assets.groups().at(group).generation) continue;
+      advanced_.emplace_back(compiler.id, group);
+      const std::vector<AssetKey> changed = workspace_.assets.ChangedSince(group, built);
+      keys.insert(keys.end(), changed.begin(), changed.end());
+    }
+    for (const CompiledRow& row : workspace_.compiled.NoisyRows(compiler.id)) {
+      if (row.failed() && groups.contains(row.group)) keys.push_back(row.key);
+    }
+    tbb::parallel_sort(keys);
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    for (const AssetKey key : keys) {
+      if (const Asset* asset = workspace_.assets.Find(key)) Consider(compiler, *asset);
+    }
+  }
+
+  // The second tier: the branch's own row, when the source hash is the same.
+  void Consider(const Compiler& compiler, const Asset& asset) {
+    Candidate& candidate = candidates_.emplace_back(Candidate{&compiler, &asset});
+    CompiledRow& row = candidate.row;
+    row = {asset.key, asset.PackedGroup(), asset.source_hash, asset.file.path, asset.base_name};
+    std::optional<CompiledRow> old = workspace_.compiled.Find(compiler.id, asset.key);
+    if (old) candidate.stored = Encode(*old);
+    if (asset.IsBlocked()) {
+      ++counts_.blocked;
+      return;
+    }
+    const bool selected = selection_.Contains(asset);
+    // A failure is kept only for an asset that is not selected, and stays marked for a retry.
+    if (old && old->source_hash == asset.source_hash &&
+        (!selected || (incremental_ && old->result.ok()))) {
+      row.result = std::move(old->result);
+      row.ran_builder = old->ran_builder;
+      row.part_failed = old->part_failed && !selected;
+    } else {
+      tasks_.push_back(
+          {Hash128(Encode(compiler.hash, asset.source_hash)), &compiler, &asset, &row});
+      candidate.left_out = !selected;
+    }
+  }
+
+  // The third tier, and then the builders. Tasks with equal keys share one result.
+  void ObtainResults() {
+    const auto order = [&](const Task& task) {
+      return std::tuple(task.key, task.asset->file.is_pointer, task.asset->key);
+    };
+    tbb::parallel_sort(tasks_, [&](const Task& a, const Task& b) { return order(a) < order(b); });
+    std::vector<Task> misses;
+    std::vector<std::pair<const CompiledRow*, CompiledRow*>> copies;
+    for (const Task& task : tasks_) {
+      if (Interrupted()) return;
+      const bool selected = selection_.Contains(*task.asset);
+      if (!misses.empty() && misses.back().key == task.key) {
+        copies.emplace_back(misses.back().row, task.row);
+      } else if (!((incremental_ || !selected) && FindCached(*workspace_.store, task)) &&
+                 selected) {
+        misses.push_back(task);
+        const std::string& counter = workspace_.BuilderOf(*task.asset).info().counter;
+        if (!counter.empty()) ++counts_.counters[counter];
+      }
+    }
+    counts_.compiled = misses.size();
+    RunJobs(workspace_, misses);
+    for (const auto& [from, to] : copies) {
+      to->result = from->result;
+      to->ran_builder = true;
+      counts_.blocked += from->result.ok() ? 0 : 1;
+    }
+  }
+
+  void FailParentsOfFailedParts() {
+    std::set<AssetKey> parents;
+    for (const Candidate& part : candidates_) {
+      if (part.asset->origin == Origin::kFile || part.row.result.ok() || part.left_out) continue;
+      for (const Asset* parent : ParentsOf(workspace_, *part.asset)) parents.insert(parent->key);
+    }
+    if (parents.empty()) return;
+    std::set<std::pair<int64_t, AssetKey>> marked;
+    for (Candidate& candidate : candidates_) {
+      if (!parents.contains(candidate.row.key)) continue;
+      candidate.row.part_failed = true;
+      marked.emplace(candidate.compiler->id, candidate.row.key);
+    }
+    // A parent that has not changed itself is not yet a candidate.
+    for (const AssetKey key : parents) {
+      const Asset& parent = *workspace_.assets.Find(key);
+      for (const auto& [compiler, groups] : plan_.groups) {
+        if (!groups.contains(parent.PackedGroup()) || marked.contains({compiler, key})) continue;
+        if (std::optional<CompiledRow> row = workspace_.compiled.Find(compiler, key)) {
+          candidates_.push_back(
+              {&workspace_.compiled.compilers().at(compiler), &parent, *row, Encode(*row)});
+          candidates_.back().row.part_failed = true;
+        }
+      }
+    }
+  }
+
+  void WriteRows() {
+    for (Candidate& candidate : candidates_) {
+      CompiledRow& row = candidate.row;
+      const int64_t compiler = candidate.compiler->id;
+      if (candidate.left_out && !row.result.ok()) {
+        ++counts_.left_out;
+        counts_.incomplete.emplace(compiler, row.group);
+        if (!candidate.stored.empty()) workspace_.compiled.Erase(compiler, row.key);
+        continue;
+      }
+      row.noisy = row.failed() || !row.result.diagnostics.empty() ||
+                  !candidate.asset->analysis.problems.empty() ||
+                  !candidate.asset->traits.problems.empty();
+      const bool is_new = candidate.stored.empty();
+      if (is_new || candidate.stored != Encode(row)) workspace_.compiled.Put(compiler, row, is_new);
+    }
+    for (const auto& [compiler, group] : advanced_) {
+      if (counts_.incomplete.contains({compiler, group})) continue;
+      workspace_.compiled.SetBuiltThrough(compiler, group,
+                                          workspace_.assets.groups().at(group).generation);
+    }
+  }
+
+  Workspace& workspace_;
+  const Plan& plan_;
+  const Selection& selection_;
+  const bool incremental_;
+  /// A deque, as tasks point into it.
+  std::deque<Candidate> candidates_;
+  std::vector<Task> tasks_;
+  std::vector<std::pair<int64_t, int64_t>> advanced_;
+  CompileCounts counts_;
+};
+
+}  // namespace
+
+Result<CompileCounts> CompilePlan(Workspace& workspace, const Plan& plan,
+                                  const Selection& selection, bool incremental) {
+  return CompileStep(workspace, plan, selection, incremental).Run();
+}
+
+}  // namespace databuild

@@ -1,0 +1,95 @@
+#include "databuild/build/demand.h"
+
+#include <algorithm>
+#include <map>
+
+namespace databuild {
+namespace {
+
+bool RefersToRaw(const Link& link) {
+  return link.guid.type() == kRawType && (link.request.kind == LinkKind::kReference ||
+                                          link.request.kind == LinkKind::kWeakReference);
+}
+
+Environment OwnStage(const Asset& asset) {
+  return std::min(asset.traits.stage,
+                  asset.analysis.declared_stage.value_or(Environment::kShipping));
+}
+
+void SettleFile(AssetTable& assets, Asset& asset) {
+  asset.stage = OwnStage(asset);
+  if (asset.specialization() == Specialization{}) return;
+  if (const Asset* base = assets.Find(KeyOf(asset.id(), {}))) {
+    asset.stage = std::min(asset.stage, OwnStage(*base));
+  }
+}
+
+void SettlePart(Workspace& workspace, AssetKey key, std::vector<const Asset*> parents) {
+  const Asset* known = workspace.assets.Find(key);
+  if (known == nullptr || known->origin == Origin::kFile) return;
+  for (const Asset* parent : ParentsOf(workspace, *known)) parents.push_back(parent);
+  if (parents.empty()) return workspace.assets.Remove(key);
+  Asset& part = workspace.assets.Change(key);
+  part.stage = Environment::kDevelopment;
+  for (const Asset* parent : parents) part.stage = std::max(part.stage, parent->stage);
+}
+
+void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {
+  for (const auto& member : assets.FamilyOf(id)) {
+    if (!member->traits.feeder) continue;
+    const auto refers = [&](const AssetTable::User& user) {
+      if (user.kind != LookupKind::kIdentity) return false;
+      const Asset* asset = assets.Find(user.key);
+      bool found = false;
+      if (asset != nullptr)
+        ForEachLink(*asset,
+                    [&](const Link& link) { found |= RefersToRaw(link) && link.guid.id() == id; });
+      return found;
+    };
+    assets.Change(member->key).wanted =
+        edited_user || std::ranges::any_of(assets.UsersOf(member->NameHash()), refers);
+  }
+}
+
+}  // namespace
+
+std::vector<const Asset*> ParentsOf(Workspace& workspace, const Asset& part) {
+  std::vector<const Asset*> parents;
+  for (const AssetTable::User& user : workspace.assets.UsersOf(part.NameHash())) {
+    const Asset* parent =
+        user.kind == LookupKind::kPart ? workspace.assets.Find(user.key) : nullptr;
+    if (parent != nullptr &&
+        std::ranges::count(parent->analysis.links, part.key, &Link::target) > 0) {
+      parents.push_back(parent);
+    }
+  }
+  std::ranges::sort(parents, {},
+                    [](const Asset* parent) { return std::string_view(parent->file.path); });
+  return parents;
+}
+
+void SettleDemand(Workspace& workspace) {
+  // Those that an edit began or ceased to use, with the edited assets that use them now.
+  std::map<AssetKey, std::vector<const Asset*>> parts;
+  std::map<uint32_t, bool> feeders;
+  for (const AssetTable::Edit& edit : workspace.assets.edits()) {
+    if (edit.before != nullptr) {
+      ForEachLink(*edit.before, [&](const Link& link) {
+        if (link.request.kind == LinkKind::kPart) parts.try_emplace(*link.target);
+        if (RefersToRaw(link)) feeders.try_emplace(link.guid.id());
+      });
+    }
+    if (edit.after == nullptr || edit.after->origin != Origin::kFile) continue;
+    SettleFile(workspace.assets, *edit.after);
+    edit.after->wanted = true;
+    if (edit.after->traits.feeder) feeders.try_emplace(edit.after->id());
+    ForEachLink(*edit.after, [&](const Link& link) {
+      if (link.request.kind == LinkKind::kPart) parts[*link.target].push_back(edit.after);
+      if (RefersToRaw(link)) feeders[link.guid.id()] = true;
+    });
+  }
+  for (auto& [key, parents] : parts) SettlePart(workspace, key, std::move(parents));
+  for (const auto& [id, edited_user] : feeders) SettleFeeders(workspace.assets, id, edited_user);
+}
+
+}  // namespace databuild

@@ -1,0 +1,154 @@
+#include "databuild/build/explain.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "databuild/build/asset_diagnostics.h"
+#include "databuild/build/demand.h"
+#include "databuild/build/plan.h"
+#include "databuild/build/resolver.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kMaxReasons = 100;
+
+std::string NameOf(LinkKind kind) {
+  constexpr const char* kNames[] = {"include", "dependency", "reference", "weak reference", "part"};
+  return kNames[static_cast<int>(kind)];
+}
+
+const Asset* FindPart(Workspace& workspace, const std::string& path) {
+  const std::string folded = Fold(path);
+  for (const AssetTable::User& user : workspace.assets.UsersOf(Hash64(folded))) {
+    const Asset* parent =
+        user.kind == LookupKind::kPart ? workspace.assets.Find(user.key) : nullptr;
+    if (parent == nullptr) continue;
+    for (const Link& link : parent->analysis.links) {
+      const Asset* part =
+          link.request.kind == LinkKind::kPart ? workspace.assets.Find(*link.target) : nullptr;
+      if (part != nullptr && Fold(part->name()) == folded) return part;
+    }
+  }
+  return nullptr;
+}
+
+// A path without tags stands for the specialization that the configuration takes.
+const Asset* FindAsset(Workspace& workspace, const std::string& path, Specialization audience) {
+  const Identity identity = workspace.classifier.Identify(path);
+  const Asset* best = FindFile(workspace, identity, identity.specialization == Specialization{});
+  if (best == nullptr) return FindPart(workspace, path);
+  if (identity.specialization != Specialization{}) return best;
+  for (const auto& member : workspace.assets.FamilyOf(best->id())) {
+    const Specialization authored = member->specialization();
+    const bool better =
+        !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
+    if (authored.Serves(audience) && better) best = member.get();
+  }
+  return best;
+}
+
+void AddReasons(Workspace& workspace, const Asset& asset, const std::string& indent,
+                std::vector<std::string>& out) {
+  if (asset.changes.empty()) out.push_back(indent + asset.file.path + ": new");
+  for (const Change& change : asset.changes) {
+    if (out.size() >= kMaxReasons) return;
+    out.push_back(indent + change.text);
+    const Asset* dependency =
+        change.dependency ? workspace.assets.Find(*change.dependency) : nullptr;
+    if (dependency != nullptr) AddReasons(workspace, *dependency, indent + "  ", out);
+  }
+}
+
+std::vector<Explanation::Neighbour> InputsOf(Workspace& workspace, const Asset& asset) {
+  std::vector<Explanation::Neighbour> inputs;
+  for (size_t file = 0; file < asset.tree_size(); ++file) {
+    for (const Link& link : asset.LinksAt(file)) {
+      std::string path = link.file ? asset.FileAt(*link.file).path : "";
+      if (link.target) {
+        const Asset* exact = workspace.assets.Find(*link.target);
+        const AssetTable::Family& family = workspace.assets.FamilyOf(link.guid.id());
+        path = exact != nullptr ? exact->file.path : family.empty() ? "" : family[0]->name();
+      }
+      inputs.push_back({path.empty() ? link.request.name : path,
+                        (path.empty() ? "missing " : "") + NameOf(link.request.kind),
+                        file == 0 ? "" : asset.FileAt(file).path});
+    }
+  }
+  return inputs;
+}
+
+// The first kind by which `user` names `asset`, in the order of LinkKind.
+std::optional<LinkKind> HowUsed(const Asset& user, const Asset& asset) {
+  std::optional<LinkKind> how;
+  ForEachLink(user, [&](const Link& link) {
+    const bool exact = link.request.kind == LinkKind::kDependency;
+    const bool names_it = link.file ? user.FileAt(*link.file).path == asset.file.path
+                          : exact   ? link.target == asset.key
+                                    : link.guid == asset.guid();
+    if (names_it) how = std::min(how.value_or(link.request.kind), link.request.kind);
+  });
+  return how;
+}
+
+std::vector<Explanation::Neighbour> UsersOf(Workspace& workspace, const Asset& asset) {
+  std::vector<Explanation::Neighbour> users;
+  std::set<AssetKey> seen = {asset.key};
+  std::vector<const Asset*> queue = {&asset};
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const Asset& used = *queue[next];
+    const size_t first = users.size();
+    for (const AssetTable::User& found : workspace.assets.UsersOf(used.NameHash())) {
+      const Asset* user = workspace.assets.Find(found.key);
+      const std::optional<LinkKind> how = user != nullptr ? HowUsed(*user, used) : std::nullopt;
+      if (!how || (next > 0 && how != LinkKind::kDependency) || !seen.insert(user->key).second)
+        continue;
+      users.push_back({user->file.path, NameOf(*how), next == 0 ? "" : used.file.path});
+      if (how == LinkKind::kInclude || how == LinkKind::kDependency) queue.push_back(user);
+    }
+    std::ranges::sort(users.begin() + static_cast<ptrdiff_t>(first), users.end(), {},
+                      &Explanation::Neighbour::path);
+  }
+  return users;
+}
+
+}  // namespace
+
+Result<Explanation> Explain(Workspace& workspace, const std::string& path,
+                            const Configuration& configuration) {
+  const Asset* asset = FindAsset(workspace, path, configuration.audience);
+  DB_TRY(workspace.branch->status());
+  const Builder* builder = asset != nullptr ? workspace.builders.Find(asset->traits.type) : nullptr;
+  if (builder == nullptr) return NoSuchAsset(workspace, path);
+
+  const Settings options = builder->Options(configuration.target, configuration.environment);
+  const Compiler* compiler = nullptr;
+  for (const auto& [id, known] : workspace.compiled.compilers()) {
+    if (known.type == asset->traits.type && known.options == options) compiler = &known;
+  }
+  const std::optional<CompiledRow> row =
+      compiler != nullptr ? workspace.compiled.Find(compiler->id, asset->key) : std::nullopt;
+
+  Explanation explanation{asset->file.path, asset->guid(), builder->info().type};
+  explanation.state = !row                                     ? "not built"
+                      : row->source_hash != asset->source_hash ? "out of date"
+                      : row->failed()                          ? "failed"
+                      : row->ran_builder                       ? "compiled"
+                                                               : "reused";
+  explanation.source_hash = asset->source_hash;
+  explanation.settings = WithDefaults(builder->info(), asset->traits.settings);
+  if (compiler != nullptr && compiler->created_in >= asset->changed_in)
+    explanation.reasons = compiler->differences;
+  if (explanation.reasons.empty() ||
+      (!asset->changes.empty() && compiler->created_in == asset->changed_in)) {
+    AddReasons(workspace, *asset, "", explanation.reasons);
+  }
+  explanation.inputs = InputsOf(workspace, *asset);
+  explanation.users = UsersOf(workspace, *asset);
+  explanation.diagnostics = AssetDiagnostics(workspace).Of(*asset, row ? &*row : nullptr);
+  TidyDiagnostics(explanation.diagnostics);
+  return explanation;
+}
+
+}  // namespace databuild

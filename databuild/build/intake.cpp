@@ -1,0 +1,189 @@
+#include "databuild/build/intake.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "databuild/build/branch_database.h"
+#include "databuild/build/resolver.h"
+
+namespace databuild {
+namespace {
+
+constexpr std::string_view kFingerprint = "classification";
+
+uint64_t VersionOf(const Workspace& workspace, TypeId type) {
+  return std::hash<Hash>()(workspace.builders.VersionOf(type));
+}
+
+std::vector<SourceFile> FilesExcept(const Asset& asset, const std::string& path) {
+  std::vector<SourceFile> files = asset.twins;
+  if (!asset.file.path.empty()) files.push_back(asset.file);
+  std::erase_if(files, [&](const SourceFile& file) { return file.path == path; });
+  return files;
+}
+
+}  // namespace
+
+std::string PartName(const std::string& parent, const StoredPart& part) {
+  if (part.shared) {
+    return fmt::format("#{}/{}.{}", AsciiLower(part.type),
+                       Hash128(Encode(part.digest, part.settings)).Hex(), part.suffix);
+  }
+  std::string name = parent + "#";
+  for (const char c : part.name) {
+    const bool special = std::string_view("/\\%@").find(c) != std::string_view::npos ||
+                         static_cast<unsigned char>(c) < ' ';
+    name += special ? fmt::format("%{:02X}", c) : std::string(1, c);
+  }
+  return name;
+}
+
+Bytes Intake::Fingerprint() const {
+  return Encode(workspace_.classifier.NamingFingerprint(), workspace_.classifier.Fingerprint(),
+                workspace_.ids.Fingerprint());
+}
+
+Status Intake::Finish() {
+  if (workspace_.options.frozen && !workspace_.ids.unsaved_name().empty()) {
+    return Error("frozen",
+                 fmt::format("the id of '{}' is taken, and --frozen forbids recording another",
+                             workspace_.ids.unsaved_name()),
+                 "build without --frozen, and commit this file")
+        .In(std::string(kIdFile));
+  }
+  DB_TRY(workspace_.ids.Save());
+  SetProperty(*workspace_.branch, kFingerprint, Fingerprint());
+  return {};
+}
+
+void Intake::Apply(SourceChanges changes) {
+  std::map<std::string, SourceFile> displaced;
+  if (const Bytes known = GetProperty(*workspace_.branch, kFingerprint); known != Fingerprint()) {
+    displaced = Reclassify(!known.starts_with(workspace_.classifier.NamingFingerprint().view()));
+  }
+  for (const std::string& path : changes.removed) {
+    if (displaced.erase(path) == 0) RemoveFile(path);
+  }
+  // In path order, which decides who keeps an id that two files want.
+  auto next = displaced.begin();
+  for (SourceFile& file : changes.changed) {
+    for (; next != displaced.end() && next->first <= file.path; ++next) {
+      if (next->first != file.path) AddFile(next->second);
+    }
+    AddFile(std::move(file));
+  }
+  for (; next != displaced.end(); ++next) AddFile(next->second);
+}
+
+std::map<std::string, SourceFile> Intake::Reclassify(bool naming_changed) {
+  std::map<std::string, SourceFile> displaced;
+  std::vector<AssetKey> removed;
+  workspace_.assets.ForEachSaved([&](const Asset& asset) {
+    if (asset.origin != Origin::kFile) {
+      if (workspace_.ids.Reserves(asset.id(), Fold(asset.name()))) removed.push_back(asset.key);
+      return;
+    }
+    const Identity identity = workspace_.classifier.Identify(asset.file.path);
+    const bool same =
+        identity.name == asset.name() && asset.twins.empty() && asset.analysis.parts.empty() &&
+        KeyOf(workspace_.ids.IdOf(identity.folded), identity.specialization) == asset.key &&
+        !workspace_.ids.Reserves(asset.id(), identity.folded) &&
+        workspace_.classifier.Classify(asset.file.path, identity, asset.file.sidecar) ==
+            asset.traits &&
+        VersionOf(workspace_, asset.traits.type) == asset.builder_version &&
+        asset.analysis.problems.empty() && !naming_changed;
+    if (same) return;
+    removed.push_back(asset.key);
+    for (SourceFile& file : FilesExcept(asset, "")) displaced[file.path] = file;
+  });
+  for (const AssetKey key : removed) RemoveAsset(key);
+  return displaced;
+}
+
+void Intake::RemoveFile(const std::string& path) {
+  const Asset* asset = FindFile(workspace_, workspace_.classifier.Identify(path));
+  if (asset == nullptr) return;
+  std::vector<SourceFile> rest = FilesExcept(*asset, path);
+  if (rest.empty()) return RemoveAsset(asset->key);
+  SetFiles(workspace_.assets.Change(asset->key), std::move(rest));
+}
+
+void Intake::RemoveAsset(AssetKey key) {
+  const Asset* asset = workspace_.assets.Find(key);
+  if (asset == nullptr) return;
+  // Its own parts go now, so that they find their ids free if the parent has only moved.
+  for (const Link& link : asset->analysis.links) {
+    if (link.request.kind != LinkKind::kPart) continue;
+    const Asset* part = workspace_.assets.Find(*link.target);
+    if (part != nullptr && part->origin == Origin::kPart) workspace_.assets.Remove(part->key);
+  }
+  workspace_.assets.Remove(key);
+}
+
+uint32_t Intake::AssignId(const std::string& folded_name, uint32_t natural, Origin origin) {
+  const auto is_free = [&](uint32_t id) {
+    const AssetTable::Family& holders = workspace_.assets.FamilyOf(id);
+    return !workspace_.ids.Reserves(id, folded_name) &&
+           (holders.empty() ||
+            (holders[0]->origin == origin && Fold(holders[0]->name()) == folded_name));
+  };
+  uint32_t id = workspace_.ids.Recorded(folded_name).value_or(natural);
+  if (is_free(id)) return id;
+  uint32_t attempt = 0;
+  do {
+    id = IdFile::NaturalId(folded_name, ++attempt);
+  } while (!is_free(id));
+  workspace_.ids.Record(folded_name, id);
+  return id;
+}
+
+void Intake::AddFile(SourceFile file) {
+  const Identity identity = workspace_.classifier.Identify(file.path);
+  const uint32_t id = AssignId(identity.folded, IdFile::NaturalId(identity.folded), Origin::kFile);
+  Asset& asset = workspace_.assets.Change(KeyOf(id, identity.specialization));
+  std::vector<SourceFile> files = FilesExcept(asset, file.path);
+  files.push_back(std::move(file));
+  SetFiles(asset, std::move(files));
+}
+
+void Intake::SetFiles(Asset& asset, std::vector<SourceFile> files) {
+  std::ranges::sort(files, {}, &SourceFile::path);
+  asset.file = std::move(files.front());
+  asset.twins.assign(files.begin() + 1, files.end());
+  const Identity identity = workspace_.classifier.Identify(asset.file.path);
+  asset.base_name = identity.name == asset.file.path ? "" : identity.name;
+  asset.traits = workspace_.classifier.Classify(asset.file.path, identity, asset.file.sidecar);
+  asset.builder_version = VersionOf(workspace_, asset.traits.type);
+}
+
+void Intake::AddParts(Asset& parent) {
+  for (const StoredPart& stored : parent.analysis.parts) {
+    if (stored.name.empty()) continue;
+    const std::string name = PartName(parent.name(), stored);
+    const std::string folded = Fold(name);
+    const Origin origin = stored.shared ? Origin::kSharedPart : Origin::kPart;
+    // From the parent's id rather than its path, so that `databuild mv` keeps it too.
+    const uint32_t natural = IdFile::NaturalId(
+        stored.shared ? folded : fmt::format("{:08x}#{}", parent.id(), Fold(stored.name)));
+    const uint32_t id = AssignId(folded, natural, origin);
+
+    Asset& part = workspace_.assets.Change(
+        KeyOf(id, stored.shared ? Specialization{} : parent.specialization()));
+    part.origin = origin;
+    part.file = {PartName(parent.file.path, stored), stored.digest, stored.size};
+    part.base_name = name == part.file.path ? "" : name;
+    part.traits = workspace_.classifier.ClassifyPart(
+        stored.shared ? "" : parent.file.path, parent.file.sidecar,
+        {workspace_.builders.Find(stored.type)->info().type_id, stored.suffix, stored.settings});
+    parent.analysis.links.push_back({{LinkKind::kPart, stored.name}, part.key, part.guid()});
+
+    std::vector<Lookup>& lookups = parent.analysis.lookups;
+    const Lookup lookup{Hash64(folded), LookupKind::kPart};
+    const auto place = std::ranges::lower_bound(lookups, lookup);
+    if (place == lookups.end() || *place != lookup) lookups.insert(place, lookup);
+  }
+}
+
+}  // namespace databuild

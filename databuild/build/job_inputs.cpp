@@ -1,0 +1,86 @@
+#include "databuild/build/job_inputs.h"
+
+#include <map>
+
+namespace databuild {
+namespace {
+
+class JobAssembler {
+ public:
+  JobAssembler(Workspace& workspace, bool splitting)
+      : workspace_(workspace), splitting_(splitting) {}
+
+  Result<Job> Assemble(const Asset& root) {
+    job_.settings = WithDefaults(workspace_.BuilderOf(root).info(), root.traits.settings);
+    Reserve(root);
+    // Reserve adds to the queue, so that a chain of any depth needs no recursion.
+    for (size_t next = 0; next < queue_.size(); ++next) DB_TRY(AddTree(*queue_[next]));
+    return std::move(job_);
+  }
+
+ private:
+  // Trees with equal hashes are one tree: their number must not be an input that the key lacks.
+  uint32_t Reserve(const Asset& asset) {
+    const auto [place, is_new] =
+        first_file_.try_emplace({asset.traits.type, asset.tree_hash}, reserved_);
+    if (is_new) {
+      queue_.push_back(&asset);
+      reserved_ += static_cast<uint32_t>(asset.tree_size());
+    }
+    return place->second;
+  }
+
+  Status AddTree(const Asset& asset) {
+    const auto first = static_cast<uint32_t>(job_.files.size());
+    for (size_t index = 0; index < asset.tree_size(); ++index) {
+      InputFile input{.suffix = asset.SuffixAt(index)};
+      if (index == 0) input.type = workspace_.BuilderOf(asset).info().type;
+      const SourceFile& file = asset.FileAt(index);
+      DB_ASSIGN(input.bytes, asset.origin == Origin::kFile ? workspace_.reader.Read(file)
+                                                           : workspace_.store->Get(file.digest));
+      input.links.reserve(asset.LinksAt(index).size());
+      for (const Link& link : asset.LinksAt(index)) {
+        if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
+        input.links.push_back(
+            {link.request.kind, link.request.name, link.guid, FileOf(link, first)});
+      }
+      job_.files.push_back(std::move(input));
+    }
+    return {};
+  }
+
+  std::optional<uint32_t> FileOf(const Link& link, uint32_t first) {
+    if (link.file) return first + *link.file;
+    if (link.request.kind != LinkKind::kDependency || !link.request.needs_bytes || !link.target)
+      return std::nullopt;
+    const Asset* dependency = workspace_.assets.Find(*link.target);
+    return dependency == nullptr ? std::nullopt : std::optional(Reserve(*dependency));
+  }
+
+  Workspace& workspace_;
+  const bool splitting_;
+  Job job_;
+  std::vector<const Asset*> queue_;
+  std::map<std::pair<TypeId, Hash>, uint32_t> first_file_;
+  uint32_t reserved_ = 0;
+};
+
+}  // namespace
+
+Result<Job> MakeSplitJob(Workspace& workspace, const Asset& asset) {
+  return JobAssembler(workspace, true).Assemble(asset);
+}
+
+Result<Job> MakeCompileJob(Workspace& workspace, const Asset& asset, const Settings& options) {
+  std::optional<Asset> stand_in;
+  if (const StoredPart* part = asset.Replacement()) {
+    stand_in = Asset{.origin = Origin::kPart,
+                     .file = {.digest = part->digest},
+                     .traits = {asset.traits.type, part->suffix, asset.traits.settings}};
+  }
+  DB_ASSIGN(Job job, JobAssembler(workspace, false).Assemble(stand_in ? *stand_in : asset));
+  job.options = options;
+  return job;
+}
+
+}  // namespace databuild

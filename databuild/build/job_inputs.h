@@ -1,0 +1,11 @@
+// Gathers what a builder sees. Whatever goes into a job here must also go into its key, in
+// source_hash.cpp. Any thread may call these.
+#pragma once
+#include "databuild/build/workspace.h"
+
+namespace databuild {
+
+Result<Job> MakeSplitJob(Workspace& workspace, const Asset& asset);
+Result<Job> MakeCompileJob(Workspace& workspace, const Asset& asset, const Settings& options);
+
+}  // namespace databuild

@@ -1,0 +1,90 @@
+#include "databuild/build/manifest_writer.h"
+
+#include <algorithm>
+
+#include "core/wire.h"
+
+namespace databuild {
+namespace {
+
+// A function of the count alone, so that an incremental build shards as a clean one does.
+int ShardBits(int64_t assets) {
+  return assets <= 2048 ? 0 : assets <= 32768 ? 4 : CompiledTable::kMaxShardBits;
+}
+
+ManifestEntry ToEntry(CompiledRow& row) {
+  ManifestEntry entry{.guid = Guid::Make(Group::Unpack(row.group).type, IdOf(row.key)),
+                      .failed = row.failed()};
+  entry.path = std::move(row.base_name.empty() ? row.path : row.base_name);
+  if (Specialization::Unpack(row.key) != Specialization{}) entry.source = std::move(row.path);
+  if (entry.failed) return entry;
+  entry.size = row.result.size;
+  entry.digest = row.result.digest;
+  entry.references.reserve(row.result.references.size());
+  for (const Reference& reference : row.result.references) {
+    entry.references.push_back({reference.target, reference.weak, reference.offset});
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_t first_id,
+                                                     uint32_t last_id) {
+  std::vector<ManifestEntry> entries;
+  int best_rank = 0;
+  for (CompiledRow& row : workspace_.compiled.Range(slice.compiler, first_id, last_id)) {
+    if (!std::ranges::binary_search(slice.groups, row.group)) continue;
+    const int rank = Specialization::Unpack(row.key).rank();
+    if (!entries.empty() && entries.back().guid.id() == IdOf(row.key)) {
+      if (rank < best_rank) continue;
+      entries.pop_back();
+    }
+    best_rank = rank;
+    entries.push_back(ToEntry(row));
+  }
+  return entries;
+}
+
+Result<std::vector<ManifestShard>> ManifestWriter::ShardsOf(const Slice& slice) {
+  int64_t assets = 0;
+  for (const int64_t group : slice.groups) assets += workspace_.assets.groups().at(group).assets;
+  const int bits = ShardBits(assets);
+  const Hash variant = Hash128(Encode(slice.groups, bits));
+  ShardList slots = workspace_.compiled.LoadShards(slice.compiler, variant);
+  slots.resize(size_t{1} << bits);
+
+  const uint64_t span = uint64_t{1} << (32 - bits);
+  bool changed = false;
+  std::vector<ManifestShard> shards;
+  for (size_t index = 0; index < slots.size(); ++index) {
+    if (!slots[index]) {
+      const auto first_id = static_cast<uint32_t>(index * span);
+      const std::vector<ManifestEntry> entries =
+          EntriesOf(slice, first_id, static_cast<uint32_t>(first_id + span - 1));
+      DB_ASSIGN(const Digest digest, workspace_.store->Put(EncodeManifestShard(entries)));
+      slots[index] = {
+          first_id, static_cast<uint32_t>(entries.size()),
+          static_cast<uint32_t>(std::ranges::count(entries, true, &ManifestEntry::failed)), digest};
+      changed = true;
+    }
+    if (slots[index]->entries > 0) shards.push_back(*slots[index]);
+  }
+  if (changed) workspace_.compiled.SaveShards(slice.compiler, variant, slots);
+  return shards;
+}
+
+Result<ManifestRoot> ManifestWriter::Make(const std::map<TypeId, Slice>& slices) {
+  ManifestRoot root;
+  for (const auto& [type, slice] : slices) {
+    if (!made_.contains(slice)) {
+      DB_ASSIGN(made_[slice], ShardsOf(slice));
+    }
+    const BuilderInfo& info = workspace_.builders.Find(type)->info();
+    if (!made_[slice].empty())
+      root.types.push_back({type, info.type, info.output_suffix, made_[slice]});
+  }
+  return root;
+}
+
+}  // namespace databuild

@@ -1,0 +1,25 @@
+#pragma once
+#include <map>
+
+#include "databuild/build/plan.h"
+
+namespace databuild {
+
+/// Makes manifests from the branch's rows. A shard is written only when a row in its range has
+/// changed, and is shared by every configuration that takes the same slice.
+class ManifestWriter {
+ public:
+  explicit ManifestWriter(Workspace& workspace) : workspace_(workspace) {}
+
+  /// Puts any new shards in the store.
+  Result<ManifestRoot> Make(const std::map<TypeId, Slice>& slices);
+
+ private:
+  Result<std::vector<ManifestShard>> ShardsOf(const Slice& slice);
+  std::vector<ManifestEntry> EntriesOf(const Slice& slice, uint32_t first_id, uint32_t last_id);
+
+  Workspace& workspace_;
+  std::map<Slice, std::vector<ManifestShard>> made_;
+};
+
+}  // namespace databuild

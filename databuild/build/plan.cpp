@@ -1,0 +1,117 @@
+#include "databuild/build/plan.h"
+
+#include <fmt/core.h>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/text.h"
+#include "databuild/build/resolver.h"
+
+namespace databuild {
+
+Plan MakePlan(Workspace& workspace, const std::vector<Configuration>& configurations) {
+  Plan plan{configurations};
+  for (const Configuration& configuration : configurations) {
+    std::map<TypeId, Slice>& slices = plan.slices.emplace_back();
+    for (const auto& [packed, state] : workspace.assets.groups()) {
+      const Group group = Group::Unpack(packed);
+      if (packed != 0 && state.assets > 0 && group.Enters(configuration))
+        slices[group.type].groups.push_back(packed);
+    }
+    for (auto& [type, slice] : slices) {
+      const Builder& builder = *workspace.builders.Find(type);
+      slice.compiler =
+          workspace.compiled
+              .CompilerFor(builder.info(), workspace.builders.VersionOf(type),
+                           builder.Options(configuration.target, configuration.environment),
+                           workspace.assets.next_generation() - 1)
+              .id;
+      plan.groups[slice.compiler].insert(slice.groups.begin(), slice.groups.end());
+    }
+  }
+  return plan;
+}
+
+Result<Selection> Selection::Parse(Workspace& workspace, const std::vector<std::string>& words) {
+  Selection selection;
+  for (const std::string& word : words) {
+    const Builder* builder = workspace.builders.Find(word);
+    if (word == "all") {
+      selection.all_ = true;
+      continue;
+    }
+    // `sound` may be both a type and a folder, and then means both.
+    if (builder == nullptr || builder->info().type != word) {
+      const Status added = selection.AddPath(workspace, word);
+      if (builder == nullptr) DB_TRY(added);
+    }
+    if (builder == nullptr) continue;
+    selection.types_.insert(builder->info().type_id);
+    for (const auto& [group, state] : workspace.assets.groups()) {
+      if (!builder->info().splits || Group::Unpack(group).type != builder->info().type_id) continue;
+      for (const AssetKey key : workspace.assets.ChangedSince(group, 0)) {
+        if (const Asset* asset = workspace.assets.Find(key)) selection.AddAsset(*asset);
+      }
+    }
+  }
+  return selection;
+}
+
+Status Selection::AddPath(Workspace& workspace, const std::string& word) {
+  const std::string path = ToAssetPath(workspace.project, word);
+  std::vector<std::string> files = workspace.sources.FilesUnder(path);
+  files.push_back(path);
+  bool found = false;
+  for (const std::string& file : files) {
+    const Asset* asset = FindFile(workspace, workspace.classifier.Identify(file), true);
+    if (asset == nullptr) continue;
+    found = true;
+    for (const auto& member : workspace.assets.FamilyOf(asset->id())) AddAsset(*member);
+  }
+  if (found) return {};
+  Diagnostic error = NoSuchAsset(workspace, path);
+  if (const std::string type = Nearest(word, workspace.builders.Names()); !type.empty()) {
+    error.fix = fmt::format("did you mean the type '{}'?", type);
+  }
+  return error;
+}
+
+void Selection::AddAsset(const Asset& asset) {
+  ids_.insert(asset.id());
+  for (const Link& link : asset.analysis.links) {
+    if (link.request.kind == LinkKind::kPart) ids_.insert(link.guid.id());
+  }
+}
+
+bool Selection::Contains(const Asset& asset) const {
+  return all_ || types_.contains(asset.traits.type) || ids_.contains(asset.id());
+}
+
+std::string ToAssetPath(const Project& project, const std::string& word) {
+  std::string path = ResolveName("", word).value_or(word);
+  if (StatusOf(JoinPath(project.assets_folder, path)) && !path.starts_with("..")) return path;
+  for (const std::string& base : {std::string(), project.root}) {
+    const std::string absolute = AbsolutePath(word, base);
+    if (IsWithin(absolute, project.assets_folder) && StatusOf(absolute)) {
+      return ResolveName("", absolute.substr(project.assets_folder.size())).value_or(path);
+    }
+  }
+  return path;
+}
+
+std::string NearestFile(Workspace& workspace, const std::string& path) {
+  const std::string folder(FolderOf(path));
+  std::vector<std::string> names;
+  for (SourceRow& row : workspace.sources.Load(folder)) names.push_back(std::move(row.file.path));
+  const std::string nearest = Nearest(FileNameOf(path), names);
+  return nearest.empty() ? "" : JoinPath(folder, nearest);
+}
+
+Diagnostic NoSuchAsset(Workspace& workspace, const std::string& path) {
+  const std::string nearest = NearestFile(workspace, path);
+  return Error("no-such-asset", fmt::format("there is no asset '{}'", path),
+               nearest.empty() ? "give a path relative to the assets folder"
+                               : fmt::format("did you mean '{}'?", nearest));
+}
+
+}  // namespace databuild

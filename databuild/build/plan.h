@@ -1,0 +1,58 @@
+#pragma once
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "databuild/build/workspace.h"
+
+namespace databuild {
+
+/// The part of one type that a configuration takes.
+struct Slice {
+  int64_t compiler = 0;
+  std::vector<int64_t> groups;
+
+  auto operator<=>(const Slice&) const = default;
+};
+
+/// Which compilers must build which groups. Configurations with equal compiler IDs share the work.
+struct Plan {
+  std::vector<Configuration> configurations;
+  /// For each configuration, by type.
+  std::vector<std::map<TypeId, Slice>> slices;
+  /// By compiler.
+  std::map<int64_t, std::set<int64_t>> groups;
+};
+
+Plan MakePlan(Workspace& workspace, const std::vector<Configuration>& configurations);
+
+/// What `--compile` named.
+class Selection {
+ public:
+  /// Each word is "all", a type, or the path of a file or folder. What the chosen assets refer to
+  /// is not chosen, but their parts are.
+  static Result<Selection> Parse(Workspace& workspace, const std::vector<std::string>& words);
+
+  bool Contains(const Asset& asset) const;
+
+ private:
+  Status AddPath(Workspace& workspace, const std::string& word);
+  void AddAsset(const Asset& asset);
+
+  bool all_ = false;
+  std::set<TypeId> types_;
+  std::unordered_set<uint32_t> ids_;
+};
+
+/// A PATH from the command line as an asset path. It is relative to the assets folder, or failing
+/// that a path on the disk that leads into it, as a shell completes.
+std::string ToAssetPath(const Project& project, const std::string& word);
+/// The error for a path that names no asset, with the nearest name in its folder.
+Diagnostic NoSuchAsset(Workspace& workspace, const std::string& path);
+/// The file in the folder of `path` whose name is most like its own, or "".
+std::string NearestFile(Workspace& workspace, const std::string& path);
+
+}  // namespace databuild

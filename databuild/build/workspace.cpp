@@ -1,0 +1,82 @@
+#include "databuild/build/workspace.h"
+
+#include <thread>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "databuild/build/branch_database.h"
+#include "databuild/source/git_branch.h"
+#include "manifests/output_folder.h"
+
+namespace databuild {
+namespace {
+
+std::string CachePointer(const Project& project) { return project.StateFolder() + "/cache-dir"; }
+std::string DefaultCache(const Project& project) { return project.StateFolder() + "/cache"; }
+
+Result<File> Lock(const Project& project, BuildObserver& observer) {
+  DB_TRY(MakeFolders(project.StateFolder()));
+  DB_ASSIGN(File lock, File::OpenToWrite(project.StateFolder() + "/lock"));
+  for (bool first = true;; first = false) {
+    DB_ASSIGN(const bool taken, lock.TryLock());
+    if (taken) return lock;
+    if (first) observer.Waiting();
+    if (Interrupted()) return InterruptedError();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+Status RememberCache(const Project& project, const std::string& folder) {
+  if (folder.empty() || folder == DefaultCache(project)) return RemovePath(CachePointer(project));
+  // Marked, so that a build without --cache-dir does not take it for assets.
+  if (!IsFolder(folder)) DB_TRY(WriteFile(JoinPath(folder, kOutputMarker), "", Durability::kLazy));
+  return WriteFileIfChanged(CachePointer(project), folder);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
+                                                   WorkspaceOptions options,
+                                                   BuildObserver& observer) {
+  const Project& project = open.project();
+  DB_ASSIGN(File lock, Lock(project, observer));
+  DB_TRY(WriteFileIfChanged(project.StateFolder() + "/.gitignore", "*\n", Durability::kLazy));
+  DB_TRY(RememberCache(project, options.cache_folder));
+  options.other_folders.push_back(LastCacheFolder(project));
+  DB_ASSIGN(IdFile ids, IdFile::Load(project.root));
+  DB_ASSIGN(auto store, BranchlessStore::Open(LastCacheFolder(project)));
+  const Bytes identity = store->Identity();
+  DB_TRY(store->Flush());
+  DB_ASSIGN(auto branch,
+            OpenBranchDatabase(project.StateFolder(), CurrentBranch(project.root), identity));
+  return std::unique_ptr<Workspace>(new Workspace{.project = project,
+                                                  .builders = open.builders(),
+                                                  .classifier = open.classifier(),
+                                                  .options = std::move(options),
+                                                  .observer = observer,
+                                                  .lock = std::move(lock),
+                                                  .ids = std::move(ids),
+                                                  .store = std::move(store),
+                                                  .branch = std::move(branch),
+                                                  .runner = JobRunner(open)});
+}
+
+Status Workspace::Commit() {
+  DB_TRY(store->Flush());
+  compiled.InvalidateShards();
+  DB_TRY(branch->Commit());
+  branch->Begin();
+  return {};
+}
+
+std::string LastCacheFolder(const Project& project) {
+  const Result<Bytes> folder = ReadFile(CachePointer(project));
+  return folder.ok() ? *folder : DefaultCache(project);
+}
+
+std::string ManifestPath(const Project& project, const std::string& configuration) {
+  return project.StateFolder() + "/manifests/" + configuration + ".manifest";
+}
+
+}  // namespace databuild

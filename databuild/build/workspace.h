@@ -1,0 +1,56 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "databuild/build/asset_table.h"
+#include "databuild/build/compiled_table.h"
+#include "databuild/build/job_runner.h"
+#include "databuild/build/observer.h"
+#include "databuild/project/open_project.h"
+#include "databuild/source/source_reader.h"
+#include "databuild/source/source_table.h"
+#include "store/branchless_store.h"
+
+namespace databuild {
+
+struct WorkspaceOptions {
+  /// Absolute. Empty for the default, inside the state folder.
+  std::string cache_folder;
+  /// Absolute folders that hold no assets, wherever they are.
+  std::vector<std::string> other_folders;
+  /// A change to databuild.ids is an error.
+  bool frozen = false;
+};
+
+/// A project and its state, locked against other builds for as long as this lives.
+struct Workspace {
+  /// Waits for the lock. `open` and `observer` must outlive the workspace.
+  static Result<std::unique_ptr<Workspace>> Open(const OpenProject& open, WorkspaceOptions options,
+                                                 BuildObserver& observer);
+
+  /// Makes the store durable, and then the branch's rows, which name its blobs.
+  Status Commit();
+  const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits.type); }
+
+  const Project& project;
+  const BuilderRegistry& builders;
+  const Classifier& classifier;
+  const WorkspaceOptions options;
+  BuildObserver& observer;
+  File lock;
+  IdFile ids;
+  std::unique_ptr<BranchlessStore> store;
+  std::unique_ptr<Database> branch;
+  JobRunner runner;
+  SourceTable sources{*branch};
+  SourceReader reader{project.assets_folder};
+  AssetTable assets{*branch};
+  CompiledTable compiled{*branch};
+};
+
+/// The cache that the project's last build used, where its manifests' blobs are.
+std::string LastCacheFolder(const Project& project);
+std::string ManifestPath(const Project& project, const std::string& configuration);
+
+}  // namespace databuild

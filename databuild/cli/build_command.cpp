@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "core/platform/system.h"
+#include "databuild/build/build.h"
+#include "databuild/cli/commands.h"
+#include "databuild/cli/output.h"
+#include "databuild/cli/progress.h"
+#include "databuild/cli/session.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kMostManifestsListed = 8;
+
+Json ToJson(const BuildReport& report, double seconds) {
+  Json json = Json::Object();
+  json.Add("assets", report.assets).Add("compiled", report.compiled).Add("reused", report.reused);
+  json.Add("failed", report.failed).Add("left_out", report.left_out);
+  // Every job runs on this machine.
+  json.Add("distributed", 0);
+  for (const auto& [name, runs] : report.counters) json.Add(name, runs);
+  Json manifests = Json::Object();
+  for (const auto& [name, digest] : report.manifests) manifests.Add(name, digest.Hex());
+  json.Add("manifests", std::move(manifests)).Add("withheld", Json::Array(report.withheld));
+  json.Add("diagnostics", databuild::ToJson(report.diagnostics)).Add("seconds", seconds);
+  return json;
+}
+
+std::string Summary(const BuildReport& report, bool compiled, double seconds) {
+  if (!compiled)
+    return fmt::format("Pulled {} in {:.2f} s\n", Counted(report.assets, "asset"), seconds);
+  std::string text =
+      fmt::format("{}: {} compiled, {} reused{}, in {:.2f} s\n", Counted(report.assets, "asset"),
+                  report.compiled, report.reused,
+                  report.failed > 0 ? fmt::format(", {} failed", report.failed) : "", seconds);
+  if (report.left_out > 0) {
+    text += fmt::format("Out of date, not selected, and so left out of the manifest: {}\n",
+                        Counted(report.left_out, "asset"));
+  }
+  if (report.manifests.size() > kMostManifestsListed) {
+    text += Counted(report.manifests.size(), "manifest") + "\n";
+  } else {
+    for (const auto& [name, digest] : report.manifests)
+      text += fmt::format("{} {}\n", name, digest.Hex());
+  }
+  if (!report.withheld.empty()) {
+    text += fmt::format("Left as before: {}, such as {}\n",
+                        Counted(report.withheld.size(), "manifest"), report.withheld[0]);
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<int> RunBuild(const Options& options) {
+  const auto start = std::chrono::steady_clock::now();
+  Progress progress;
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  DB_ASSIGN(const BuildReport report, Build(*workspace, {options.compile, session.configurations,
+                                                         options.incremental, options.strict}));
+  const auto elapsed = std::chrono::steady_clock::now() - start;
+  const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
+
+  PrintDiagnostics(report.diagnostics);
+  DB_TRY(options.json ? PrintJson(ToJson(report, seconds))
+                      : WriteOutput(Summary(report, !options.compile.empty(), seconds)));
+  return HasErrors(report.diagnostics) ? kFailed : kSucceeded;
+}
+
+}  // namespace databuild

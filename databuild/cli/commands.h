@@ -1,0 +1,18 @@
+// Each returns its exit status, or the error that kept it from running.
+#pragma once
+#include "databuild/cli/options.h"
+
+namespace databuild {
+
+Result<int> RunBuild(const Options& options);
+
+Result<int> RunInit(const Options& options);
+Result<int> RunExplain(const Options& options);
+Result<int> RunMove(const Options& options);
+
+Result<int> RunManifestList(const Options& options);
+Result<int> RunManifestDiff(const Options& options);
+Result<int> RunCat(const Options& options);
+Result<int> RunExport(const Options& options);
+
+}  // namespace databuild

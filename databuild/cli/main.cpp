@@ -1,0 +1,40 @@
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include "core/platform/system.h"
+#include "databuild/build/job_runner.h"
+#include "databuild/cli/options.h"
+#include "databuild/cli/output.h"
+
+namespace databuild {
+namespace {
+
+int Run(const Options& options) {
+  const int jobs = options.jobs > 0 ? options.jobs : tbb::info::default_concurrency();
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  static_cast<size_t>(jobs));
+  const Result<int> status =
+      tbb::task_arena(jobs).execute([&] { return options.command(options); });
+  if (status.ok()) return *status;
+
+  PrintDiagnostics({status.error()});
+  if (options.json)
+    static_cast<void>(PrintJson(Json::Object().Add("diagnostics", ToJson({status.error()}))));
+  if (status.error().code == "interrupted") return kInterrupted;
+  return status.error().code == "frozen" ? kFailed : kCouldNotRun;
+}
+
+}  // namespace
+}  // namespace databuild
+
+int main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == databuild::kBuilderHostFlag) {
+    databuild::HostBuilders(argv[2]);
+    return databuild::kSucceeded;
+  }
+  databuild::Options options;
+  if (const std::optional<int> status = databuild::ParseOptions(argc, argv, options))
+    return *status;
+  return databuild::Run(options);
+}

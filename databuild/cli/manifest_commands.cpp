@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "core/text.h"
+#include "databuild/cli/commands.h"
+#include "databuild/cli/output.h"
+#include "databuild/cli/session.h"
+#include "manifests/export.h"
+
+namespace databuild {
+namespace {
+
+// A configuration's name, a digest, a manifest file, or a folder that `export` wrote.
+Result<ManifestReader> OpenNamed(Session& session, const std::string& word) {
+  DB_ASSIGN(BranchlessStore* const store, session.Store());
+  const std::string path = session.options.PathOnDisk(word);
+  std::optional<Digest> digest = Digest::Parse(word);
+  const std::string index = IsFolder(path) ? path + "/manifest.json" : path;
+  if (!digest && IsFile(index)) {
+    DB_ASSIGN(const Bytes bytes, ReadFile(index));
+    if (!bytes.starts_with('{')) return ManifestReader::Open(bytes, *store);
+    DB_ASSIGN(const Json json, ParseJson(bytes));
+    digest = Digest::Parse(json["manifest"].text);
+  }
+  if (digest) {
+    DB_ASSIGN(const Bytes root, store->Get(*digest));
+    return ManifestReader::Open(root, *store);
+  }
+  if (IsFile(ManifestPath(session.project(), word))) return session.Manifest(word);
+  return Error(
+      "no-manifest", fmt::format("'{}' is not a manifest", word),
+      "give a built configuration's name, a digest, a .manifest file or an exported folder");
+}
+
+Status PrintChanges(const ManifestReader& before, const ManifestReader& after, bool as_json) {
+  DB_ASSIGN(std::vector<ManifestChange> changes, Diff(before, after));
+  const auto latest = [](const ManifestChange& change) -> const ManifestEntry& {
+    return change.after ? *change.after : *change.before;
+  };
+  std::ranges::sort(changes, {}, [&](const ManifestChange& change) {
+    return std::string_view(latest(change).path);
+  });
+  std::string text;
+  for (const ManifestChange& change : changes) {
+    const ManifestEntry& entry = latest(change);
+    const bool moved = change.before && change.before->path != entry.path;
+    const char* kind = !change.before                          ? "added"
+                       : !change.after                         ? "removed"
+                       : change.before->digest == entry.digest ? "moved"
+                                                               : "changed";
+    if (as_json) {
+      Json json =
+          ToJson(entry, (change.after ? after : before).TypeOf(entry.guid)).Add("change", kind);
+      if (change.before && change.after)
+        json.Add("before", ToJson(*change.before, before.TypeOf(entry.guid)));
+      text += WriteJson(json) + "\n";
+    } else {
+      const auto growth = static_cast<int64_t>((change.after ? entry.size : 0) -
+                                               (change.before ? change.before->size : 0));
+      text += fmt::format("{:7} {}{} ({:+} bytes)\n", kind,
+                          moved ? Printable(change.before->path) + " -> " : "",
+                          Printable(entry.path), growth);
+    }
+  }
+  return WriteOutput(text);
+}
+
+}  // namespace
+
+Result<int> RunManifestList(const Options& options) {
+  DB_ASSIGN(Session session, Session::Open(options));
+  for (const Configuration& configuration : session.configurations) {
+    DB_ASSIGN(const ManifestReader manifest, session.Manifest(configuration.name));
+    DB_ASSIGN(std::vector<ManifestEntry> entries, manifest.ReadAll());
+    std::ranges::sort(entries, {}, &ManifestEntry::path);
+    const bool several = session.configurations.size() > 1;
+    std::string text = several && !options.json ? configuration.name + ":\n" : "";
+    for (const ManifestEntry& entry : entries) {
+      const ManifestType& type = manifest.TypeOf(entry.guid);
+      if (options.json) {
+        Json json = ToJson(entry, type);
+        text += WriteJson(several ? json.Add("configuration", configuration.name) : json) + "\n";
+      } else {
+        text += fmt::format("{} {:10} {:>10} {}\n", entry.guid.ToString(), type.name,
+                            entry.failed ? "failed" : std::to_string(entry.size),
+                            Printable(entry.file()));
+      }
+      if (text.size() > 65536) DB_TRY(WriteOutput(std::exchange(text, {})));
+    }
+    DB_TRY(WriteOutput(text));
+  }
+  return kSucceeded;
+}
+
+Result<int> RunManifestDiff(const Options& options) {
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const ManifestReader before, OpenNamed(session, options.arguments[0]));
+  DB_ASSIGN(const ManifestReader after, OpenNamed(session, options.arguments[1]));
+  DB_TRY(PrintChanges(before, after, options.json));
+  return kSucceeded;
+}
+
+Result<int> RunCat(const Options& options) {
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const ManifestReader manifest, session.OnlyManifest());
+  DB_ASSIGN(const ManifestEntry entry, session.FindEntry(manifest, options.arguments[0]));
+  if (entry.failed) {
+    PrintDiagnostics({Error("asset-failed", "this asset failed to build",
+                            "run `databuild explain` on it to see why")
+                          .In(entry.file())});
+    return kFailed;
+  }
+  DB_TRY(manifest.store().Stream(entry.digest, WriteOutput));
+  return kSucceeded;
+}
+
+Result<int> RunExport(const Options& options) {
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const ManifestReader manifest, session.OnlyManifest());
+  const std::string folder = options.PathOnDisk(options.arguments[0]);
+  DB_ASSIGN(const ExportCounts counts, Export(manifest, folder));
+  DB_TRY(options.json
+             ? PrintJson(Json::Object()
+                             .Add("folder", folder)
+                             .Add("written", counts.written)
+                             .Add("unchanged", counts.unchanged)
+                             .Add("removed", counts.removed)
+                             .Add("failed", counts.failed))
+             : WriteOutput(fmt::format("{}: {} written, {} unchanged, {} removed\n", folder,
+                                       counts.written, counts.unchanged, counts.removed)));
+  if (counts.failed == 0) return kSucceeded;
+  PrintDiagnostics({Error(
+      "asset-failed",
+      fmt::format("{} failed to build, and could not be exported", Counted(counts.failed, "asset")),
+      "correct the build's errors")});
+  return kFailed;
+}
+
+}  // namespace databuild

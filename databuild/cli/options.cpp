@@ -1,0 +1,149 @@
+#include "databuild/cli/options.h"
+
+#include <CLI/CLI.hpp>
+#include <deque>
+
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "databuild/cli/commands.h"
+
+namespace databuild {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  databuild init                                 start a project in this folder
+  databuild --sourcepull --compile all           build what has changed
+  databuild --compile ui/logo.png Sound          build one file, and one type
+  databuild --compile all --targetplatform all   build for every target
+  databuild explain ui/logo.png                  why it was rebuilt, and what uses it
+  databuild cat ui/logo.png > logo.ktx2          take out one compiled asset
+
+PATH is relative to the assets folder.
+Exit status: 0 success; 1 an asset or a check failed; 2 the command could not run.)";
+
+class Parser {
+ public:
+  explicit Parser(Options& options) : options_(options) {
+    app_.fallthrough();
+    app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "databuild " DATABUILD_VERSION);
+    AddCommonFlags();
+    AddBuildFlags();
+    AddSubcommands();
+    app_.footer(kExamples);
+  }
+
+  std::optional<int> Parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      return Refuse(error.what());
+    }
+    const bool builds = options_.source_pull || !options_.compile.empty();
+    if (options_.command != nullptr && builds)
+      return Refuse("a subcommand cannot follow --sourcepull or --compile");
+    if (builds) options_.command = RunBuild;
+    if (options_.command != nullptr) return std::nullopt;
+    if (argc > 1) return Refuse("nothing to do without --sourcepull, --compile or a subcommand");
+    WriteError(app_.help());
+    return kCouldNotRun;
+  }
+
+ private:
+  static int Refuse(const std::string& cause) {
+    WriteError(Format(Error("usage", cause, "see `databuild --help`")));
+    return kCouldNotRun;
+  }
+
+  void AddList(const std::string& flag, std::vector<std::string>& out, const std::string& help) {
+    app_.add_option(flag, out, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAME,...")
+        ->group("Configuration (each takes a name, a comma list or all)");
+  }
+
+  void AddCommonFlags() {
+    app_.add_option("-C", options_.folder, "Run as if started in DIR")->type_name("DIR");
+    app_.add_flag("--json", options_.json, "Print the result as JSON");
+    app_.add_option("-j,--jobs", options_.jobs, "Use N threads (default: one per core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+    app_.add_option("--cache-dir", options_.cache_folder,
+                    "Keep the cache, which checkouts may share, in DIR")
+        ->type_name("DIR");
+    AddList("--targetplatform", options_.choice.targets,
+            "How content is compiled (default: the first target)");
+    AddList("--environment", options_.choice.environments,
+            "development (default), future or shipping");
+    AddList("--platform", options_.choice.audience[0], "Default: dev");
+    AddList("--region", options_.choice.audience[1], "Default: dev");
+    AddList("--locale", options_.choice.audience[2], "Default: dev");
+  }
+
+  void AddBuildFlags() {
+    app_.option_defaults()->group("Building");
+    app_.add_flag("--sourcepull", options_.source_pull, "Bring the source table up to date");
+    app_.add_option("--compile", options_.compile, "Compile these assets, and write the manifests")
+        ->type_name("all|TYPE|PATH");
+    app_.add_flag("--incremental,!--no-incremental", options_.incremental,
+                  "Reuse earlier results (default)");
+    app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
+    app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
+    app_.option_defaults()->group("Options");
+  }
+
+  CLI::App* Add(CLI::App& parent, const std::string& name, const std::string& help, Command command,
+                const std::vector<std::string>& positionals, const std::string& example) {
+    CLI::App* subcommand = parent.add_subcommand(name, help);
+    subcommand->footer("Example:\n  databuild " + example +
+                       "\n\n-C, --json and the configuration flags apply here too.");
+    std::vector<std::string>& values = values_.emplace_back(positionals.size());
+    for (size_t i = 0; i < positionals.size(); ++i)
+      subcommand->add_option(positionals[i], values[i])->required();
+    subcommand->callback([this, command, &values] {
+      options_.command = command;
+      options_.arguments = values;
+    });
+    return subcommand;
+  }
+
+  void AddSubcommands() {
+    Add(app_, "init", "Write databuild.toml for the assets in this folder", RunInit, {},
+        "-C my-game init");
+    CLI::App* manifest =
+        app_.add_subcommand("manifest", "List a manifest, or compare two")->require_subcommand(1);
+    Add(*manifest, "list", "List the compiled assets of a configuration", RunManifestList, {},
+        "manifest list --locale de --json");
+    Add(*manifest, "diff",
+        "Compare two manifests: configurations, digests, files or exported folders",
+        RunManifestDiff, {"A", "B"},
+        "manifest diff yesterday.manifest desktop.development.dev.dev.dev");
+    Add(app_, "cat", "Print a compiled asset", RunCat, {"PATH"}, "cat ui/logo.png > logo.ktx2");
+    Add(app_, "export", "Write every compiled asset as a file", RunExport, {"DIR"},
+        "export out --targetplatform mobile");
+    Add(app_, "explain", "Say why an asset was last rebuilt, and what depends on it", RunExplain,
+        {"PATH"}, "explain shaders/water.frag");
+    Add(app_, "mv", "Move a file or folder, keeping GUIDs and rewriting references", RunMove,
+        {"OLD", "NEW"}, "mv ui/logo.png brand/logo.png");
+  }
+
+  Options& options_;
+  CLI::App app_{"Builds a game's assets: incrementally, on every core, and never stale.",
+                "databuild"};
+  std::deque<std::vector<std::string>> values_;
+};
+
+}  // namespace
+
+std::string Options::PathOnDisk(const std::string& written) const {
+  return written.empty() ? "" : AbsolutePath(written, AbsolutePath(folder));
+}
+
+std::optional<int> ParseOptions(int argc, const char* const* argv, Options& options) {
+  return Parser(options).Parse(argc, argv);
+}
+
+}  // namespace databuild

@@ -1,0 +1,45 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "databuild/project/configurations.h"
+
+namespace databuild {
+
+/// The exit statuses.
+inline constexpr int kSucceeded = 0;
+inline constexpr int kFailed = 1;
+inline constexpr int kCouldNotRun = 2;
+inline constexpr int kInterrupted = 130;
+
+struct Options;
+using Command = Result<int> (*)(const Options&);
+
+/// The command line.
+struct Options {
+  Command command = nullptr;
+  /// The subcommand's positional arguments.
+  std::vector<std::string> arguments;
+
+  std::string folder = ".";
+  std::string cache_folder;
+  ConfigurationChoice choice;
+  bool json = false;
+  /// 0 for one per core.
+  int jobs = 0;
+
+  bool source_pull = false;
+  std::vector<std::string> compile;
+  bool incremental = true;
+  bool strict = false;
+  bool frozen = false;
+
+  /// Absolute. A path on the command line is relative to -C, as with git and make.
+  std::string PathOnDisk(const std::string& written) const;
+};
+
+/// Fills in `options`. Returns an exit status instead when it has printed help or an error.
+std::optional<int> ParseOptions(int argc, const char* const* argv, Options& options);
+
+}  // namespace databuild

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include "core/platform/system.h"
+#include "core/text.h"
+#include "databuild/build/explain.h"
+#include "databuild/build/move.h"
+#include "databuild/build/plan.h"
+#include "databuild/cli/commands.h"
+#include "databuild/cli/output.h"
+#include "databuild/cli/progress.h"
+#include "databuild/cli/session.h"
+#include "databuild/project/init.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kMostNeighboursListed = 50;
+
+using Neighbours = std::vector<Explanation::Neighbour>;
+
+Json NeighboursJson(const Neighbours& neighbours) {
+  Json list = Json::Array();
+  for (const Explanation::Neighbour& neighbour : neighbours) {
+    Json json = Json::Object().Add("path", neighbour.path).Add("how", neighbour.how);
+    if (!neighbour.via.empty()) json.Add("via", neighbour.via);
+    list.Push(std::move(json));
+  }
+  return list;
+}
+
+std::string NeighboursText(std::string_view heading, const Neighbours& neighbours) {
+  std::string text = fmt::format("{}:{}\n", heading, neighbours.empty() ? " nothing" : "");
+  for (size_t i = 0; i < std::min(neighbours.size(), kMostNeighboursListed); ++i) {
+    const Explanation::Neighbour& neighbour = neighbours[i];
+    text += fmt::format("  {} ({}{})\n", Printable(neighbour.path), neighbour.how,
+                        neighbour.via.empty() ? "" : ", through " + Printable(neighbour.via));
+  }
+  if (neighbours.size() > kMostNeighboursListed) {
+    text += fmt::format("  and {} more, which --json lists\n",
+                        neighbours.size() - kMostNeighboursListed);
+  }
+  return text;
+}
+
+Status Print(const Explanation& found, bool as_json) {
+  if (as_json) {
+    Json json = Json::Object()
+                    .Add("path", found.path)
+                    .Add("guid", found.guid.ToString())
+                    .Add("type", found.type);
+    json.Add("state", found.state)
+        .Add("source_hash", found.source_hash.Hex())
+        .Add("settings", ToJson(found.settings));
+    json.Add("reasons", Json::Array(found.reasons)).Add("inputs", NeighboursJson(found.inputs));
+    return PrintJson(json.Add("users", NeighboursJson(found.users))
+                         .Add("diagnostics", ToJson(found.diagnostics)));
+  }
+  std::string text = fmt::format("{}: {} {}, {}\nLast rebuilt because:\n", Printable(found.path),
+                                 found.type, found.guid.ToString(), found.state);
+  for (const std::string& reason : found.reasons) text += "  " + Printable(reason) + "\n";
+  if (!found.settings.values.empty()) text += "Settings:\n";
+  for (const auto& [name, value] : found.settings.values) {
+    text += fmt::format("  {}.{} = {}\n", AsciiLower(found.type), name, Printable(ToString(value)));
+  }
+  PrintDiagnostics(found.diagnostics);
+  return WriteOutput(text + NeighboursText("Uses", found.inputs) +
+                     NeighboursText("Used by", found.users));
+}
+
+}  // namespace
+
+Result<int> RunInit(const Options& options) {
+  DB_ASSIGN(const std::string message, InitProject(options.folder));
+  DB_TRY(options.json ? PrintJson(Json::Object().Add("file", kProjectFile).Add("message", message))
+                      : WriteOutput(message));
+  return kSucceeded;
+}
+
+Result<int> RunExplain(const Options& options) {
+  Progress progress;
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
+  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  if (workspace->assets.groups().empty()) {
+    return Error("no-manifest", "nothing has been built yet",
+                 "run `databuild --sourcepull --compile all`");
+  }
+  DB_ASSIGN(
+      const Explanation found,
+      Explain(*workspace, ToAssetPath(session.project(), options.arguments[0]), configuration));
+  DB_TRY(Print(found, options.json));
+  return kSucceeded;
+}
+
+Result<int> RunMove(const Options& options) {
+  Progress progress;
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  DB_ASSIGN(const MoveReport report,
+            MoveAssets(*workspace, options.arguments[0], options.arguments[1]));
+  PrintDiagnostics(report.warnings);
+  Json moved = Json::Array();
+  for (const auto& [from, to] : report.moved)
+    moved.Push(Json::Object().Add("from", from).Add("to", to));
+  std::string text = fmt::format("Moved {}\n", Counted(report.moved.size(), "asset"));
+  for (const std::string& path : report.rewritten)
+    text += fmt::format("Rewrote {}\n", Printable(path));
+  DB_TRY(options.json ? PrintJson(Json::Object()
+                                      .Add("moved", std::move(moved))
+                                      .Add("rewritten", Json::Array(report.rewritten))
+                                      .Add("diagnostics", ToJson(report.warnings)))
+                      : WriteOutput(text));
+  return kSucceeded;
+}
+
+}  // namespace databuild

@@ -1,0 +1,100 @@
+#include "databuild/cli/session.h"
+
+#include <fmt/core.h>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "core/text.h"
+#include "databuild/build/plan.h"
+
+namespace databuild {
+
+Result<Session> Session::Open(const Options& options) {
+  Session session{options};
+  DB_ASSIGN(session.open, OpenProject::Load(options.folder));
+  DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
+  return session;
+}
+
+Result<Configuration> Session::OnlyConfiguration() const {
+  if (configurations.size() == 1) return configurations.front();
+  return Error("usage",
+               fmt::format("this command takes one configuration, and the flags choose {}",
+                           configurations.size()),
+               "give one name to each configuration flag");
+}
+
+Result<Workspace*> Session::Lock(BuildObserver& observer) {
+  CatchInterrupts();
+  WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
+                          .frozen = options.frozen};
+  const bool builds = options.source_pull || !options.compile.empty();
+  if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project());
+  DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
+  return workspace.get();
+}
+
+Result<BranchlessStore*> Session::Store() {
+  if (workspace != nullptr) return workspace->store.get();
+  if (store == nullptr) {
+    const std::string folder = options.PathOnDisk(options.cache_folder);
+    DB_ASSIGN(store, BranchlessStore::Open(folder.empty() ? LastCacheFolder(project()) : folder));
+  }
+  return store.get();
+}
+
+Result<ManifestReader> Session::Manifest(const std::string& configuration) {
+  const std::string path = ManifestPath(project(), configuration);
+  if (!IsFile(path)) {
+    return Error("no-manifest", fmt::format("{} has not been built", configuration),
+                 "run `databuild --compile all` with the same configuration flags");
+  }
+  DB_ASSIGN(const Bytes root, ReadFile(path));
+  DB_ASSIGN(BranchlessStore* const blobs, Store());
+  return ManifestReader::Open(root, *blobs);
+}
+
+Result<ManifestReader> Session::OnlyManifest() {
+  DB_ASSIGN(const Configuration configuration, OnlyConfiguration());
+  return Manifest(configuration.name);
+}
+
+Result<ManifestEntry> Session::FindEntry(const ManifestReader& manifest,
+                                         const std::string& word) const {
+  const std::optional<Guid> guid = Guid::Parse(word);
+  const std::string path = ToAssetPath(project(), word);
+  const Identity identity = open->classifier().Identify(path);
+  const auto is_wanted = [&](const ManifestEntry& entry) {
+    return guid ? entry.guid == *guid : Fold(entry.path) == identity.folded;
+  };
+  DB_ASSIGN(const IdFile ids, IdFile::Load(project().root));
+  DB_ASSIGN(std::optional<ManifestEntry> found,
+            manifest.FindId(guid ? guid->id() : ids.IdOf(identity.folded)));
+  if (!found || !is_wanted(*found)) {
+    // A part's id does not come from its path, and the id file may be newer than the manifest.
+    DB_ASSIGN(const std::vector<ManifestEntry> entries, manifest.ReadAll());
+    std::vector<std::string> paths;
+    found.reset();
+    for (const ManifestEntry& entry : entries) {
+      if (is_wanted(entry)) found = entry;
+      if (FolderOf(entry.path) == FolderOf(path)) paths.push_back(entry.path);
+    }
+    if (!found) {
+      const std::string nearest = Nearest(path, paths);
+      return Error("no-such-asset",
+                   fmt::format("'{}' is not in this configuration's manifest", word),
+                   nearest.empty() ? "see `databuild manifest list`"
+                                   : fmt::format("did you mean '{}'?", nearest));
+    }
+  }
+  if (identity.specialization != Specialization{} &&
+      open->classifier().Identify(found->file()).specialization != identity.specialization) {
+    return Error("no-such-asset",
+                 fmt::format("this configuration takes '{}' instead of '{}'", found->file(), word),
+                 "add the --platform, --region or --locale that it is for");
+  }
+  return *std::move(found);
+}
+
+}  // namespace databuild

@@ -1,0 +1,36 @@
+// What a command opens before it starts.
+#pragma once
+#include <memory>
+
+#include "databuild/build/workspace.h"
+#include "databuild/cli/options.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild {
+
+/// A project and the configurations that the flags chose.
+struct Session {
+  static Result<Session> Open(const Options& options);
+
+  /// An error when the flags chose several.
+  Result<Configuration> OnlyConfiguration() const;
+  /// Waits for other builds. From here on, Ctrl-C stops the command at a safe point.
+  Result<Workspace*> Lock(BuildObserver& observer);
+
+  /// These take no lock, since manifests appear whole and blobs never change.
+  Result<BranchlessStore*> Store();
+  Result<ManifestReader> Manifest(const std::string& configuration);
+  Result<ManifestReader> OnlyManifest();
+  /// `word` is a PATH from the command line, or a GUID.
+  Result<ManifestEntry> FindEntry(const ManifestReader& manifest, const std::string& word) const;
+
+  const Project& project() const { return open->project(); }
+
+  const Options& options;
+  std::unique_ptr<OpenProject> open;
+  std::vector<Configuration> configurations;
+  std::unique_ptr<Workspace> workspace;
+  std::unique_ptr<BranchlessStore> store;
+};
+
+}  // namespace databuild

@@ -1,0 +1,183 @@
+#include "databuild/project/classifier.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/text.h"
+#include "core/wire.h"
+#include "databuild/project/toml_reader.h"
+
+namespace databuild {
+namespace {
+
+// Positions too, since the problems that assets keep name them.
+void AddWithPositions(WireWriter& out, const Json& value) {
+  out.Add(value.kind, value.boolean, value.at, value.text, value.items.size(),
+          value.members.size());
+  for (const Json& item : value.items) AddWithPositions(out, item);
+  for (const JsonMember& member : value.members)
+    AddWithPositions(out.Add(member.key, member.at), member.value);
+}
+
+bool TakeTag(const Project& project, std::string_view tag, Identity& identity) {
+  for (const Axis& axis : project.axes) {
+    const Axis::Value* value = axis.Find(tag);
+    if (value == nullptr) continue;
+    uint8_t& number = identity.specialization.*axis.field;
+    if (number != 0 && number != value->number) identity.repeated = &axis;
+    number = value->number;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<Classifier> Classifier::Make(const Project& project, const BuilderRegistry& builders) {
+  Classifier classifier(project, builders);
+  for (const Json& table : project.rules) {
+    const Status added = classifier.AddRule(table);
+    if (!added.ok()) return added.error().In(std::string(kProjectFile));
+  }
+  return classifier;
+}
+
+Status Classifier::AddRule(const Json& table) {
+  DB_ASSIGN(TableReader reader, TableReader::Of(table, "rule"));
+  DB_ASSIGN(const std::vector<Json> patterns, reader.Strings("match"));
+  if (table["match"].is_null()) {
+    return Error("bad-setting", "this rule has no `match`",
+                 R"(add a pattern, such as match = "ui/**")", table.at);
+  }
+  Rule& rule = rules_.emplace_back();
+  for (const Json& pattern : patterns) {
+    Result<Glob> glob = Glob::Parse(pattern.text);
+    if (!glob.ok())
+      return Error(glob.error().code, glob.error().cause, glob.error().fix, pattern.at);
+    rule.match.push_back(*std::move(glob));
+  }
+  rule.overrides = ReadOverrides(table, std::string(kProjectFile), *project_, *builders_);
+  return {};
+}
+
+Identity Classifier::Identify(std::string_view path) const {
+  Identity identity{.name = Normalize(path)};
+  std::string& name = identity.name;
+  const size_t file_name = name.size() - FileNameOf(name).size();
+  for (size_t at = name.find('@', file_name + 1); at != std::string::npos;
+       at = name.find('@', at)) {
+    const size_t end = std::min(name.find_first_of("@.", at + 1), name.size());
+    if (TakeTag(*project_, std::string_view(name).substr(at + 1, end - at - 1), identity)) {
+      name.erase(at, end - at);
+    } else {
+      at = end;
+    }
+  }
+  identity.folded = Fold(name);
+  return identity;
+}
+
+Overrides Classifier::ReadSidecar(const std::string& path, ByteView sidecar) const {
+  if (sidecar.empty()) return {};
+  const Result<Json> table = ParseToml(sidecar);
+  if (!table.ok()) return {.problems = {{table.error().In(path + ".meta")}}};
+  Overrides overrides = ReadOverrides(*table, path + ".meta", *project_, *builders_);
+  for (Overrides::Problem& problem : overrides.problems) problem.type = 0;
+  return overrides;
+}
+
+std::vector<const Overrides*> Classifier::Layers(const std::string& path, const Identity& identity,
+                                                 const Overrides& sidecar) const {
+  std::vector<const Overrides*> layers;
+  const bool renamed = identity.name != path;
+  const std::string folded_path = renamed ? Fold(path) : "";
+  for (const Rule& rule : rules_) {
+    if (MatchesAny(rule.match, identity.folded) ||
+        (renamed && MatchesAny(rule.match, folded_path))) {
+      layers.push_back(&rule.overrides);
+    }
+  }
+  layers.push_back(&sidecar);
+  return layers;
+}
+
+void Classifier::ApplySettings(const std::vector<const Overrides*>& layers, Traits& traits) const {
+  for (const Overrides* layer : layers) {
+    for (const Overrides::Problem& problem : layer->problems) {
+      if (problem.type == 0 || problem.type == traits.type)
+        traits.problems.push_back(problem.diagnostic);
+    }
+    const auto own = layer->settings.find(traits.type);
+    if (own == layer->settings.end()) continue;
+    for (const auto& [name, value] : own->second.values) traits.settings.Set(name, value);
+  }
+  for (const SettingSpec& spec : builders_->Find(traits.type)->info().settings) {
+    const SettingValue* value = traits.settings.Find(spec.name);
+    if (value != nullptr && *value == spec.default_value) traits.settings.values.erase(spec.name);
+  }
+}
+
+Traits Classifier::Classify(const std::string& path, const Identity& identity,
+                            ByteView sidecar) const {
+  BuilderRegistry::Match match = builders_->MatchName(FileNameOf(identity.folded));
+  Traits traits{.type = match.builder != nullptr ? match.builder->info().type_id : kRawType,
+                .suffix = std::move(match.suffix),
+                .feeder = match.feeder};
+  const Overrides own = ReadSidecar(path, sidecar);
+  const std::vector<const Overrides*> layers = Layers(path, identity, own);
+  for (const Overrides* layer : layers) {
+    traits.stage = layer->stage.value_or(traits.stage);
+    if (layer->type == nullptr) continue;
+    traits.type = layer->type->info().type_id;
+    traits.feeder = false;
+  }
+  ApplySettings(layers, traits);
+  if (identity.repeated != nullptr) {
+    traits.problems.push_back(Error("bad-tags",
+                                    fmt::format("the name has two {}s", identity.repeated->name),
+                                    "make a file for each")
+                                  .In(path));
+  }
+  return traits;
+}
+
+Traits Classifier::ClassifyPart(const std::string& parent, ByteView sidecar, Traits part) const {
+  if (parent.empty()) {
+    ApplySettings({}, part);
+  } else {
+    const Overrides own = ReadSidecar(parent, sidecar);
+    ApplySettings(Layers(parent, Identify(parent), own), part);
+  }
+  return part;
+}
+
+std::vector<Diagnostic> Classifier::Problems() const {
+  std::vector<Diagnostic> problems;
+  for (const Rule& rule : rules_) {
+    for (const Overrides::Problem& problem : rule.overrides.problems)
+      problems.push_back(problem.diagnostic);
+  }
+  return problems;
+}
+
+Hash Classifier::NamingFingerprint() const {
+  WireWriter out;
+  for (const Axis& axis : project_->axes) {
+    for (const Axis::Value& value : axis.values) out.Add(axis.name, value.name, value.number);
+  }
+  return Hash128(out.bytes());
+}
+
+Hash Classifier::Fingerprint() const {
+  WireWriter out;
+  for (const Json& rule : project_->rules) AddWithPositions(out, rule);
+  for (const Builder* builder : builders_->All()) {
+    const BuilderInfo& info = builder->info();
+    out.Add(builders_->VersionOf(info.type_id), info.suffixes, info.feeder_suffixes);
+  }
+  return Hash128(out.bytes());
+}
+
+}  // namespace databuild

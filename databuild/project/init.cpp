@@ -1,0 +1,111 @@
+#include "databuild/project/init.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "builders/texture/image_size.h"
+#include "core/glob.h"
+#include "core/json.h"
+#include "core/path.h"
+#include "core/platform/file.h"
+#include "core/platform/folder.h"
+#include "core/text.h"
+#include "databuild/project/project.h"
+
+namespace databuild {
+namespace {
+
+constexpr uint32_t kPixelArtSide = 64;
+// Enough to find an example in a project of any size.
+constexpr size_t kMaxImagesProbed = 2000;
+
+constexpr std::string_view kTemplate = R"toml([project]
+name = {}
+assets = "{}"
+schemas = "schemas"
+# Authoring formats, which games do not load.
+ignore = ["*.psd", "*.psb", "*.blend", "*.xcf", "*.kra", "*.aseprite", "*.ma", "*.mb", "*.max",
+          "*.ztl", "*.spp", "*.wings", "*.aup3"]
+
+[targets.desktop]
+texture = "bc"  # bc, astc or rgba
+
+# Later rules win, and a sidecar FILE.meta with the same keys wins over all. This one would keep
+# pixel art exact:
+#
+{})toml";
+
+bool IsSmallImage(const std::string& path) {
+  const Result<File> file = File::OpenToRead(path);
+  if (!file.ok()) return false;
+  const Result<Bytes> head = file->ReadAt(0, 4096);
+  const std::optional<ImageSize> size = head.ok() ? PeekImageSize(*head) : std::nullopt;
+  return size && std::max(size->width, size->height) <= kPixelArtSide;
+}
+
+struct PixelArt {
+  size_t images = 0;
+  std::string pattern = "sprites/**";
+};
+
+// Points at the folder that has the most small images.
+Result<PixelArt> FindPixelArt(const std::string& assets) {
+  DB_ASSIGN(const std::vector<std::string> files, ListTree(assets));
+  std::map<std::string, size_t> per_folder;
+  PixelArt found;
+  size_t probed = 0;
+  size_t most = 0;
+  for (const std::string& file : files) {
+    const std::string suffix =
+        AsciiLower(file.substr(file.size() - std::min<size_t>(4, file.size())));
+    if (suffix != ".png" && suffix != ".bmp" && suffix != ".tga") continue;
+    if (++probed > kMaxImagesProbed) break;
+    if (!IsSmallImage(JoinPath(assets, file))) continue;
+    ++found.images;
+    const std::string folder(FolderOf(file));
+    if (++per_folder[folder] <= most) continue;
+    most = per_folder[folder];
+    found.pattern = Glob::Escape(JoinPath(folder, "_"));
+    found.pattern.replace(found.pattern.size() - 1, 1, "*" + suffix);
+  }
+  return found;
+}
+
+std::string PixelArtRule(const std::string& pattern, std::string_view indent) {
+  return fmt::format(
+      "{0}[[rule]]\n{0}match = {1}\n{0}texture.compress = false\n{0}texture.mips = false\n", indent,
+      WriteJson(pattern));
+}
+
+}  // namespace
+
+Result<std::string> InitProject(const std::string& folder) {
+  const std::optional<std::string> root = RealPath(folder);
+  if (!root || !IsFolder(*root)) {
+    return Error("no-project", fmt::format("there is no folder {}", folder), "make it first");
+  }
+  const std::string path = JoinPath(*root, kProjectFile);
+  if (StatusOf(path)) {
+    return Error("project-exists", fmt::format("{} exists already", path),
+                 "edit it, or delete it to start again");
+  }
+  const std::string assets = IsFolder(*root + "/assets") ? "assets" : ".";
+  // Only a hint is lost when a folder cannot be listed, and the build will name that folder.
+  const Result<PixelArt> searched = FindPixelArt(JoinPath(*root, assets));
+  const PixelArt pixel_art = searched.ok() ? *searched : PixelArt{};
+  DB_TRY(WriteFile(path, fmt::format(kTemplate, WriteJson(FileNameOf(*root)), assets,
+                                     PixelArtRule(pixel_art.pattern, "# "))));
+
+  std::string message = fmt::format("Wrote {}, with assets = \"{}\".\n", kProjectFile, assets);
+  if (pixel_art.images > 0) {
+    message += fmt::format(
+        "Small images ({} pixels a side or less): {}. If they are pixel art, this rule keeps them "
+        "exact:\n\n{}\n",
+        kPixelArtSide, pixel_art.images, PixelArtRule(pixel_art.pattern, "  "));
+  }
+  return message + "Next: databuild --sourcepull --compile all\n";
+}
+
+}  // namespace databuild

@@ -1,0 +1,32 @@
+#pragma once
+#include <memory>
+#include <optional>
+
+#include "builders/registry.h"
+#include "databuild/project/classifier.h"
+#include "databuild/project/id_file.h"
+#include "databuild/project/project.h"
+
+namespace databuild {
+
+/// All that the project's own files say, checked. It cannot move, as its members point at each
+/// other.
+class OpenProject {
+ public:
+  static Result<std::unique_ptr<OpenProject>> Load(const std::string& folder);
+  OpenProject(const OpenProject&) = delete;
+  OpenProject& operator=(const OpenProject&) = delete;
+
+  const Project& project() const { return project_; }
+  const BuilderRegistry& builders() const { return builders_; }
+  const Classifier& classifier() const { return *classifier_; }
+
+ private:
+  OpenProject() = default;
+
+  Project project_;
+  BuilderRegistry builders_;
+  std::optional<Classifier> classifier_;
+};
+
+}  // namespace databuild

@@ -1,0 +1,31 @@
+#pragma once
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "builders/registry.h"
+#include "databuild/project/project.h"
+
+namespace databuild {
+
+/// What one rule or one sidecar sets.
+struct Overrides {
+  /// A mistake in the rule or sidecar. It fails the assets that it would have applied to.
+  struct Problem {
+    Diagnostic diagnostic;
+    /// 0 when it concerns every type.
+    TypeId type = 0;
+  };
+
+  const Builder* type = nullptr;
+  std::optional<Environment> stage;
+  std::map<TypeId, Settings> settings;
+  std::vector<Problem> problems;
+};
+
+/// `path` is the file that holds `table`. In a rule, `match` is the caller's to read.
+Overrides ReadOverrides(const Json& table, const std::string& path, const Project& project,
+                        const BuilderRegistry& builders);
+
+}  // namespace databuild

@@ -1,0 +1,69 @@
+#pragma once
+#include <array>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/configuration.h"
+#include "core/glob.h"
+#include "core/json.h"
+
+namespace databuild {
+
+inline constexpr std::string_view kProjectFile = "databuild.toml";
+inline constexpr std::string_view kIdFile = "databuild.ids";
+/// What users call the value 0 of every axis.
+inline constexpr std::string_view kDevName = "dev";
+
+/// The platforms, the regions or the locales.
+struct Axis {
+  struct Value {
+    std::string name;
+    uint8_t number = 0;
+  };
+
+  /// "platform", "region" or "locale".
+  std::string name;
+  uint8_t Specialization::*field = nullptr;
+  uint8_t max = 0;
+  /// In the order declared.
+  std::vector<Value> values;
+
+  /// A declared value, in any letter case.
+  const Value* Find(std::string_view value) const;
+  std::string NameOf(uint8_t number) const;
+  std::vector<std::string> Names() const;
+};
+
+/// What databuild.toml says. Folders are absolute.
+struct Project {
+  std::string root;
+  std::string name;
+  std::string assets_folder;
+  std::string schemas_folder;
+  /// Never empty. The first is the default.
+  std::vector<Target> targets;
+  std::array<Axis, 3> axes = {
+      Axis{"platform", &Specialization::platform, Specialization::kMaxPlatform},
+      Axis{"region", &Specialization::region, Specialization::kMaxRegion},
+      Axis{"locale", &Specialization::locale, Specialization::kMaxLocale}};
+  std::vector<std::string> ignore_patterns;
+  std::vector<Glob> ignore;
+  /// The `[[rule]]` tables, which cannot be checked until the types are known.
+  std::vector<Json> rules;
+  std::chrono::seconds job_timeout{1800};
+  uint64_t memory_budget = 0;
+  /// Unknown keys. They fail a build's exit status, and stop nothing.
+  std::vector<Diagnostic> problems;
+
+  const Axis& platforms() const { return axes[0]; }
+  const Axis& regions() const { return axes[1]; }
+  const Axis& locales() const { return axes[2]; }
+  std::string StateFolder() const { return root + "/.databuild"; }
+};
+
+/// Loads the project in `folder`, or in the nearest folder above it that has one.
+Result<Project> LoadProject(const std::string& folder);
+
+}  // namespace databuild

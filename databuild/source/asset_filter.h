@@ -1,0 +1,26 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "databuild/project/project.h"
+
+namespace databuild {
+
+/// Says which paths under the assets folder are not assets.
+class AssetFilter {
+ public:
+  /// `other_folders` are absolute: a cache or a key folder named on the command line.
+  AssetFilter(const Project& project, const std::vector<std::string>& other_folders);
+
+  bool SkipsFolder(const std::string& path) const;
+  bool SkipsFile(const std::string& path) const;
+  /// Changes when SkipsFile might.
+  uint64_t Fingerprint() const;
+
+ private:
+  const Project& project_;
+  /// Asset paths of the project's own files and folders.
+  std::vector<std::string> own_;
+};
+
+}  // namespace databuild

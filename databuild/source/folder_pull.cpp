@@ -1,0 +1,218 @@
+#include "databuild/source/folder_pull.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_sort.h>
+#include <tbb/task_group.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "manifests/output_folder.h"
+
+namespace databuild {
+namespace {
+
+constexpr int64_t kSecond = 1'000'000'000;
+
+uint64_t StampOf(const FolderEntry& entry) {
+  const FileStatus& status = entry.status;
+  const std::array<uint64_t, 4> fields = {status.size, static_cast<uint64_t>(status.modified),
+                                          static_cast<uint64_t>(status.changed), status.inode};
+  return Hash64({reinterpret_cast<const char*>(fields.data()), sizeof fields}, Hash64(entry.name));
+}
+
+// A second save within the clock's resolution would leave the status as it is now.
+bool IsTooRecent(const FileStatus& status, int64_t now) {
+  const bool coarse = status.changed % kSecond == 0;
+  const int64_t resolution = coarse ? 2 * kSecond : kSecond / 50;
+  const auto close = [&](int64_t time) {
+    return time > now - resolution && time < now + resolution;
+  };
+  return close(status.changed) || close(status.modified);
+}
+
+class Walk {
+ public:
+  Walk(const Project& project, const AssetFilter& filter, SourceTable& table, SourceReader& reader)
+      : project_(project),
+        filter_(filter),
+        table_(table),
+        reader_(reader),
+        unseen_(table.Fingerprints()) {}
+
+  Result<SourceChanges> Run() {
+    Visit({"", {project_.assets_folder}});
+    tasks_.wait();
+    if (Interrupted()) return InterruptedError();
+    for (const auto& [folder, fingerprint] : unseen_) {
+      for (const SourceRow& row : table_.Load(folder)) {
+        changes_.removed.push_back(JoinPath(folder, row.file.path));
+      }
+      table_.Remove(folder);
+    }
+    tbb::parallel_sort(changes_.changed,
+                       [](const SourceFile& a, const SourceFile& b) { return a.path < b.path; });
+    return std::move(changes_);
+  }
+
+ private:
+  struct Folder {
+    std::string path;
+    /// Real paths: of each folder from which a link led here, and last of this one.
+    std::vector<std::string> route;
+  };
+
+  void Report(Diagnostic diagnostic) {
+    const std::lock_guard lock(mutex_);
+    changes_.diagnostics.push_back(std::move(diagnostic));
+  }
+
+  void Visit(const Folder& folder) {
+    if (Interrupted()) return;
+    Result<std::vector<FolderEntry>> listed = ListFolder(folder.route.back());
+    if (!listed.ok()) {
+      if (IsFolder(folder.route.back())) Report(listed.error().In(folder.path));
+      return;
+    }
+    std::vector<FolderEntry>& entries = *listed;
+    const auto is_marker = [](const FolderEntry& entry) { return entry.name == kOutputMarker; };
+    if (!folder.path.empty() && std::ranges::any_of(entries, is_marker)) return;
+
+    // A sum, so that the listing needs no sorting.
+    std::array<uint64_t, 2> sum = {filter_fingerprint_, 1};
+    for (FolderEntry& entry : entries) {
+      if (entry.status.kind != FileKind::kFile) Enter(folder, entry);
+      if (entry.status.kind != FileKind::kFile) continue;
+      sum[0] += StampOf(entry);
+      ++sum[1];
+    }
+    const auto fingerprint = std::bit_cast<Hash>(sum);
+    if (TakeFingerprint(folder.path) != fingerprint) Refresh(folder.path, fingerprint, entries);
+  }
+
+  Hash TakeFingerprint(const std::string& folder) {
+    const std::lock_guard lock(mutex_);
+    auto stored = unseen_.extract(folder);
+    return stored ? stored.mapped() : Hash{};
+  }
+
+  // Queues a folder. A link that may be followed takes its target's status.
+  void Enter(const Folder& parent, FolderEntry& entry) {
+    Folder child{JoinPath(parent.path, entry.name), parent.route};
+    if (entry.status.kind == FileKind::kOther || filter_.SkipsFolder(child.path)) return;
+    const std::string location = JoinPath(parent.route.back(), entry.name);
+    if (entry.status.kind == FileKind::kLink) {
+      if (filter_.SkipsFile(child.path)) return;
+      const Result<std::string> target = Follow(location, parent.route);
+      if (!target.ok()) return Report(target.error().In(child.path));
+      entry.status = StatusOf(*target).value_or(FileStatus{});
+      child.route.push_back(*target);
+    } else {
+      child.route.back() = location;
+    }
+    if (entry.status.kind != FileKind::kFolder) return;
+    tasks_.run([this, child = std::move(child)] { Visit(child); });
+  }
+
+  Result<std::string> Follow(const std::string& link, const std::vector<std::string>& route) const {
+    const std::optional<std::string> target = RealPath(link);
+    if (!target) {
+      return Warning("link-skipped", "skipped a link that leads nowhere",
+                     "remove it, or restore its target");
+    }
+    if (std::ranges::any_of(route,
+                            [&](const std::string& folder) { return IsWithin(folder, *target); })) {
+      return Warning("link-skipped", "skipped a link to a folder above it", "remove the link");
+    }
+    if (!IsWithin(*target, project_.root) && !IsWithin(*target, project_.assets_folder)) {
+      return Warning("link-skipped", "skipped a link that leads out of the project",
+                     "copy its target into the project");
+    }
+    if (target->ends_with(".key") || IsWithin(*target, project_.StateFolder())) {
+      return Warning("link-skipped", "skipped a link to a key, or to the build's own state",
+                     "remove the link");
+    }
+    return *target;
+  }
+
+  void Refresh(const std::string& folder, const Hash& fingerprint,
+               std::vector<FolderEntry>& entries) {
+    std::erase_if(entries,
+                  [](const FolderEntry& entry) { return entry.status.kind != FileKind::kFile; });
+    std::ranges::sort(entries, {}, &FolderEntry::name);
+    const std::vector<SourceRow> old_rows = table_.Load(folder);
+    std::vector<SourceRow> rows(entries.size());
+    tbb::parallel_for(size_t{0}, entries.size(), [&](size_t i) {
+      if (!Interrupted()) rows[i] = Examine(folder, entries[i], entries, old_rows);
+    });
+    std::erase_if(rows, [](const SourceRow& row) { return row.file.path.empty(); });
+    const bool settled = std::ranges::count(rows, 0U, &SourceRow::stamp) == 0;
+    table_.Save(folder, settled ? fingerprint : Hash{}, rows);
+
+    const std::lock_guard lock(mutex_);
+    for (const SourceRow& old : old_rows) {
+      if (FindRow(rows, old.file.path) == nullptr)
+        changes_.removed.push_back(JoinPath(folder, old.file.path));
+    }
+    for (SourceRow& row : rows) {
+      const SourceRow* old = FindRow(old_rows, row.file.path);
+      if (old != nullptr && old->file == row.file) continue;
+      row.file.path = JoinPath(folder, row.file.path);
+      changes_.changed.push_back(std::move(row.file));
+    }
+  }
+
+  static const SourceRow* FindRow(const std::vector<SourceRow>& rows, const std::string& name) {
+    const auto found = std::ranges::partition_point(
+        rows, [&](const SourceRow& row) { return row.file.path < name; });
+    return found != rows.end() && found->file.path == name ? &*found : nullptr;
+  }
+
+  // An empty row for a file that is not an asset.
+  SourceRow Examine(const std::string& folder, const FolderEntry& entry,
+                    const std::vector<FolderEntry>& siblings,
+                    const std::vector<SourceRow>& old_rows) {
+    const std::string path = JoinPath(folder, entry.name);
+    if (filter_.SkipsFile(path)) return {};
+    const std::string sidecar_name = entry.name + ".meta";
+    const auto sidecar = std::ranges::lower_bound(siblings, sidecar_name, {}, &FolderEntry::name);
+    const bool has_sidecar = sidecar != siblings.end() && sidecar->name == sidecar_name;
+    const uint64_t stamp = (StampOf(entry) + (has_sidecar ? StampOf(*sidecar) : 0)) | 1;
+    if (const SourceRow* old = FindRow(old_rows, entry.name);
+        old != nullptr && old->stamp == stamp) {
+      return *old;
+    }
+    const int64_t now = WallClock();
+    SourceRow row{reader_.Measure(path, has_sidecar), stamp};
+    row.file.path = entry.name;
+    if (!row.file.read_error.empty() && !StatusOf(JoinPath(project_.assets_folder, path)))
+      return {};
+    if (!row.file.read_error.empty() || IsTooRecent(entry.status, now) ||
+        (has_sidecar && IsTooRecent(sidecar->status, now))) {
+      row.stamp = 0;
+    }
+    return row;
+  }
+
+  const Project& project_;
+  const AssetFilter& filter_;
+  const uint64_t filter_fingerprint_ = filter_.Fingerprint();
+  SourceTable& table_;
+  SourceReader& reader_;
+  tbb::task_group tasks_;
+  std::mutex mutex_;  // Guards all below.
+  std::unordered_map<std::string, Hash> unseen_;
+  SourceChanges changes_;
+};
+
+}  // namespace
+
+Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
+                                 SourceTable& table, SourceReader& reader) {
+  return Walk(project, filter, table, reader).Run();
+}
+
+}  // namespace databuild

@@ -1,0 +1,149 @@
+#include "databuild/source/source_reader.h"
+
+#include <charconv>
+#include <utility>
+
+#include "core/path.h"
+#include "core/platform/system.h"
+#include "core/text.h"
+#include "core/text_file.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kKeepBudget = size_t{128} << 20;
+constexpr size_t kKeepOverhead = 128;
+constexpr size_t kLargestKept = size_t{16} << 20;
+constexpr size_t kLargestRead = size_t{2} << 30;
+constexpr size_t kLargestPointer = 1024;
+constexpr size_t kLargestSidecar = size_t{1} << 20;
+constexpr size_t kHeadSize = 65536;
+
+// Takes the digest and size from a Git LFS pointer, whose oid is the real file's SHA-256.
+bool ReadPointer(ByteView bytes, SourceFile& file) {
+  if (bytes.size() > kLargestPointer || !bytes.starts_with("version https://git-lfs")) return false;
+  std::optional<Digest> oid;
+  uint64_t size = 0;
+  for (std::string_view line : Split(bytes, '\n')) {
+    line = Trim(line);
+    if (line.starts_with("oid sha256:")) oid = Digest::Parse(line.substr(11));
+    if (line.starts_with("size "))
+      std::from_chars(line.data() + 5, line.data() + line.size(), size);
+  }
+  if (!oid) return false;
+  file.digest = *oid;
+  file.size = size;
+  return true;
+}
+
+// Unity's sidecars are YAML, and Cocos's are JSON.
+bool IsAnotherEngines(ByteView sidecar) {
+  const Result<std::string> text = NormalizeText(sidecar);
+  const std::string_view start = Trim(text.ok() ? ByteView(*text) : sidecar);
+  return start.starts_with("fileFormatVersion:") || start.starts_with("%YAML") ||
+         start.starts_with('{');
+}
+
+}  // namespace
+
+SourceFile SourceReader::Measure(const std::string& path, bool has_sidecar) {
+  SourceFile file{.path = path};
+  Status status = MeasureContent(file);
+  if (status.ok() && has_sidecar) status = ReadSidecar(file);
+  if (!status.ok()) file.read_error = status.error().cause;
+  return file;
+}
+
+Status SourceReader::MeasureContent(SourceFile& file) {
+  DB_ASSIGN(const File open, File::OpenToRead(JoinPath(folder_, file.path)));
+  Bytes whole;
+  std::optional<Sha256Stream> hasher;
+  DB_TRY(open.Stream([&](ByteView piece) -> Status {
+    if (Interrupted()) return InterruptedError();
+    file.size += piece.size();
+    whole += piece;
+    if (file.size <= kLargestKept) return {};
+    if (!hasher) hasher.emplace();
+    hasher->Update(std::exchange(whole, {}));
+    return {};
+  }));
+  file.is_pointer = ReadPointer(whole, file);
+  if (file.is_pointer) return {};
+  file.digest = hasher ? hasher->Finish() : Sha256(whole);
+
+  const std::lock_guard lock(mutex_);
+  if (!hasher && kept_bytes_ + whole.size() < kKeepBudget) {
+    kept_bytes_ += whole.size() + kKeepOverhead;
+    kept_.try_emplace(file.digest, std::move(whole));
+  }
+  return {};
+}
+
+Status SourceReader::ReadSidecar(SourceFile& file) const {
+  DB_ASSIGN(const File open, File::OpenToRead(JoinPath(folder_, file.path + ".meta")));
+  DB_ASSIGN(const uint64_t size, open.Size());
+  DB_ASSIGN(Bytes text, open.ReadAt(0, std::min(size, kLargestSidecar)));
+  if (IsAnotherEngines(text)) return {};
+  if (size > kLargestSidecar) return Error("too-large", "its sidecar is over 1 MiB", "");
+  file.sidecar = std::move(text);
+  return {};
+}
+
+const Bytes* SourceReader::Kept(const Digest& digest) {
+  const std::lock_guard lock(mutex_);
+  const auto found = kept_.find(digest);
+  return found == kept_.end() ? nullptr : &found->second;
+}
+
+Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
+  if (const Bytes* kept = Kept(file.digest)) return sink(*kept);
+  if (file.is_pointer) {
+    return Error("lfs-pointer", "this is a Git LFS pointer, and the build needs the real file",
+                 "run `git lfs pull`")
+        .In(file.path);
+  }
+  const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
+  if (open.ok()) {
+    Sha256Stream hasher;
+    DB_TRY(open->Stream([&](ByteView piece) {
+      hasher.Update(piece);
+      return sink(piece);
+    }));
+    if (hasher.Finish() == file.digest) return {};
+  }
+  const std::lock_guard lock(mutex_);
+  changed_.push_back(file.path);
+  return Error("source-changed", "the file keeps changing while the build reads it",
+               "build again once it is saved")
+      .In(file.path);
+}
+
+Result<Bytes> SourceReader::Read(const SourceFile& file) {
+  if (file.size > kLargestRead) {
+    return Error("too-large", "a file that is compiled may be 2 GiB at most",
+                 R"(split it, or ship it as it is with the rule `type = "Raw"`)")
+        .In(file.path);
+  }
+  Bytes bytes;
+  DB_TRY(Stream(file, [&](ByteView piece) {
+    bytes.reserve(file.size);
+    bytes += piece;
+    return Status();
+  }));
+  return bytes;
+}
+
+Bytes SourceReader::Head(const SourceFile& file) {
+  if (const Bytes* kept = Kept(file.digest)) return kept->substr(0, kHeadSize);
+  const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
+  if (!open.ok()) return {};
+  Result<Bytes> head = open->ReadAt(0, std::min(file.size, kHeadSize));
+  return head.ok() ? *std::move(head) : Bytes();
+}
+
+std::vector<std::string> SourceReader::TakeChanged() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(changed_, {});
+}
+
+}  // namespace databuild

@@ -1,0 +1,45 @@
+#pragma once
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/platform/file.h"
+#include "databuild/source/source_file.h"
+
+namespace databuild {
+
+/// Reads source files, and never hands over bytes other than those that were hashed. Any thread
+/// may call any method.
+class SourceReader {
+ public:
+  explicit SourceReader(std::string assets_folder) : folder_(std::move(assets_folder)) {}
+
+  /// Hashes a file. A failure is left in `read_error`.
+  SourceFile Measure(const std::string& path, bool has_sidecar);
+
+  /// Fails with "source-changed" when the file no longer has its digest, and with "lfs-pointer".
+  Result<Bytes> Read(const SourceFile& file);
+  /// As Read, but the check comes after the last piece.
+  Status Stream(const SourceFile& file, const ByteSink& sink);
+  /// The first bytes, unchecked, or nothing.
+  Bytes Head(const SourceFile& file);
+
+  /// The paths that were found to have changed since this was last called.
+  std::vector<std::string> TakeChanged();
+
+ private:
+  Status MeasureContent(SourceFile& file);
+  Status ReadSidecar(SourceFile& file) const;
+  const Bytes* Kept(const Digest& digest);
+
+  std::string folder_;
+  std::mutex mutex_;  // Guards all below.
+  /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
+  /// disturb its build. Entries are never removed.
+  std::unordered_map<Digest, Bytes> kept_;
+  size_t kept_bytes_ = 0;
+  std::vector<std::string> changed_;
+};
+
+}  // namespace databuild

@@ -1,0 +1,44 @@
+#pragma once
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "databuild/source/source_file.h"
+#include "store/database.h"
+
+namespace databuild {
+
+struct SourceRow {
+  /// Its path is only the file's name.
+  SourceFile file;
+  /// A hash of the file's and its sidecar's status when they were read. 0 means "read it again".
+  uint64_t stamp = 0;
+
+  DATABUILD_FIELDS(file, stamp)
+};
+
+/// The files of the assets folder as of the last pull. A folder's rows are one record, since they
+/// are only ever needed together. Any thread may call any method, while nothing else uses the
+/// database.
+class SourceTable {
+ public:
+  explicit SourceTable(Database& database) : database_(database) {}
+
+  std::unordered_map<std::string, Hash> Fingerprints();
+  /// In name order.
+  std::vector<SourceRow> Load(const std::string& folder);
+  void Save(const std::string& folder, const Hash& fingerprint, const std::vector<SourceRow>& rows);
+  void Remove(const std::string& folder);
+  /// Has the next pull read a file again, whatever its status says.
+  void Distrust(const std::string& path);
+
+  /// The paths of the files at or below `path`, which is matched in any letter case.
+  std::vector<std::string> FilesUnder(const std::string& path);
+
+ private:
+  std::mutex mutex_;
+  Database& database_;  // Guarded by mutex_.
+};
+
+}  // namespace databuild
