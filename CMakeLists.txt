@@ -16,6 +16,8 @@ add_subdirectory(builders)
 add_subdirectory(manifests)
 add_subdirectory(databuild)
 
+include(cmake/packaging.cmake)
+
 if(DATABUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

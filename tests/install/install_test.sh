@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Installs DataBuild in a temporary folder, and builds the installed example with that copy.
+# Usage: install_test.sh prefix|tgz|deb SOURCE_FOLDER BUILD_FOLDER
+set -euo pipefail
+form=$1 source=$2 build=$3
+
+fail() {
+  echo "$form: $*" >&2
+  exit 1
+}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+case $form in
+  prefix)
+    cmake --install "$build" --prefix "$work/unpacked"
+    ;;
+  tgz)
+    cpack --config "$build/CPackConfig.cmake" -G TGZ -B "$work"
+    mkdir unpacked
+    tar -xzf databuild-*.tar.gz -C unpacked --strip-components 1
+    ;;
+  deb)
+    cpack --config "$build/CPackConfig.cmake" -G DEB -B "$work"
+    depends=$(dpkg-deb --field databuild_*.deb Depends)
+    for library in libastcenc libsqlite3 libtbb; do
+      [[ $depends == *"$library"* ]] || fail "$library is not in Depends: $depends"
+    done
+    dpkg-deb --extract databuild_*.deb root
+    mv root/usr unpacked
+    ;;
+  *) fail "unknown form" ;;
+esac
+
+# Nothing may depend on where it was installed, either.
+mv unpacked "moved here"
+program="$work/moved here/bin/databuild"
+doc="$work/moved here/share/doc/databuild"
+
+libraries=$(ldd "$program")
+[[ $libraries != *"$source/"* && $libraries != *"$build/"* ]] || fail "it loads: $libraries"
+for file in LICENSE docs/types/texture.md \
+  third-party/{glslang-dev,libshaderc-dev,spirv-tools,Apache-2.0}.txt; do
+  [[ -s $doc/$file ]] || fail "$file was not installed"
+done
+[[ ! -e $doc/examples/demo/.databuild ]] || fail "the example's build state was installed"
+
+# build_demo PROGRAM PROJECT NAME writes NAME.json, the report, and NAME.list, the manifests.
+build_demo() {
+  cp -r "$2" "$3"
+  rm -rf "$3/.databuild"
+  "$1" -C "$3" --sourcepull --compile all --targetplatform all --strict --frozen --json >"$3.json"
+  for target in desktop mobile; do
+    "$1" -C "$3" manifest list --targetplatform "$target" --json
+  done >"$3.list"
+}
+
+build_demo "$program" "$doc/examples/demo" installed
+build_demo "$build/bin/databuild" "$source/examples/demo" built
+diff built.list installed.list || fail "its manifests differ from those of the program in the build"
+grep -Eq '"diagnostics": ?\[\]' installed.json || fail "diagnostics: $(<installed.json)"
+for type in Material Model Raw Shader Sound Strings Texture; do
+  grep -Eq "\"type\": ?\"$type\"" installed.list || fail "the example has no $type"
+done
