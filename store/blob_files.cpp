@@ -72,6 +72,8 @@ std::shared_ptr<const BlobFiles::Pack> BlobFiles::PackHolding(const BlobPlace& p
   return holds() ? pack : nullptr;
 }
 
+bool BlobFiles::LacksPack(int64_t pack) const { return pack != 0 && !IsFile(PackPath(pack)); }
+
 bool BlobFiles::Holds(const Digest& digest, const BlobPlace& place) {
   if (place.pack != 0) return PackHolding(place) != nullptr;
   const std::optional<FileStatus> status = StatusOf(LargePath(digest));

@@ -29,6 +29,8 @@ class BlobFiles {
   Result<BlobPlace> WriteLarge(const Digest& digest, const ByteSource& source);
   Status SyncLarge(const std::vector<Digest>& digests);
 
+  /// True when pack `pack` was written once, and is gone.
+  bool LacksPack(int64_t pack) const;
   /// Whether the file that should hold the blob is there, and long enough.
   bool Holds(const Digest& digest, const BlobPlace& place);
   /// False when the bytes are absent or are not the digest's; a large blob has then been streamed.

@@ -38,6 +38,9 @@ Result<std::unique_ptr<BranchlessStore>> BranchlessStore::Open(const std::string
 
 Bytes BranchlessStore::Identity() {
   const std::lock_guard lock(mutex_);
+  if (files_.LacksPack(database_->QueryInt("SELECT newest_pack FROM store"))) {
+    database_->Run("UPDATE store SET identity = randomblob(16)");
+  }
   return database_->QueryBlob("SELECT identity FROM store").value_or("");
 }
 

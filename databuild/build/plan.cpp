@@ -102,7 +102,13 @@ std::string ToAssetPath(const Project& project, const std::string& word) {
 std::string NearestFile(Workspace& workspace, const std::string& path) {
   const std::string folder(FolderOf(path));
   std::vector<std::string> names;
-  for (SourceRow& row : workspace.sources.Load(folder)) names.push_back(std::move(row.file.path));
+  const auto type_of = [&](std::string_view name) {
+    return workspace.builders.MatchName(Fold(name)).builder;
+  };
+  const Builder* wanted = type_of(FileNameOf(path));
+  for (SourceRow& row : workspace.sources.Load(folder)) {
+    if (type_of(row.file.path) == wanted) names.push_back(std::move(row.file.path));
+  }
   const std::string nearest = Nearest(FileNameOf(path), names);
   return nearest.empty() ? "" : JoinPath(folder, nearest);
 }

@@ -1,0 +1,1 @@
+databuild_test(core databuild_formats)

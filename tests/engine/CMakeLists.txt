@@ -1,0 +1,2 @@
+databuild_test(engine)
+add_dependencies(engine_test databuild)
