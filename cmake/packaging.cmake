@@ -2,7 +2,7 @@
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/databuild)
 
 install(TARGETS databuild)
-install(FILES README.md DESTINATION ${doc_folder} OPTIONAL)
+install(FILES README.md DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN .databuild EXCLUDE)
