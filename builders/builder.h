@@ -55,6 +55,12 @@ struct BuilderInfo {
   bool portable = true;
   /// When not empty, runs of Compile are also counted under this name in a build's report.
   std::string counter;
+  /// Which of "platform", "region" and "locale" a file of this type may be tagged with.
+  std::vector<std::string> specializes = {"platform", "region", "locale"};
+  /// Who is told about this type's diagnostics, unless a rule or a field says otherwise.
+  std::string owner;
+  /// Each asset is the root of a package, whose date and key are its facts "ships" and "key".
+  bool makes_packages = false;
 };
 
 /// A guess that orders jobs and keeps them within the memory budget.

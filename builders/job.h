@@ -9,6 +9,7 @@
 #include "core/configuration.h"
 #include "core/diagnostic.h"
 #include "core/guid.h"
+#include "core/requirement.h"
 #include "core/settings.h"
 
 namespace databuild {
@@ -159,9 +160,12 @@ struct Reference {
   std::string slot;
   /// For a weak reference, where its 8-byte GUID lies in the bytes, so that a bundle can null it.
   uint64_t offset = 0;
+  /// What the target's facts must meet, and where the asset's own file names it, if it does.
+  std::vector<Requirement> requirements;
+  Position at;
 
   bool operator==(const Reference&) const = default;
-  DATABUILD_FIELDS(target, weak, slot, offset)
+  DATABUILD_FIELDS(target, weak, slot, offset, requirements, at)
 };
 
 struct CompileOutput {
@@ -171,8 +175,10 @@ struct CompileOutput {
   Settings facts;
   /// An error fails the asset. Warnings are stored, and replayed on every reuse.
   std::vector<JobDiagnostic> diagnostics;
+  /// Words that must not be readable sooner or more easily than this asset is.
+  std::vector<std::string> secrets;
 
-  DATABUILD_FIELDS(bytes, references, facts, diagnostics)
+  DATABUILD_FIELDS(bytes, references, facts, diagnostics, secrets)
 };
 
 }  // namespace databuild

@@ -31,6 +31,8 @@ struct Target {
   std::string name;
   std::string texture = "bc";
   std::vector<std::string> platforms;
+  /// Whether `scope server` fields are kept. When not set, they are in development alone.
+  std::optional<bool> server;
 };
 
 /// What one manifest is for.

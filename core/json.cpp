@@ -142,6 +142,15 @@ const Json* Json::Find(std::string_view key) const {
   return nullptr;
 }
 
+Json& Json::At(std::string_view key) {
+  for (JsonMember& member : members) {
+    if (member.key == key) return member.value;
+  }
+  return Add(std::string(key), {}).members.back().value;
+}
+
+Json& Json::Set(std::string_view key, Json value) { return At(key) = std::move(value); }
+
 const Json& Json::operator[](std::string_view key) const {
   static const Json kAbsent;
   const Json* found = Find(key);

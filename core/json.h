@@ -48,6 +48,10 @@ struct Json {
   const char* KindName() const;
 
   const Json* Find(std::string_view key) const;
+  /// Replaces a member's value, or appends the member. Returns the value in its place.
+  Json& Set(std::string_view key, Json value);
+  /// A member to edit, which is added as null when it is absent.
+  Json& At(std::string_view key);
   /// A null value when the member is absent.
   const Json& operator[](std::string_view key) const;
   /// Exact: `5.0` and `5e2` are integers, `5.5` is not. Nullopt when out of range, too.

@@ -1,0 +1,1 @@
+databuild_library(schema PUBLIC databuild_formats)
