@@ -1,0 +1,1 @@
+databuild_library(data PUBLIC databuild_builders databuild_schema)
