@@ -1,0 +1,1 @@
+databuild_test(schema databuild_schema)
