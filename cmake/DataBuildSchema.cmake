@@ -1,0 +1,41 @@
+# databuild_generate_schema(TARGET name HEADER game_data.h SCHEMAS a.ddl ...)
+#
+# Generates HEADER from the schemas, again whenever one changes. TARGET, which exists already, and
+# whatever links it can then include HEADER. List imported schemas too.
+function(databuild_generate_schema)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "TARGET;HEADER" "SCHEMAS")
+  if(NOT ARG_TARGET OR NOT ARG_HEADER OR NOT ARG_SCHEMAS OR ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "usage: databuild_generate_schema(TARGET name HEADER file.h SCHEMAS file.ddl...)")
+  endif()
+
+  set(schemas)
+  foreach(schema IN LISTS ARG_SCHEMAS)
+    cmake_path(ABSOLUTE_PATH schema NORMALIZE)
+    list(APPEND schemas "${schema}")
+  endforeach()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${ARG_TARGET}_generated")
+  set(header "${folder}/${ARG_HEADER}")
+  cmake_path(GET header PARENT_PATH header_folder)
+
+  # The header keeps its time when its text is the same, so a comment recompiles nothing.
+  add_custom_command(
+    OUTPUT "${header}.new"
+    BYPRODUCTS "${header}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${header_folder}"
+    COMMAND DataBuild::databuild schema cpp --out "${header}.new" ${schemas}
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${header}.new" "${header}"
+    DEPENDS DataBuild::databuild ${schemas}
+    COMMENT "Generating ${ARG_HEADER}"
+    VERBATIM)
+  string(MAKE_C_IDENTIFIER "${ARG_TARGET}_${ARG_HEADER}" step)
+  add_custom_target(${step} DEPENDS "${header}.new")
+  add_dependencies(${ARG_TARGET} ${step})
+
+  get_target_property(type ${ARG_TARGET} TYPE)
+  set(scope PUBLIC)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(${ARG_TARGET} ${scope} "$<BUILD_INTERFACE:${folder}>")
+  target_link_libraries(${ARG_TARGET} ${scope} DataBuild::runtime)
+endfunction()

@@ -1,0 +1,6 @@
+# Headers only: these, and formats/structured_binary*.h.
+add_library(databuild_runtime INTERFACE)
+target_include_directories(databuild_runtime INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/databuild>)
+target_compile_features(databuild_runtime INTERFACE cxx_std_20)
