@@ -50,8 +50,9 @@ PathResolver::PathResolver(const schema::Schema& schema, const InputFile& file)
 
 const InputLink* PathResolver::Find(LinkKind kind, std::string_view path) const {
   if (sorted_.empty()) return file_.Find(kind, path);
-  const auto found = std::ranges::equal_range(sorted_, std::pair(kind, path), {}, KeyOf);
-  return found.empty() ? nullptr : found.front();
+  const std::pair key(kind, path);
+  const auto found = std::ranges::lower_bound(sorted_, key, {}, KeyOf);
+  return found != sorted_.end() && KeyOf(*found) == key ? *found : nullptr;
 }
 
 Result<Guid> PathResolver::operator()(const schema::Type& type, const std::string& path) const {
