@@ -14,6 +14,12 @@ Diagnostic Diagnostic::In(std::string file) const {
   return placed;
 }
 
+Diagnostic Diagnostic::At(Position position) const {
+  Diagnostic placed = *this;
+  placed.at = position;
+  return placed;
+}
+
 Diagnostic Error(std::string code, std::string cause, std::string fix, Position at) {
   return {.at = at, .code = std::move(code), .cause = std::move(cause), .fix = std::move(fix)};
 }

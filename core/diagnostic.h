@@ -31,6 +31,7 @@ struct Diagnostic {
 
   /// A copy that names `file`, for errors from code that is handed bytes alone.
   Diagnostic In(std::string file) const;
+  Diagnostic At(Position position) const;
   bool is_error() const { return severity == Severity::kError; }
 
   auto operator<=>(const Diagnostic&) const = default;

@@ -38,6 +38,7 @@ class WireWriter {
     for (; value >= 0x80; value >>= 7) out_ += static_cast<char>(value | 0x80);
     out_ += static_cast<char>(value);
   }
+  void Put(char tag) { Put(static_cast<uint8_t>(tag)); }
   void Put(double value) { AppendRaw(out_, value); }
   void Put(std::string_view text) {
     Put(text.size());

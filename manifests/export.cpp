@@ -23,13 +23,8 @@ std::string FileNameFor(const ManifestEntry& entry, const ManifestType& type) {
 bool Holds(const std::string& path, const ManifestEntry& entry) {
   const std::optional<FileStatus> status = StatusOf(path);
   if (!status || status->size != entry.size) return false;
-  const Result<File> file = File::OpenToRead(path);
-  Sha256Stream hasher;
-  const auto hash = [&](ByteView piece) {
-    hasher.Update(piece);
-    return Status();
-  };
-  return file.ok() && file->Stream(hash).ok() && hasher.Finish() == entry.digest;
+  const Result<Digest> digest = DigestOfFile(path);
+  return digest.ok() && *digest == entry.digest;
 }
 
 Status WriteBlob(BlobStore& store, const Digest& digest, const std::string& path) {

@@ -13,6 +13,7 @@
 #include <csignal>
 
 #include "core/platform/file.h"
+#include "core/platform/program.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -138,13 +139,8 @@ Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds time
     return Error("builder-timeout", fmt::format("the builder took over {} s", timeout.count()),
                  "save the file again, or raise `timeout` under [build] in databuild.toml");
   }
-  return Error(
-      "builder-crashed",
-      WIFSIGNALED(status)
-          ? fmt::format("the builder crashed (SIG{})",
-                        WTERMSIG(status) < SIGRTMIN ? sigabbrev_np(WTERMSIG(status)) : "RT")
-          : fmt::format("the builder exited with status {}", WEXITSTATUS(status)),
-      "save the file again; if it is sound, report it with the file");
+  return Error("builder-crashed", "the builder " + DescribeExit(status),
+               "save the file again; if it is sound, report it with the file");
 }
 
 void ServeParent(const std::function<Bytes(ByteView)>& answer) {

@@ -157,6 +157,16 @@ Status AtomicFile::Publish(Durability durability) {
   return {};
 }
 
+Result<Digest> DigestOfFile(const std::string& path) {
+  DB_ASSIGN(const File file, File::OpenToRead(path));
+  Sha256Stream hasher;
+  DB_TRY(file.Stream([&](ByteView piece) {
+    hasher.Update(piece);
+    return Status();
+  }));
+  return hasher.Finish();
+}
+
 Result<Bytes> ReadFile(const std::string& path) {
   DB_ASSIGN(const File file, File::OpenToRead(path));
   DB_ASSIGN(const uint64_t size, file.Size());

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/bytes.h"
+#include "core/digest.h"
 #include "core/result.h"
 
 namespace databuild {
@@ -70,6 +71,7 @@ class AtomicFile {
   uint64_t size_ = 0;
 };
 
+Result<Digest> DigestOfFile(const std::string& path);
 Result<Bytes> ReadFile(const std::string& path);
 Status WriteFile(const std::string& path, ByteView bytes,
                  Durability durability = Durability::kSynced);

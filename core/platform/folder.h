@@ -16,6 +16,8 @@ struct FileStatus {
   int64_t modified = 0;
   int64_t changed = 0;
   uint64_t inode = 0;
+
+  bool operator==(const FileStatus&) const = default;
 };
 
 struct FolderEntry {

@@ -1,0 +1,1 @@
+databuild_library(command PUBLIC databuild_builders)
