@@ -61,6 +61,8 @@ struct BuilderInfo {
   std::string owner;
   /// Each asset is the root of a package, whose date and key are its facts "ships" and "key".
   bool makes_packages = false;
+  /// The names of the facts that it emits, where they are known ahead.
+  std::vector<std::string> facts;
 };
 
 /// A guess that orders jobs and keeps them within the memory budget.

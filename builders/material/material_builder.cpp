@@ -23,7 +23,8 @@ BuilderInfo Describe() {
                    .versions = GlslLibraryVersions(),
                    .scans = true,
                    .splits = true,
-                   .isolated = true};
+                   .isolated = true,
+                   .facts = {"shaders", "textures"}};
   info.versions["builder"] = "1";
   info.versions["permutation"] = kPermutationVersion;
   return info;

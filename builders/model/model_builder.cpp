@@ -31,7 +31,8 @@ BuilderInfo ModelInfo() {
           .feeder_suffixes = {"bin", "mtl"},
           .scans = true,
           .splits = true,
-          .isolated = true};
+          .isolated = true,
+          .facts = {"triangles", "vertices", "meshes", "materials", "nodes", "animations"}};
 }
 
 // Of what is stored: a mesh counts once, however many nodes show it.

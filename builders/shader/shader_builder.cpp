@@ -19,7 +19,8 @@ BuilderInfo Describe() {
                    .scans = true,
                    .splits = true,
                    .isolated = true,
-                   .counter = "shaders_compiled"};
+                   .counter = "shaders_compiled",
+                   .facts = {"stage", "spirv"}};
   info.versions["builder"] = "1";
   info.versions["permutation"] = kPermutationVersion;
   return info;

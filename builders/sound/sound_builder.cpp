@@ -28,6 +28,7 @@ BuilderInfo MakeInfo() {
       .versions = {{"builder", "1"}},
       .isolated = true,
       .portable = false,
+      .facts = {"seconds", "channels", "sample_rate"},
   };
   info.versions.merge(DecoderVersions());
   info.versions.merge(EncoderVersions());

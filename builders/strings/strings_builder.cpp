@@ -23,7 +23,8 @@ BuilderInfo Describe() {
           .output_suffix = "mo",
           .settings = {{.name = "charset", .default_value = std::string()},
                        {.name = "column", .default_value = std::string()}},
-          .versions = {{"builder", "1"}}};
+          .versions = {{"builder", "1"}},
+          .facts = {"strings", "untranslated"}};
 }
 
 Result<Catalog> ReadCatalog(const Job& job) {

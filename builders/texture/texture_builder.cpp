@@ -34,6 +34,7 @@ BuilderInfo MakeInfo() {
                    {"libsquish", DATABUILD_SQUISH_VERSION},
                    {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
       .isolated = true,
+      .facts = {"width", "height", "mips", "format", "normal_map", "has_alpha", "color_space"},
   };
 }
 

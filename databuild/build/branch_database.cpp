@@ -39,6 +39,10 @@ constexpr DatabaseSchema kSchema = {
       CREATE TABLE compiled_assets(key INTEGER PRIMARY KEY, noisy INTEGER, record BLOB);
       CREATE INDEX compiled_assets_to_report ON compiled_assets(noisy) WHERE noisy = 1;
       CREATE TABLE compiled_asset_references(key INTEGER PRIMARY KEY, entries BLOB);
+      CREATE TABLE requirement_users(target INTEGER, compiler INTEGER, asset INTEGER,
+                                     PRIMARY KEY(target, compiler, asset)) WITHOUT ROWID;
+      CREATE TABLE suspects(compiler INTEGER, asset INTEGER,
+                            PRIMARY KEY(compiler, asset)) WITHOUT ROWID;
       CREATE TABLE manifest_shards(compiler INTEGER, variant BLOB, shards BLOB,
                                    PRIMARY KEY(compiler, variant));
     )sql"};

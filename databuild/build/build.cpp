@@ -8,6 +8,7 @@
 #include "databuild/build/compile_step.h"
 #include "databuild/build/graph_update.h"
 #include "databuild/build/manifest_writer.h"
+#include "databuild/build/requirement_checks.h"
 
 namespace databuild {
 namespace {
@@ -59,8 +60,12 @@ class BuildRun {
 
  private:
   // Returns whether any is an error.
-  bool Append(std::vector<Diagnostic> diagnostics) {
+  bool Append(std::vector<Diagnostic> diagnostics, const Asset* about = nullptr) {
     for (Diagnostic& diagnostic : diagnostics) {
+      if (diagnostic.owner.empty() && about != nullptr) diagnostic.owner = about->traits.owner;
+      if (diagnostic.owner.empty() && about != nullptr)
+        diagnostic.owner = workspace_.BuilderOf(*about).info().owner;
+      if (diagnostic.owner.empty()) diagnostic.owner = workspace_.project.owner;
       if (request_.strict) diagnostic.severity = Severity::kError;
       report_.diagnostics.push_back(diagnostic);
     }
@@ -103,10 +108,16 @@ class BuildRun {
       for (const CompiledRow& row : workspace_.compiled.NoisyRows(compiler)) {
         const Asset* asset = groups.contains(row.group) ? workspace_.assets.Find(row.key) : nullptr;
         if (asset == nullptr) continue;
-        const bool reported = selection_.Contains(*asset) && Append(stored.Of(*asset, &row));
+        const bool reported = selection_.Contains(*asset) && Append(stored.Of(*asset, &row), asset);
         if (reported) ++report_.failed;
         if (reported || row.failed()) unsound_.emplace(compiler, row.group);
       }
+    }
+    for (const Violation& found : FindViolations(workspace_, plan_)) {
+      const bool reported =
+          selection_.Contains(*found.asset) && Append({found.diagnostic}, found.asset);
+      if (reported || found.diagnostic.is_error())
+        unsound_.emplace(found.compiler, found.asset->PackedGroup());
     }
   }
 

@@ -9,6 +9,7 @@
 #include "core/wire.h"
 #include "databuild/build/demand.h"
 #include "databuild/build/job_graph.h"
+#include "databuild/build/requirement_checks.h"
 
 namespace databuild {
 namespace {
@@ -141,6 +142,8 @@ class CompileStep {
   }
 
   void WriteRows() {
+    std::vector<WrittenRow> written;
+    written.reserve(candidates_.size());
     for (Candidate& candidate : candidates_) {
       CompiledRow& row = candidate.row;
       const int64_t compiler = candidate.compiler->id;
@@ -155,7 +158,9 @@ class CompileStep {
                   !candidate.asset->traits.problems.empty();
       const bool is_new = candidate.stored.empty();
       if (is_new || candidate.stored != Encode(row)) workspace_.compiled.Put(compiler, row, is_new);
+      written.push_back({compiler, candidate.asset, &row});
     }
+    UpdateRequirementChecks(workspace_, written);
     for (const auto& [compiler, group] : advanced_) {
       if (counts_.incomplete.contains({compiler, group})) continue;
       workspace_.compiled.SetBuiltThrough(compiler, group,

@@ -33,11 +33,12 @@ struct CompiledResult {
   uint64_t size = 0;
   Settings facts;
   std::vector<JobDiagnostic> diagnostics;
+  std::vector<std::string> secrets;
   /// Stored in the reference tables.
   std::vector<Reference> references;
 
   bool ok() const { return !digest.is_zero(); }
-  DATABUILD_FIELDS(digest, size, facts, diagnostics)
+  DATABUILD_FIELDS(digest, size, facts, diagnostics, secrets)
 };
 
 /// A result, and all else that a manifest needs to know about its asset.

@@ -78,6 +78,7 @@ Result<CompiledResult> Compile(Workspace& workspace, const Task& task, uint32_t 
   DB_ASSIGN(result.digest, workspace.store->Put(output.bytes));
   result.size = output.bytes.size();
   result.facts = std::move(output.facts);
+  result.secrets = std::move(output.secrets);
   result.references = std::move(output.references);
   workspace.store->AddResult(
       task.key, {Encode(result), result.references.empty() ? "" : Encode(result.references)});

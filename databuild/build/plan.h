@@ -25,6 +25,10 @@ struct Plan {
   std::vector<std::map<TypeId, Slice>> slices;
   /// By compiler.
   std::map<int64_t, std::set<int64_t>> groups;
+
+  bool Takes(int64_t compiler, int64_t group) const {
+    return groups.contains(compiler) && groups.at(compiler).contains(group);
+  }
 };
 
 Plan MakePlan(Workspace& workspace, const std::vector<Configuration>& configurations);

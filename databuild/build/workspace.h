@@ -44,7 +44,7 @@ struct Workspace {
   std::unique_ptr<Database> branch;
   JobRunner runner;
   SourceTable sources{*branch};
-  SourceReader reader{project.assets_folder};
+  SourceReader reader{project.assets_folder, project.memory_budget / 8};
   AssetTable assets{*branch};
   CompiledTable compiled{*branch};
 };

@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(databuild ${sources})
+add_executable(DataBuild::databuild ALIAS databuild)
 target_link_libraries(databuild PRIVATE databuild_build CLI11::CLI11 TBB::tbb)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS DATABUILD_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 
 #include "core/platform/system.h"
 #include "databuild/build/build.h"
+#include "databuild/cli/ci_reports.h"
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
@@ -65,6 +66,12 @@ Result<int> RunBuild(const Options& options) {
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
   PrintDiagnostics(report.diagnostics);
+  if (!options.junit_file.empty())
+    DB_TRY(WriteFile(options.PathOnDisk(options.junit_file),
+                     ToJunit(session.project(), report.diagnostics)));
+  if (!options.sarif_file.empty())
+    DB_TRY(WriteFile(options.PathOnDisk(options.sarif_file),
+                     ToSarif(session.project(), report.diagnostics)));
   DB_TRY(options.json ? PrintJson(ToJson(report, seconds))
                       : WriteOutput(Summary(report, !options.compile.empty(), seconds)));
   return HasErrors(report.diagnostics) ? kFailed : kSucceeded;

@@ -10,6 +10,9 @@ Result<int> RunInit(const Options& options);
 Result<int> RunExplain(const Options& options);
 Result<int> RunMove(const Options& options);
 
+Result<int> RunSchemaJson(const Options& options);
+Result<int> RunSchemaCpp(const Options& options);
+
 Result<int> RunManifestList(const Options& options);
 Result<int> RunManifestDiff(const Options& options);
 Result<int> RunCat(const Options& options);

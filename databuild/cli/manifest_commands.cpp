@@ -10,6 +10,8 @@
 #include "databuild/cli/output.h"
 #include "databuild/cli/session.h"
 #include "manifests/export.h"
+#include "schema/binary_codec.h"
+#include "schema/msgpack.h"
 
 namespace databuild {
 namespace {
@@ -69,6 +71,24 @@ Status PrintChanges(const ManifestReader& before, const ManifestReader& after, b
   return WriteOutput(text);
 }
 
+Status PrintData(const Session& session, const ManifestReader& manifest,
+                 const ManifestEntry& entry) {
+  const schema::Schema& types = session.open->schema();
+  const auto declared = std::ranges::find(types.assets, entry.guid.type(), &schema::AssetType::id);
+  const ManifestType& type = manifest.TypeOf(entry.guid);
+  if (declared == types.assets.end() && type.output_suffix != "json") {
+    return Error("usage",
+                 fmt::format("'{}' is of type {}, which is not data", entry.path, type.name),
+                 "leave out --as-json and --as-msgpack");
+  }
+  DB_ASSIGN(const Bytes bytes, manifest.store().Get(entry.digest));
+  DB_ASSIGN(const Json data, declared == types.assets.end()
+                                 ? ParseJson(bytes)
+                                 : schema::BinaryCodec(types, *declared).Decode(bytes));
+  return WriteOutput(session.options.as_msgpack ? schema::WriteMsgpack(data)
+                                                : WriteJson(data, 2) + "\n");
+}
+
 }  // namespace
 
 Result<int> RunManifestList(const Options& options) {
@@ -114,7 +134,9 @@ Result<int> RunCat(const Options& options) {
                           .In(entry.file())});
     return kFailed;
   }
-  DB_TRY(manifest.store().Stream(entry.digest, WriteOutput));
+  const bool decodes = options.as_json || options.as_msgpack;
+  DB_TRY(decodes ? PrintData(session, manifest, entry)
+                 : manifest.store().Stream(entry.digest, WriteOutput));
   return kSucceeded;
 }
 

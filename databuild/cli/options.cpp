@@ -74,6 +74,7 @@ class Parser {
     app_.add_option("--cache-dir", options_.cache_folder,
                     "Keep the cache, which checkouts may share, in DIR")
         ->type_name("DIR");
+    app_.add_option("--out", options_.out, "Where to write generated files")->type_name("PATH");
     AddList("--targetplatform", options_.choice.targets,
             "How content is compiled (default: the first target)");
     AddList("--environment", options_.choice.environments,
@@ -92,6 +93,10 @@ class Parser {
                   "Reuse earlier results (default)");
     app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
     app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
+    app_.add_option("--junit", options_.junit_file, "Write the diagnostics as JUnit XML")
+        ->type_name("FILE");
+    app_.add_option("--sarif", options_.sarif_file, "Write the diagnostics as SARIF")
+        ->type_name("FILE");
     app_.option_defaults()->group("Options");
   }
 
@@ -105,7 +110,7 @@ class Parser {
       subcommand->add_option(positionals[i], values[i])->required();
     subcommand->callback([this, command, &values] {
       options_.command = command;
-      options_.arguments = values;
+      if (!values.empty()) options_.arguments = values;
     });
     return subcommand;
   }
@@ -121,7 +126,18 @@ class Parser {
         "Compare two manifests: configurations, digests, files or exported folders",
         RunManifestDiff, {"A", "B"},
         "manifest diff yesterday.manifest desktop.development.dev.dev.dev");
-    Add(app_, "cat", "Print a compiled asset", RunCat, {"PATH"}, "cat ui/logo.png > logo.ktx2");
+    CLI::App* cat =
+        Add(app_, "cat", "Print a compiled asset", RunCat, {"PATH"}, "cat ui/logo.png > logo.ktx2");
+    cat->add_flag("--as-json", options_.as_json, "Print a declared type's data as JSON");
+    cat->add_flag("--as-msgpack", options_.as_msgpack, "Print it as MessagePack")
+        ->excludes("--as-json");
+    CLI::App* schema =
+        app_.add_subcommand("schema", "Generate files from the schemas")->require_subcommand(1);
+    Add(*schema, "json", "Write a JSON Schema of each type, for editors", RunSchemaJson, {},
+        "schema json --out .vscode/schemas");
+    Add(*schema, "cpp", "Write a C++ header of readers, writers and reflection", RunSchemaCpp, {},
+        "schema cpp --out game_data.h")
+        ->add_option("DDL", options_.arguments, "Schema files (default: the project's)");
     Add(app_, "export", "Write every compiled asset as a file", RunExport, {"DIR"},
         "export out --targetplatform mobile");
     Add(app_, "explain", "Say why an asset was last rebuilt, and what depends on it", RunExplain,

@@ -34,6 +34,12 @@ struct Options {
   bool incremental = true;
   bool strict = false;
   bool frozen = false;
+  std::string junit_file;
+  std::string sarif_file;
+
+  std::string out;
+  bool as_json = false;
+  bool as_msgpack = false;
 
   /// Absolute. A path on the command line is relative to -C, as with git and make.
   std::string PathOnDisk(const std::string& written) const;

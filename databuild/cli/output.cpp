@@ -16,7 +16,7 @@ Json ToJson(const std::vector<Diagnostic>& diagnostics) {
     json.Add("line", std::max(diagnostic.at.line, 1U))
         .Add("column", std::max(diagnostic.at.column, 1U));
     json.Add("message", diagnostic.cause).Add("fix", diagnostic.fix);
-    if (!diagnostic.owner.empty()) json.Add("owner", diagnostic.owner);
+    json.Add("owner", OwnerOf(diagnostic));
     list.Push(std::move(json));
   }
   return list;
@@ -28,6 +28,10 @@ Json ToJson(const Settings& settings) {
     json.Add(name, std::visit([](const auto& plain) { return Json(plain); }, value));
   }
   return json;
+}
+
+std::string OwnerOf(const Diagnostic& diagnostic) {
+  return diagnostic.owner.empty() ? "unowned" : diagnostic.owner;
 }
 
 Status PrintJson(const Json& value) { return WriteOutput(WriteJson(value) + "\n"); }

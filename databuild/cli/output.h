@@ -11,6 +11,9 @@ namespace databuild {
 Json ToJson(const std::vector<Diagnostic>& diagnostics);
 Json ToJson(const Settings& settings);
 
+/// "unowned" when nobody is named.
+std::string OwnerOf(const Diagnostic& diagnostic);
+
 /// On one line.
 Status PrintJson(const Json& value);
 void PrintDiagnostics(const std::vector<Diagnostic>& diagnostics);

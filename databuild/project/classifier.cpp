@@ -54,8 +54,7 @@ Status Classifier::AddRule(const Json& table) {
   Rule& rule = rules_.emplace_back();
   for (const Json& pattern : patterns) {
     Result<Glob> glob = Glob::Parse(pattern.text);
-    if (!glob.ok())
-      return Error(glob.error().code, glob.error().cause, glob.error().fix, pattern.at);
+    if (!glob.ok()) return glob.error().At(pattern.at);
     rule.match.push_back(*std::move(glob));
   }
   rule.overrides = ReadOverrides(table, std::string(kProjectFile), *project_, *builders_);
@@ -109,6 +108,17 @@ void Classifier::ApplySettings(const std::vector<const Overrides*>& layers, Trai
       if (problem.type == 0 || problem.type == traits.type)
         traits.problems.push_back(problem.diagnostic);
     }
+    traits.owner = layer->owner.value_or(traits.owner);
+    for (const SlotRequirement& added : layer->requirements) {
+      // A later rule can loosen an earlier one's bound.
+      std::erase_if(traits.requirements, [&](const SlotRequirement& old) {
+        return old.slot == added.slot && old.requirement.fact == added.requirement.fact &&
+               old.requirement.comparison == added.requirement.comparison &&
+               old.requirement.comparison != "!=" &&
+               old.requirement.severity == added.requirement.severity;
+      });
+      traits.requirements.push_back(added);
+    }
     const auto own = layer->settings.find(traits.type);
     if (own == layer->settings.end()) continue;
     for (const auto& [name, value] : own->second.values) traits.settings.Set(name, value);
@@ -134,6 +144,17 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
     traits.feeder = false;
   }
   ApplySettings(layers, traits);
+  const BuilderInfo& info = builders_->Find(traits.type)->info();
+  for (const Axis& axis : project_->axes) {
+    if (identity.specialization.*axis.field == 0 ||
+        std::ranges::count(info.specializes, axis.name) > 0)
+      continue;
+    traits.problems.push_back(
+        Error("bad-tags",
+              fmt::format("the type {} does not specialize by {}", info.type, axis.name),
+              fmt::format("remove the tag, or add `specializes {};` to the type", axis.name))
+            .In(path));
+  }
   if (identity.repeated != nullptr) {
     traits.problems.push_back(Error("bad-tags",
                                     fmt::format("the name has two {}s", identity.repeated->name),
@@ -175,7 +196,8 @@ Hash Classifier::Fingerprint() const {
   for (const Json& rule : project_->rules) AddWithPositions(out, rule);
   for (const Builder* builder : builders_->All()) {
     const BuilderInfo& info = builder->info();
-    out.Add(builders_->VersionOf(info.type_id), info.suffixes, info.feeder_suffixes);
+    out.Add(builders_->VersionOf(info.type_id), info.suffixes, info.feeder_suffixes,
+            info.specializes);
   }
   return Hash128(out.bytes());
 }

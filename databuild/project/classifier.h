@@ -27,10 +27,12 @@ struct Traits {
   Environment stage = Environment::kShipping;
   /// Ships only when something refers to it at run time.
   bool feeder = false;
+  std::string owner;
+  std::vector<SlotRequirement> requirements;
   std::vector<Diagnostic> problems;
 
   bool operator==(const Traits&) const = default;
-  DATABUILD_FIELDS(type, suffix, settings, stage, feeder, problems)
+  DATABUILD_FIELDS(type, suffix, settings, stage, feeder, owner, requirements, problems)
 };
 
 /// Applies the project's rules to paths. Any thread may call any method.

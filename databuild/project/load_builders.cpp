@@ -1,5 +1,8 @@
 #include "databuild/project/load_builders.h"
 
+#include <fmt/core.h>
+
+#include "builders/data/data_builder.h"
 #include "builders/material/material_builder.h"
 #include "builders/model/model_builder.h"
 #include "builders/raw/raw_builder.h"
@@ -7,16 +10,54 @@
 #include "builders/sound/sound_builder.h"
 #include "builders/strings/strings_builder.h"
 #include "builders/texture/texture_builder.h"
+#include "core/path.h"
+#include "core/platform/file.h"
+#include "core/platform/folder.h"
+#include "core/text.h"
+#include "databuild/project/extensions.h"
+#include "schema/load_schema.h"
 
 namespace databuild {
+Result<schema::Schema> LoadSchema(const Project& project) {
+  std::vector<schema::SchemaFile> files;
+  if (IsFolder(project.schemas_folder)) {
+    DB_ASSIGN(const std::vector<std::string> paths, ListTree(project.schemas_folder));
+    for (const std::string& path : paths) {
+      if (!AsciiLower(path).ends_with(".ddl")) continue;
+      DB_ASSIGN(Bytes bytes, ReadFile(JoinPath(project.schemas_folder, path)));
+      files.push_back({path, std::move(bytes)});
+    }
+  }
+  const std::string shown(
+      FolderOf(RelativeName(project.root.substr(1), project.schemas_folder.substr(1) + "/_")));
+  DB_ASSIGN(const BuilderRegistry built_in, BuiltInBuilders());
+  std::vector<std::string> others = built_in.Names();
+  for (const Json& command : project.commands) others.push_back(command["type"].text);
+  return schema::CompileSchema(files, others, shown);
+}
 
-Result<BuilderRegistry> LoadBuilders(const Project&) {
+Result<BuilderRegistry> BuiltInBuilders() {
   BuilderRegistry registry;
   for (const auto make : {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
                           MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder}) {
     DB_TRY(registry.Add(make()));
   }
   return registry;
+}
+
+Result<ProjectTypes> LoadBuilders(const Project& project) {
+  ProjectTypes types;
+  DB_ASSIGN(types.builders, BuiltInBuilders());
+  DB_TRY(AddCommandBuilders(project, types.builders));
+  DB_ASSIGN(schema::Schema schema, LoadSchema(project));
+  types.schema = std::make_shared<const schema::Schema>(std::move(schema));
+  DB_ASSIGN(auto derivations, LoadPlugins(project, *types.schema));
+  for (const schema::AssetType& type : types.schema->assets) {
+    const Status added = types.builders.Add(
+        MakeDataBuilder(types.schema, type, std::move(derivations[type.short_name])));
+    if (!added.ok()) return added.error().In(type.file).At(type.at);
+  }
+  return types;
 }
 
 }  // namespace databuild

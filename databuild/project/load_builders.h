@@ -1,10 +1,22 @@
 #pragma once
+#include <memory>
+
 #include "builders/registry.h"
 #include "databuild/project/project.h"
+#include "schema/schema.h"
 
 namespace databuild {
 
-/// Every asset type of a project. This is the one place that knows particular builders.
-Result<BuilderRegistry> LoadBuilders(const Project& project);
+struct ProjectTypes {
+  BuilderRegistry builders;
+  std::shared_ptr<const schema::Schema> schema;
+};
+
+/// Every asset type of a project: built in, wrapped around a command, and declared in a schema,
+/// with its plug-in. This is the one place that knows particular builders.
+Result<ProjectTypes> LoadBuilders(const Project& project);
+Result<BuilderRegistry> BuiltInBuilders();
+/// Needs none of the project's tools and plug-ins, which may be built from what it generates.
+Result<schema::Schema> LoadSchema(const Project& project);
 
 }  // namespace databuild

@@ -1,14 +1,12 @@
 #include "databuild/project/open_project.h"
 
-#include "databuild/project/load_builders.h"
-
 namespace databuild {
 
 Result<std::unique_ptr<OpenProject>> OpenProject::Load(const std::string& folder) {
   std::unique_ptr<OpenProject> open(new OpenProject());
   DB_ASSIGN(open->project_, LoadProject(folder));
-  DB_ASSIGN(open->builders_, LoadBuilders(open->project_));
-  DB_ASSIGN(open->classifier_, Classifier::Make(open->project_, open->builders_));
+  DB_ASSIGN(open->types_, LoadBuilders(open->project_));
+  DB_ASSIGN(open->classifier_, Classifier::Make(open->project_, open->builders()));
   return open;
 }
 

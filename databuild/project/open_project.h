@@ -2,9 +2,9 @@
 #include <memory>
 #include <optional>
 
-#include "builders/registry.h"
 #include "databuild/project/classifier.h"
 #include "databuild/project/id_file.h"
+#include "databuild/project/load_builders.h"
 #include "databuild/project/project.h"
 
 namespace databuild {
@@ -18,14 +18,15 @@ class OpenProject {
   OpenProject& operator=(const OpenProject&) = delete;
 
   const Project& project() const { return project_; }
-  const BuilderRegistry& builders() const { return builders_; }
+  const BuilderRegistry& builders() const { return types_.builders; }
+  const schema::Schema& schema() const { return *types_.schema; }
   const Classifier& classifier() const { return *classifier_; }
 
  private:
   OpenProject() = default;
 
   Project project_;
-  BuilderRegistry builders_;
+  ProjectTypes types_;
   std::optional<Classifier> classifier_;
 };
 

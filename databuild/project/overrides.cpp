@@ -47,6 +47,8 @@ class OverridesReader {
       if (member.key == "match" && path_ == kProjectFile) continue;
       Report(ReadMember(member), 0);
     }
+    for (SlotRequirement& rule : overrides_.requirements)
+      rule.requirement.owner = overrides_.owner.value_or("");
     return std::move(overrides_);
   }
 
@@ -66,6 +68,11 @@ class OverridesReader {
         return WrongKind("stage", value,
                          OneOf({kEnvironmentNames.begin(), kEnvironmentNames.end()}));
       }
+    } else if (member.key == "owner") {
+      if (!value.is_string()) return WrongKind("owner", value, "a string");
+      overrides_.owner = value.text;
+    } else if (member.key == "require" || member.key == "expect") {
+      return ReadRequirements(member);
     } else if (const Builder* builder = builders_.Find(member.key); builder != nullptr) {
       if (!value.is_object()) return WrongKind(member.key, value, member.key + ".SETTING = VALUE");
       for (const JsonMember& setting : value.members) {
@@ -75,6 +82,21 @@ class OverridesReader {
       const bool dotted = value.members.size() == 1;
       return Unknown(dotted ? member.key + "." + value.members[0].key : member.key, member.at,
                      nullptr);
+    }
+    return {};
+  }
+
+  Status ReadRequirements(const JsonMember& member) {
+    DB_ASSIGN(const std::vector<Json> lines, StringsOf(member.key, member.value));
+    for (const Json& line : lines) {
+      const std::string_view text = line.text;
+      const size_t colon = text.substr(0, text.find_first_of("=!<>")).find(':');
+      Result<Requirement> parsed = Requirement::Parse(text.substr(colon + 1));
+      if (!parsed.ok()) return parsed.error().At(line.at);
+      if (member.key == "expect") parsed->severity = Severity::kWarning;
+      overrides_.requirements.push_back(
+          {std::string(Trim(text.substr(0, colon == std::string_view::npos ? 0 : colon))),
+           *parsed});
     }
     return {};
   }
@@ -90,7 +112,7 @@ class OverridesReader {
 
   Diagnostic Unknown(const std::string& name, Position at, const BuilderInfo* only) const {
     std::vector<std::string> known;
-    if (only == nullptr) known = {"type", "stage"};
+    if (only == nullptr) known = {"type", "stage", "owner", "require", "expect"};
     std::string wanted = name;
     for (const Builder* builder : builders_.All()) {
       if (only != nullptr && only != &builder->info()) continue;

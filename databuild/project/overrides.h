@@ -9,6 +9,15 @@
 
 namespace databuild {
 
+/// A rule's requirement on the asset itself, or on what it holds in a slot ("*" for any).
+struct SlotRequirement {
+  std::string slot;
+  Requirement requirement;
+
+  bool operator==(const SlotRequirement&) const = default;
+  DATABUILD_FIELDS(slot, requirement)
+};
+
 /// What one rule or one sidecar sets.
 struct Overrides {
   /// A mistake in the rule or sidecar. It fails the assets that it would have applied to.
@@ -20,6 +29,8 @@ struct Overrides {
 
   const Builder* type = nullptr;
   std::optional<Environment> stage;
+  std::optional<std::string> owner;
+  std::vector<SlotRequirement> requirements;
   std::map<TypeId, Settings> settings;
   std::vector<Problem> problems;
 };

@@ -46,6 +46,8 @@ class ProjectReader {
     for (Axis& axis : project_.axes) DB_TRY(ReadAxis(top.Take(axis.name + "s"), axis));
     DB_TRY(ReadTargets(top.Take("targets")));
     DB_TRY(ReadTables(top, "rule", project_.rules));
+    DB_TRY(ReadTables(top, "command", project_.commands));
+    DB_TRY(ReadTables(top, "plugin", project_.plugins));
     Finish(top);
     return {};
   }
@@ -73,6 +75,7 @@ class ProjectReader {
     std::string schemas = "schemas";
     project_.name = FileNameOf(project_.root);
     DB_TRY(table.Read("name", project_.name));
+    DB_TRY(table.Read("owner", project_.owner));
     DB_TRY(table.Read("assets", assets));
     DB_TRY(table.Read("schemas", schemas));
     DB_TRY(ReadIgnore(table));
@@ -88,8 +91,7 @@ class ProjectReader {
     DB_ASSIGN(const std::vector<Json> patterns, table.Strings("ignore"));
     for (const Json& pattern : patterns) {
       Result<Glob> glob = Glob::Parse(pattern.text);
-      if (!glob.ok())
-        return Error(glob.error().code, glob.error().cause, glob.error().fix, pattern.at);
+      if (!glob.ok()) return glob.error().At(pattern.at);
       project_.ignore.push_back(*std::move(glob));
       project_.ignore_patterns.push_back(pattern.text);
     }
@@ -137,6 +139,7 @@ class ProjectReader {
       DB_TRY(CheckName(member));
       DB_ASSIGN(TableReader table, TableReader::Of(member.value, member.key));
       Target& target = project_.targets.emplace_back(Target{.name = member.key});
+      DB_TRY(table.Read("server", target.server));
       DB_TRY(table.Read("texture", target.texture));
       if (target.texture != "bc" && target.texture != "astc" && target.texture != "rgba") {
         return WrongKind("texture", member.value["texture"], R"("bc", "astc" or "rgba")");

@@ -40,6 +40,8 @@ struct Axis {
 struct Project {
   std::string root;
   std::string name;
+  /// Of the diagnostics that no rule, field or type claims.
+  std::string owner;
   std::string assets_folder;
   std::string schemas_folder;
   /// Never empty. The first is the default.
@@ -52,6 +54,8 @@ struct Project {
   std::vector<Glob> ignore;
   /// The `[[rule]]` tables, which cannot be checked until the types are known.
   std::vector<Json> rules;
+  std::vector<Json> commands;
+  std::vector<Json> plugins;
   std::chrono::seconds job_timeout{1800};
   uint64_t memory_budget = 0;
   /// Unknown keys. They fail a build's exit status, and stop nothing.

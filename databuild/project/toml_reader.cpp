@@ -115,12 +115,29 @@ Status TableReader::Read(std::string_view key, int64_t& out, int64_t min, int64_
   return {};
 }
 
-Result<std::vector<Json>> TableReader::Strings(std::string_view key) {
+Status TableReader::Read(std::string_view key, std::vector<std::string>& out) {
+  DB_ASSIGN(const std::vector<Json> strings, Strings(key));
+  for (const Json& item : strings) out.push_back(item.text);
+  return {};
+}
+
+Status TableReader::Read(std::string_view key, std::optional<bool>& out) {
   const Json& value = Take(key);
+  if (value.is_null()) return {};
+  if (!value.is_bool()) return WrongKind(key, value, "true or false");
+  out = value.boolean;
+  return {};
+}
+
+Result<std::vector<Json>> TableReader::Strings(std::string_view key) {
+  return StringsOf(key, Take(key));
+}
+
+Result<std::vector<Json>> StringsOf(std::string_view name, const Json& value) {
   std::vector<Json> strings = value.items;
   if (!value.is_null() && !value.is_array()) strings.push_back(value);
   for (const Json& item : strings) {
-    if (!item.is_string()) return WrongKind(key, item, "a string, or an array of strings");
+    if (!item.is_string()) return WrongKind(name, item, "a string, or an array of strings");
   }
   return strings;
 }

@@ -18,6 +18,8 @@ class TableReader {
 
   /// Each leaves `out` alone when the key is absent.
   Status Read(std::string_view key, std::string& out);
+  Status Read(std::string_view key, std::vector<std::string>& out);
+  Status Read(std::string_view key, std::optional<bool>& out);
   Status Read(std::string_view key, int64_t& out, int64_t min, int64_t max);
   /// One string or an array of them, as values, so that they keep their positions.
   Result<std::vector<Json>> Strings(std::string_view key);
@@ -33,6 +35,8 @@ class TableReader {
   std::vector<std::string> known_;
 };
 
+/// One string or an array of them. Empty for null.
+Result<std::vector<Json>> StringsOf(std::string_view name, const Json& value);
 Diagnostic WrongKind(std::string_view name, const Json& value, std::string_view wanted);
 
 }  // namespace databuild

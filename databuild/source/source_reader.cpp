@@ -11,7 +11,9 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kKeepBudget = size_t{128} << 20;
+// Reading a small file again costs a seek for little, so small files get the whole budget.
+constexpr size_t kSmallFile = 16384;
+constexpr size_t kLargeFileBudget = size_t{128} << 20;
 constexpr size_t kKeepOverhead = 128;
 constexpr size_t kLargestKept = size_t{16} << 20;
 constexpr size_t kLargestRead = size_t{2} << 30;
@@ -72,7 +74,9 @@ Status SourceReader::MeasureContent(SourceFile& file) {
   file.digest = hasher ? hasher->Finish() : Sha256(whole);
 
   const std::lock_guard lock(mutex_);
-  if (!hasher && kept_bytes_ + whole.size() < kKeepBudget) {
+  const uint64_t budget =
+      whole.size() <= kSmallFile ? keep_budget_ : std::min(keep_budget_, kLargeFileBudget);
+  if (!hasher && kept_bytes_ + whole.size() < budget) {
     kept_bytes_ += whole.size() + kKeepOverhead;
     kept_.try_emplace(file.digest, std::move(whole));
   }

@@ -13,7 +13,9 @@ namespace databuild {
 /// may call any method.
 class SourceReader {
  public:
-  explicit SourceReader(std::string assets_folder) : folder_(std::move(assets_folder)) {}
+  /// Up to `keep_budget` bytes of what is hashed stay in memory for the steps that follow.
+  SourceReader(std::string assets_folder, uint64_t keep_budget)
+      : folder_(std::move(assets_folder)), keep_budget_(keep_budget) {}
 
   /// Hashes a file. A failure is left in `read_error`.
   SourceFile Measure(const std::string& path, bool has_sidecar);
@@ -34,6 +36,7 @@ class SourceReader {
   const Bytes* Kept(const Digest& digest);
 
   std::string folder_;
+  uint64_t keep_budget_;
   std::mutex mutex_;  // Guards all below.
   /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
   /// disturb its build. Entries are never removed.

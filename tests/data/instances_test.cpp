@@ -81,7 +81,9 @@ TEST_F(Data, SpellingDoesNotChangeTheBytes) {
               R"({"$schema": "x", "resist": {"b": 2, "a": 1}, "tint": "#ff0000ff",
       "stats": {"speed": 5, /* whole */ "health": 5.0,}, "tags": ["b", "a", "b"],
       "use": ["wear", "eat"], "rarity": "scarce", "title": "x"})");
-  const Outcome built = project.Shell("LC_ALL=de_DE.UTF-8 databuild --sourcepull --compile all");
+  const Outcome built = project.Shell(
+      "localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 && export LOCPATH=$PWD LC_ALL=de_DE.UTF-8 && "
+      "test $(locale decimal_point) = , && databuild --sourcepull --compile all");
   ASSERT_EQ(built.status, 0) << built.err;
   EXPECT_EQ(project.Cat("a.item.json"), project.Cat("b.ITEM.json"));
   EXPECT_EQ(FieldOf("b.ITEM.json", "stats"), R"({"health": 5, "speed": 5})");
