@@ -8,6 +8,8 @@ function(databuild_library name)
   target_include_directories(databuild_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/databuild>)
+  set_target_properties(databuild_${name} PROPERTIES EXPORT_NAME ${name})
+  add_library(DataBuild::${name} ALIAS databuild_${name})
   target_compile_features(databuild_${name} PUBLIC cxx_std_20)
   target_link_libraries(databuild_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

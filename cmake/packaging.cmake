@@ -1,7 +1,7 @@
 # `cmake --install build`, and `cpack --config build/CPackConfig.cmake` for a .deb and a .tar.gz.
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/databuild)
 
-install(TARGETS databuild)
+include(${CMAKE_CURRENT_LIST_DIR}/sdk.cmake)
 install(FILES README.md DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
@@ -39,4 +39,6 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What building a plug-in against the SDK needs.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libssl-dev, libutf8proc-dev, libxxhash-dev, pkgconf")
 include(CPack)

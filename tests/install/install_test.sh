@@ -64,3 +64,15 @@ grep -Eq '"diagnostics": ?\[\]' installed.json || fail "diagnostics: $(<installe
 for type in Material Model Raw Shader Sound Strings Texture; do
   grep -Eq "\"type\": ?\"$type\"" installed.list || fail "the example has no $type"
 done
+
+# The example's plug-in and a game, built outside the checkout against this copy.
+[[ $form == tgz ]] || exit 0
+cp -r "$doc/examples/armory" armory
+for part in plugin game; do
+  cmake -S "armory/$part" -B "armory/$part/build" -G Ninja -DCMAKE_PREFIX_PATH="$work/moved here"
+  cmake --build "armory/$part/build"
+done
+"$program" -C armory --sourcepull --compile all --strict
+"$program" -C armory cat weapons/rapier.weapon.json >rapier.sb
+said=$(armory/game/build/show_weapon rapier.sb)
+[[ $said == "Rapier: 40 damage a second" ]] || fail "the game said: $said"

@@ -1,0 +1,24 @@
+# The program, and what find_package(DataBuild) gives: DataBuild::databuild, DataBuild::runtime for
+# games, and DataBuild::sdk for plug-ins.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/DataBuild)
+
+add_library(databuild_sdk INTERFACE)
+add_library(DataBuild::sdk ALIAS databuild_sdk)
+target_link_libraries(databuild_sdk INTERFACE databuild_core)
+set_target_properties(databuild_sdk PROPERTIES EXPORT_NAME sdk)
+
+# Two sets, so that a game needs none of the libraries that plug-ins do.
+install(TARGETS databuild databuild_runtime EXPORT DataBuildTargets)
+install(TARGETS databuild_sdk databuild_core EXPORT DataBuildSdkTargets)
+foreach(set DataBuildTargets DataBuildSdkTargets)
+  install(EXPORT ${set} NAMESPACE DataBuild:: DESTINATION ${package_folder})
+endforeach()
+
+set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/databuild)
+install(DIRECTORY core formats runtime DESTINATION ${header_folder} FILES_MATCHING PATTERN *.h)
+install(FILES builders/derived_builder.h DESTINATION ${header_folder}/builders)
+
+write_basic_package_version_file(DataBuildConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/DataBuildConfig.cmake cmake/DataBuildSchema.cmake
+  ${PROJECT_BINARY_DIR}/DataBuildConfigVersion.cmake DESTINATION ${package_folder})

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(ArmoryGame LANGUAGES CXX)
+
+find_package(DataBuild REQUIRED)
+
+add_executable(show_weapon show_weapon.cpp)
+databuild_generate_schema(TARGET show_weapon HEADER game_data.h SCHEMAS ../schemas/weapon.ddl)
