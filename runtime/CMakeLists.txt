@@ -4,3 +4,5 @@ target_include_directories(databuild_runtime INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/databuild>)
 target_compile_features(databuild_runtime INTERFACE cxx_std_20)
+set_target_properties(databuild_runtime PROPERTIES EXPORT_NAME runtime)
+add_library(DataBuild::runtime ALIAS databuild_runtime)

@@ -39,8 +39,12 @@ std::string Claim(std::string_view wanted, std::set<std::string>& taken) {
 
 CppNames::CppNames(const Schema& schema, const BinaryLayout& layout)
     : layout_(layout.tables()), members_(layout.declarations().size()) {
-  for (const binary::Declaration& declared : layout.declarations())
-    declared_.push_back(Place(declared.name));
+  for (const binary::Declaration& declared : layout.declarations()) {
+    // A union's struct cannot have the name of one of its own members.
+    const std::string_view last = declared.name.substr(declared.name.rfind('.') + 1);
+    const bool clashes = declared.kind == Wire::kUnion && (last == "held" || last == "Alternative");
+    declared_.push_back(Place(std::string(declared.name) + (clashes ? "_" : "")));
+  }
   for (const AssetType& asset : schema.assets) assets_.push_back(Place(asset.name + "Asset"));
   for (uint32_t index = 0; index < declared_.size(); ++index) NameMembers(index);
 }
