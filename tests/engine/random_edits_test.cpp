@@ -8,7 +8,7 @@
 namespace databuild::testing {
 namespace {
 
-constexpr int kSteps = 30;
+constexpr int kSteps = 24;
 constexpr const char* kAxes =
     "[locales]\nde = 1\n[targets.desktop]\n[targets.mobile]\ntexture = \"rgba\"\n";
 constexpr const char* kEverything =
@@ -21,7 +21,13 @@ class Editor {
   // Few names and few contents, so that edits collide, undo each other and mend broken links.
   void WriteSomething() {
     const int variant = Pick(3);
-    switch (Pick(10)) {
+    switch (Pick(13)) {
+      case 10:
+      case 11:
+        return project_.Add(Name(Pick(4) == 0 ? "@de.item.json" : ".item.json"), Item(variant));
+      case 12:
+        return project_.Add(Name(".kit.json"),
+                            fmt::format(R"({{"items": ["/{}"]}})", Name(".item.json")));
       case 0:
         return project_.Add(Name(".png"), Png(variant));
       case 1:
@@ -54,11 +60,22 @@ class Editor {
     }
   }
 
+  void WriteSchema() {
+    project_.Write("schemas/game.ddl", fmt::format(R"(
+      class ItemData {{ int32 n; int32 m = {}; @expect("width > 2") ref<Texture> icon; weakref<Raw> blob; }}
+      class KitData {{ array<ref<Item>> items; }}
+      asset Item = 0x100 {{ ItemData; specializes locale; }}
+      asset Kit = 0x101 {{ KitData; dependson Item; }})",
+                                                   Pick(2)));
+  }
+
   void Step() {
     const std::string file =
-        fmt::format("\"$(find * -type f | LC_ALL=C sort | sed -n {}p)\"", 1 + Pick(20));
+        fmt::format("\"$(find * -type f | LC_ALL=C sort | sed -n {}p)\"", 1 + Pick(30));
     const std::string folder(1, static_cast<char>('a' + Pick(3)));
-    switch (Pick(12)) {
+    switch (Pick(13)) {
+      case 8:
+        return WriteSchema();
       case 0:
         return InAssets("rm -f " + file);
       case 1:
@@ -90,6 +107,13 @@ class Editor {
     return std::string{static_cast<char>('a' + Pick(2)), '/', static_cast<char>('x' + Pick(2))} +
            suffix;
   }
+  std::string Item(int variant) {
+    const std::string base =
+        Pick(2) == 0 ? fmt::format(R"("$base": "/{}", )", Name(".item.json")) : "";
+    const std::string icon = Name(".png");
+    return fmt::format(R"({{{}"n": {}, "icon": "/{}", "blob": "/{}"}})", base, variant, icon,
+                       Name(".bin"));
+  }
   std::string Include() { return fmt::format("#include \"/{}\"\n", Name(".glsl")); }
   std::string Setting() {
     constexpr const char* kSettings[] = {"texture.mips = false", "texture.max_size = 2",
@@ -108,7 +132,8 @@ class RandomEdits : public ::testing::TestWithParam<uint32_t> {};
 TEST_P(RandomEdits, GiveTheManifestsAndDiagnosticsOfACleanBuild) {
   const TestProject project(kAxes);
   Editor editor(project, GetParam());
-  for (int i = 0; i < 70; ++i) editor.WriteSomething();
+  editor.WriteSchema();
+  for (int i = 0; i < 90; ++i) editor.WriteSomething();
   std::set<std::string> seen;
   for (int step = 0; step < kSteps; ++step) {
     for (int edits = 0; edits <= step % 3; ++edits) editor.Step();
