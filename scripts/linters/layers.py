@@ -16,7 +16,7 @@ LAYERS = [
     ["databuild/build"],
     ["databuild/serve"],
     ["databuild/cli"],
-    ["tests", "examples"],
+    ["tests", "examples", "benchmarks"],
 ]
 # A second program: it sees the libraries, but neither program sees the other.
 WORKER = "worker"

@@ -1,0 +1,19 @@
+find_package(benchmark REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+find_program(FLATC flatc REQUIRED)
+
+protobuf_generate_cpp(proto_sources proto_headers items.proto)
+add_custom_command(
+  OUTPUT items_generated.h
+  COMMAND ${FLATC} --cpp ${CMAKE_CURRENT_SOURCE_DIR}/items.fbs
+  DEPENDS items.fbs
+  VERBATIM)
+
+add_executable(load_benchmark load_benchmark.cpp items_generated.h ${proto_sources})
+target_include_directories(load_benchmark SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(load_benchmark PRIVATE
+  benchmark::benchmark protobuf::libprotobuf nlohmann_json::nlohmann_json simdjson::simdjson)
+databuild_generate_schema(TARGET load_benchmark HEADER items.h SCHEMAS items.ddl)
+databuild_generate_schema(TARGET load_benchmark HEADER older_items.h SCHEMAS older_items.ddl)
