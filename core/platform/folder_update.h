@@ -1,0 +1,47 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/platform/file.h"
+
+namespace databuild {
+
+/// Changes several files of a folder in one step. Until Commit succeeds the folder is as it was.
+/// It keeps its inode, as do the files that are not named.
+class FolderUpdate {
+ public:
+  enum class Method : uint8_t { kExchange, kRenames };
+
+  /// Makes the folder if need be, and locks it against other updates ("folder-in-use").
+  static Result<std::unique_ptr<FolderUpdate>> Begin(const std::string& folder);
+  FolderUpdate(const FolderUpdate&) = delete;
+  FolderUpdate& operator=(const FolderUpdate&) = delete;
+  ~FolderUpdate();
+
+  /// Where to write, and sync, the file that will be `name`.
+  Result<std::string> Stage(const std::string& name);
+  void Remove(const std::string& name) { removed_.push_back(name); }
+
+  /// Where folders cannot be exchanged, files are renamed in the order staged. That is undone on an
+  /// error, but not after a crash.
+  Status Commit(Method method = Method::kExchange);
+
+ private:
+  FolderUpdate() = default;
+  Status MakeStage();
+  std::vector<std::string> Touched() const;
+  bool CommitByExchange();
+  Status CommitByRenames();
+
+  std::string folder_;
+  bool made_folder_ = false;
+  std::optional<File> lock_;
+  /// Holds `new`, `old` and `mirror`. Empty until it is needed.
+  std::string stage_;
+  std::vector<std::string> staged_;
+  std::vector<std::string> removed_;
+};
+
+}  // namespace databuild

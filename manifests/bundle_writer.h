@@ -1,0 +1,27 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "manifests/bundle_plan.h"
+#include "manifests/keys.h"
+
+namespace databuild {
+
+/// Of bundles; the catalog is not counted.
+struct PublishCounts {
+  size_t written = 0;
+  size_t unchanged = 0;
+  size_t removed = 0;
+  /// Of all that are now in the folder, written or not.
+  uint64_t bytes = 0;
+};
+
+/// "NAME.bundle" or, for an encrypted plan, a name derived from its key.
+Result<std::string> BundleFileName(const BundlePlan& plan, const KeyRing& keys);
+
+/// Makes `folder` hold these bundles and their catalog, in one step: after an error it is as it
+/// was. Sound bundles that are up to date, and files that are not bundles, are left alone.
+Result<PublishCounts> PublishBundles(const std::vector<BundlePlan>& plans, BlobStore& store,
+                                     const KeyRing& keys, const std::string& folder);
+
+}  // namespace databuild
