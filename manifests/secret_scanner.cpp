@@ -1,0 +1,161 @@
+#include "manifests/secret_scanner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "manifests/secret_archives.h"
+#include "manifests/secret_context.h"
+#include "manifests/secret_trie.h"
+
+namespace databuild {
+namespace {
+
+using secret::Span;
+using secret::Text;
+
+constexpr size_t kWindowSize = size_t{256} << 10;
+
+/// The state of one call of the scanner.
+class Search {
+ public:
+  Search(const SecretTrie& words, const SecretTrie& allowed, bool binary)
+      : words_(words), allowed_(allowed), binary_(binary) {}
+
+  /// Tries each offset of `range`. `bytes` reaches a margin beyond it, or to the data's edge.
+  void Scan(ByteView bytes, Span range) {
+    const uint8_t* starts = words_.starts();
+    const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
+    if (range.begin == range.end) return;
+    const size_t pairs_end = std::min(range.end, bytes.size() - 1);
+    for (size_t offset = range.begin; offset < pairs_end; ++offset) {
+      const uint8_t encodings = starts[data[offset] + data[offset + 1] * size_t{256}];
+      if (encodings == 0) continue;
+      for (const secret::Encoding encoding : secret::kEncodings) {
+        if ((encodings >> static_cast<int>(encoding) & 1) != 0) Try({bytes, encoding}, offset);
+      }
+    }
+    if (pairs_end < range.end) Try({bytes}, pairs_end);
+  }
+
+  /// `depth` counts the archives that the source is in.
+  Status ScanFile(const ByteSource& source, const ArchiveLimits& limits, int depth) {
+    Stream stream;
+    DB_TRY(source([&](ByteView piece) -> Status {
+      if (depth > 0 && (unpacked_ += piece.size()) > limits.unpacked_bytes) {
+        return TooBig("it unpacks to", limits.unpacked_bytes);
+      }
+      for (size_t offset = 0; offset < piece.size(); offset += kWindowSize) {
+        Feed(stream, piece.substr(offset, kWindowSize));
+        if (stream.is_archive && stream.window.size() > limits.packed_bytes) {
+          return TooBig("it has", limits.packed_bytes);
+        }
+      }
+      return {};
+    }));
+    Scan(stream.window, {stream.scanned, stream.window.size()});
+    if (!stream.is_archive) return {};
+    if (depth >= limits.depth) {
+      return secret::Unscannable("archives are nested more than " + std::to_string(limits.depth) +
+                                 " deep");
+    }
+    return secret::Unpack(
+        stream.window, [&](const ByteSource& file) { return ScanFile(file, limits, depth + 1); });
+  }
+
+  std::vector<SecretHit> TakeHits() {
+    std::vector<SecretHit> hits;
+    hits.reserve(contexts_.size());
+    for (auto& [word, context] : contexts_) hits.push_back({word, std::move(context)});
+    return hits;
+  }
+
+ private:
+  struct Stream {
+    /// The latest bytes, or all of an archive.
+    Bytes window;
+    size_t scanned = 0;
+    bool is_archive = false;
+  };
+
+  static Diagnostic TooBig(const std::string& what, uint64_t limit) {
+    return secret::Unscannable(what + " more than " + std::to_string(limit) + " bytes");
+  }
+
+  void Feed(Stream& stream, ByteView piece) {
+    const bool at_start = stream.window.size() < secret::kArchiveMagicSize;
+    stream.window += piece;
+    if (at_start) stream.is_archive = secret::IsArchive(stream.window);
+    const size_t margin = secret::kContextBytes + words_.reach() + allowed_.reach();
+    if (stream.is_archive || stream.window.size() < kWindowSize + 2 * margin) return;
+    Scan(stream.window, {stream.scanned, stream.window.size() - margin});
+    stream.window.erase(0, stream.window.size() - 2 * margin);
+    stream.scanned = margin;
+  }
+
+  void Try(const Text& text, size_t begin) {
+    matches_.clear();
+    words_.MatchAt(text, begin, matches_);
+    for (const SecretTrie::Match& match : matches_) {
+      const Span span{begin, match.end};
+      if (!contexts_.contains(match.word) && secret::IsWholeWord(text, span, binary_) &&
+          (!binary_ || secret::StandsOutFromNoise(text, span)) && !IsAllowed(text, span)) {
+        contexts_[match.word] = secret::Excerpt(text, span);
+      }
+    }
+  }
+
+  bool IsAllowed(const Text& text, Span word) const {
+    if (IsInPhrase(text, word)) return true;
+    // Latin UTF-16 also matches one byte off in the other byte order, where a phrase may not.
+    if (text.encoding == secret::Encoding::kUtf16Be) {
+      return IsInPhrase({text.bytes, secret::Encoding::kUtf16Le}, {word.begin + 1, word.end + 1});
+    }
+    return text.encoding == secret::Encoding::kUtf16Le && word.begin > 0 &&
+           IsInPhrase({text.bytes, secret::Encoding::kUtf16Be}, {word.begin - 1, word.end - 1});
+  }
+
+  bool IsInPhrase(const Text& text, Span word) const {
+    if (allowed_.empty()) return false;
+    std::vector<SecretTrie::Match> phrases;
+    for (size_t back = 0; back <= std::min(word.begin, allowed_.reach()); back += text.unit()) {
+      phrases.clear();
+      allowed_.MatchAt(text, word.begin - back, phrases);
+      for (const SecretTrie::Match& phrase : phrases) {
+        if (phrase.end >= word.end &&
+            secret::IsWholeWord(text, {word.begin - back, phrase.end}, binary_)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  const SecretTrie& words_;
+  const SecretTrie& allowed_;
+  bool binary_;
+  uint64_t unpacked_ = 0;
+  std::vector<SecretTrie::Match> matches_;
+  std::map<size_t, std::string> contexts_;
+};
+
+}  // namespace
+
+SecretScanner::SecretScanner(const std::vector<std::string>& words,
+                             const std::vector<std::string>& allowed_phrases)
+    : words_(std::make_shared<SecretTrie>(words)),
+      allowed_(std::make_shared<SecretTrie>(allowed_phrases)) {}
+
+std::vector<SecretHit> SecretScanner::ScanText(std::string_view text) const {
+  Search search(*words_, *allowed_, false);
+  search.Scan(text, {0, text.size()});
+  return search.TakeHits();
+}
+
+Result<std::vector<SecretHit>> SecretScanner::ScanBytes(const ByteSource& source,
+                                                        const ArchiveLimits& limits) const {
+  Search search(*words_, *allowed_, true);
+  if (!words_->empty()) DB_TRY(search.ScanFile(source, limits, 0));
+  return search.TakeHits();
+}
+
+}  // namespace databuild
