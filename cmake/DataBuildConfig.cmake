@@ -1,13 +1,20 @@
 include(${CMAKE_CURRENT_LIST_DIR}/DataBuildTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/DataBuildSchema.cmake)
 
-# Only plug-ins need these, so their absence fails only a request for the `sdk` component.
+# The absence of these fails only a request for the `bundles` or `sdk` component.
 foreach(package fmt OpenSSL Threads PkgConfig)
   find_package(${package} QUIET)
 endforeach()
 if(PkgConfig_FOUND)
   pkg_check_modules(xxhash QUIET IMPORTED_TARGET libxxhash)
   pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)
+  pkg_check_modules(zstd QUIET IMPORTED_TARGET libzstd)
+endif()
+if(OpenSSL_FOUND AND TARGET PkgConfig::zstd)
+  include(${CMAKE_CURRENT_LIST_DIR}/DataBuildBundlesTargets.cmake)
+elseif(DataBuild_FIND_REQUIRED_bundles)
+  set(DataBuild_FOUND FALSE)
+  set(DataBuild_NOT_FOUND_MESSAGE "The bundle reader needs libssl-dev, libzstd-dev and pkgconf.")
 endif()
 if(fmt_FOUND AND OpenSSL_FOUND AND Threads_FOUND AND xxhash_FOUND AND utf8proc_FOUND)
   include(${CMAKE_CURRENT_LIST_DIR}/DataBuildSdkTargets.cmake)

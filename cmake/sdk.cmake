@@ -1,5 +1,5 @@
-# The program, and what find_package(DataBuild) gives: DataBuild::databuild, DataBuild::runtime for
-# games, and DataBuild::sdk for plug-ins.
+# The program, and what find_package(DataBuild) gives: DataBuild::databuild, DataBuild::runtime and
+# DataBuild::bundles for games, and DataBuild::sdk for plug-ins.
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/DataBuild)
 
@@ -8,10 +8,11 @@ add_library(DataBuild::sdk ALIAS databuild_sdk)
 target_link_libraries(databuild_sdk INTERFACE databuild_core)
 set_target_properties(databuild_sdk PROPERTIES EXPORT_NAME sdk)
 
-# Two sets, so that a game needs none of the libraries that plug-ins do.
+# Separate sets, so that a game needs only the libraries of what it links.
 install(TARGETS databuild databuild_runtime EXPORT DataBuildTargets)
 install(TARGETS databuild_sdk databuild_core EXPORT DataBuildSdkTargets)
-foreach(set DataBuildTargets DataBuildSdkTargets)
+install(TARGETS databuild_bundles EXPORT DataBuildBundlesTargets)
+foreach(set DataBuildTargets DataBuildBundlesTargets DataBuildSdkTargets)
   install(EXPORT ${set} NAMESPACE DataBuild:: DESTINATION ${package_folder})
 endforeach()
 

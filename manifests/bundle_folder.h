@@ -31,8 +31,8 @@ class BundleFolder {
   Result<std::vector<BundledAsset>> List() const;
   /// With weak references into the open encrypted bundles put back.
   Status Stream(Guid guid, const ByteSink& sink) const;
-  /// Checks every byte; of a locked bundle, only by its digest. Refuses a bundle in the folder that
-  /// the catalog does not list.
+  /// Checks every byte; Open has checked the locked bundles, by their digests. Refuses a bundle
+  /// that the catalog does not list.
   Status Verify() const;
 
   /// The file names of the bundles that were opened, and of those that no key opens.
@@ -48,8 +48,7 @@ class BundleFolder {
   runtime::BundleReader reader_;
   std::vector<std::string> opened_;
   std::vector<std::string> locked_;
-  std::vector<MappedFile> opened_files_;
-  std::vector<MappedFile> locked_files_;
+  std::vector<MappedFile> files_;
 };
 
 }  // namespace databuild
