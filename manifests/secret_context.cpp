@@ -11,6 +11,7 @@ constexpr size_t kLongestRun = 256;
 /// Six letters in a row are no accident, even with a stray one beside them.
 constexpr size_t kLongWord = 6;
 constexpr size_t kShortestDigest = 16;
+constexpr size_t kShortestBase64 = 60;
 /// Evidence is counted in bits: random bytes give this much once in 256 GiB.
 constexpr double kEnoughBits = 38;
 
@@ -37,14 +38,22 @@ struct Shape {
   double bits = 0;
 };
 
+/// How unlikely noise is to give this character of a word.
+double WordBits(const Text& text, Character character) {
+  // Small 16-bit numbers are common, so the high bytes of UTF-16 count for nothing.
+  if (character.size == 1 || (text.unit() == 2 && character.code < 0x500)) return 8;
+  const Folded folded = FoldCharacter(character.code);
+  const bool is_restyled_ascii = folded.size == 1 && folded.codes[0] < 0x80;
+  return is_restyled_ascii ? 8 : 8 * character.size;
+}
+
 Shape ShapeOf(const Text& text, Span match) {
   Shape shape;
   size_t same_kind = 0;
   for (size_t offset = match.begin; offset < match.end;) {
     const Character character = text.UnescapedAt(offset);
     offset += character.size;
-    // Small 16-bit numbers are common, so the zero bytes of UTF-16 count for nothing.
-    shape.bits += text.unit() == 2 && character.code < 0x500 ? 8 : 8 * character.size;
+    shape.bits += WordBits(text, character);
     shape.hexadecimal = shape.hexadecimal && IsHexDigit(character.code);
     const Kind kind = KindOf(character.code);
     if (kind == Kind::kMark && shape.length > 0) continue;
@@ -97,8 +106,9 @@ bool EndsMangledName(const Text& text, Span match) {
   const size_t prefix = text.bytes.substr(begin, match.begin - begin).find("_Z");
   if (prefix == std::string_view::npos) return false;
   for (size_t name = match.begin; name > begin + prefix; --name) {
-    if (IsAsciiDigit(text.Byte(name - 1)) && !IsAsciiDigit(text.Byte(name)) &&
-        text.bytes.substr(0, name).ends_with(std::to_string(match.end - name))) {
+    const std::string length = std::to_string(match.end - name);
+    if (text.bytes.substr(0, name).ends_with(length) && !IsAsciiDigit(text.Byte(name)) &&
+        !IsAsciiDigit(text.Before(name - length.size()).code)) {
       return true;
     }
   }
@@ -159,6 +169,31 @@ bool StrayLetterAfter(const Text& text, Span match) {
   return (next.code != kEdge && !IsText(next.code)) || IsLengthOfRest(text, match.end);
 }
 
+bool IsInDigest(const Text& text, Span match) {
+  const Span run = Widen(text, match, IsHexDigit);
+  const size_t size = run.end - run.begin;
+  return size >= kShortestDigest * text.unit() && size > match.end - match.begin;
+}
+
+/// Base64 moves between capitals, small letters and digits at two characters in three, and a name
+/// in camel case at one in three.
+bool IsInBase64(const Text& text, Span match) {
+  const auto is_digit = [](char32_t code) {
+    return IsAsciiLetter(code) || IsAsciiDigit(code) || code == '+' || code == '/';
+  };
+  const Span run = Widen(text, match, is_digit, 96 * text.unit());
+  const size_t length = (run.end - run.begin) / text.unit();
+  size_t moves = 0;
+  size_t capitals = 0;
+  for (size_t offset = run.begin + text.unit(); offset < run.end; offset += text.unit()) {
+    const Kind kind = KindOf(text.At(offset).code);
+    if (kind != KindOf(text.Before(offset).code)) ++moves;
+    if (kind == Kind::kUpper) ++capitals;
+  }
+  return length >= kShortestBase64 && moves * 2 > length && capitals * 4 > length &&
+         !EndsMangledName(text, match);
+}
+
 /// Latin UTF-16 reads the same in the other byte order one byte on, but for a letter at its end.
 /// And two ASCII letters read as an ideograph.
 bool IsMisreadUtf16(const Text& text, Span match) {
@@ -188,9 +223,10 @@ double TextBits(const Text& text, char32_t code) {
 }
 
 /// How unlikely noise is to end a text with this.
-double EndBits(char32_t code) {
-  if (code == kEdge || code == 0xFEFF) return 10;
-  return code == 0 || code == 4 ? 8 : 0;  // gettext puts 4 after a message's context
+double EndBits(char32_t code, bool other_end_is_clean) {
+  // gettext puts 4 after a message's context.
+  if (code == 0 || code == 4 || code == 0xFEFF) return 8;
+  return code == kEdge && other_end_is_clean ? 8 : 0;
 }
 
 }  // namespace
@@ -206,20 +242,25 @@ bool IsWholeWord(const Text& text, Span match, bool binary) {
       !(binary && LengthFieldSize(text, {Widen(text, match, IsText).begin, match.end}) > 0)) {
     return false;
   }
-  if (shape.hexadecimal) {
-    const Span digits = Widen(text, match, IsHexDigit);
-    const size_t count = (digits.end - digits.begin) / text.unit();
-    if (count >= kShortestDigest && count > shape.length) return false;
+  if (shape.hexadecimal && IsInDigest(text, match)) return false;
+  if (shape.length < kLongWord && IsInBase64(text, match)) return false;
+  if (binary && !shape.usual_case && shape.length < kLongWord &&
+      (IsAsciiDigit(text.Before(match.begin).code) || IsAsciiDigit(text.At(match.end).code))) {
+    return false;
   }
   return !IsMisreadUtf16(text, match);
 }
 
 bool StandsOutFromNoise(const Text& text, Span match) {
   const Span run = Widen(text, match, IsText, 64);
-  double bits = ShapeOf(text, match).bits + EndBits(text.At(run.end).code);
+  if (run.begin == 0 && run.end == text.bytes.size()) return true;
   const size_t length_field =
       std::max(LengthFieldSize(text, run), LengthFieldSize(text, {run.begin, match.end}));
-  bits += std::max(EndBits(text.Before(run.begin).code), 8 * static_cast<double>(length_field));
+  const char32_t before = text.Before(run.begin).code;
+  const char32_t after = text.At(run.end).code;
+  const double start_bits =
+      std::max(EndBits(before, after == 0), 8 * static_cast<double>(length_field));
+  double bits = ShapeOf(text, match).bits + start_bits + EndBits(after, start_bits > 0);
   for (const Span side : {Span{run.begin, match.begin}, Span{match.end, run.end}}) {
     for (size_t offset = side.begin; offset < side.end; offset += text.At(offset).size) {
       bits += TextBits(text, text.At(offset).code);
