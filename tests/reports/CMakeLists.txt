@@ -1,0 +1,2 @@
+databuild_test(reports databuild_manifests)
+add_dependencies(reports_test databuild)

@@ -1,0 +1,1 @@
+databuild_test(scanner databuild_manifests PkgConfig::zstd)
