@@ -23,13 +23,14 @@ Result<std::map<std::string, Guid>> AssetsByPath(const BundleFolder& bundles) {
   DB_ASSIGN(const auto assets, bundles.List());
   std::map<std::string, Guid> by_path;
   for (const BundledAsset& asset : assets) {
-    if (IsSafe(asset.path) && by_path.emplace(asset.path, asset.guid).first->second == asset.guid)
-      continue;
-    return Error("bad-path",
-                 fmt::format("'{}' is not a path of its own inside the folder",
-                             Printable(asset.path)),
-                 "extract only bundles that DataBuild wrote")
-        .In(asset.bundle);
+    if (!IsSafe(asset.path)) {
+      return Error("bad-path",
+                   fmt::format("'{}' is not a path inside the folder", Printable(asset.path)),
+                   "extract only bundles that DataBuild wrote")
+          .In(asset.bundle);
+    }
+    if (by_path.emplace(asset.path, asset.guid).first->second != asset.guid)
+      by_path.emplace(asset.path + "." + asset.guid.ToString(), asset.guid);
   }
   return by_path;
 }
