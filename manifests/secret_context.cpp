@@ -106,11 +106,13 @@ bool EndsMangledName(const Text& text, Span match) {
   const size_t prefix = text.bytes.substr(begin, match.begin - begin).find("_Z");
   if (prefix == std::string_view::npos) return false;
   for (size_t name = match.begin; name > begin + prefix; --name) {
-    const std::string length = std::to_string(match.end - name);
-    if (text.bytes.substr(0, name).ends_with(length) && !IsAsciiDigit(text.Byte(name)) &&
-        !IsAsciiDigit(text.Before(name - length.size()).code)) {
-      return true;
+    if (IsAsciiDigit(text.Byte(name))) continue;
+    size_t length = 0;
+    for (size_t back = 1, scale = 1; back <= 3 && IsAsciiDigit(text.Byte(name - back));
+         ++back, scale *= 10) {
+      length += scale * (text.Byte(name - back) - size_t{'0'});
     }
+    if (name + length >= match.end) return name + length == match.end;
   }
   return false;
 }
@@ -148,6 +150,14 @@ size_t LengthFieldSize(const Text& text, Span string) {
     }
   }
   return 0;
+}
+
+/// A string's last letter and its NUL can pass for a length, so the word must not seem to go on.
+bool EndsCountedString(const Text& text, Span match) {
+  const Character next = text.At(match.end);
+  const bool goes_on = KindOf(next.code) == Kind::kLower &&
+                       KindOf(text.At(match.end + next.size).code) == Kind::kLower;
+  return !goes_on && LengthFieldSize(text, {Widen(text, match, IsText).begin, match.end}) > 0;
 }
 
 /// Whether the letter at `offset` is, as a number, the length of the text that follows it.
@@ -239,7 +249,7 @@ bool IsWholeWord(const Text& text, Span match, bool binary) {
   }
   if (!EndsWord(text, match, shape) && !EndsMangledName(text, match) &&
       !(may_stray && StrayLetterAfter(text, match)) &&
-      !(binary && LengthFieldSize(text, {Widen(text, match, IsText).begin, match.end}) > 0)) {
+      !(binary && shape.usual_case && EndsCountedString(text, match))) {
     return false;
   }
   if (shape.hexadecimal && IsInDigest(text, match)) return false;

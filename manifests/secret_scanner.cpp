@@ -13,6 +13,7 @@ namespace {
 using secret::Span;
 using secret::Text;
 
+constexpr size_t kBatchSize = 256;
 constexpr size_t kWindowSize = size_t{256} << 10;
 
 /// The state of one call of the scanner.
@@ -23,18 +24,25 @@ class Search {
 
   /// Tries each offset of `range`. `bytes` reaches a margin beyond it, or to the data's edge.
   void Scan(ByteView bytes, Span range) {
-    const uint8_t* starts = words_.starts();
     const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-    if (range.begin == range.end) return;
-    const size_t pairs_end = std::min(range.end, bytes.size() - 1);
-    for (size_t offset = range.begin; offset < pairs_end; ++offset) {
-      const uint8_t encodings = starts[data[offset] + data[offset + 1] * size_t{256}];
-      if (encodings == 0) continue;
-      for (const secret::Encoding encoding : secret::kEncodings) {
-        if ((encodings >> static_cast<int>(encoding) & 1) != 0) Try({bytes, encoding}, offset);
+    const auto pair = [&](size_t offset) { return data[offset] + data[offset + 1] * size_t{256}; };
+    const uint8_t* starts = words_.starts();
+    const uint8_t* seconds = words_.seconds();
+    const size_t pairs_end = std::min(range.end, std::max<size_t>(bytes.size(), 3) - 3);
+    size_t offset = range.begin;
+    while (offset < pairs_end) {
+      // Gathered without a branch, which the processor would often mispredict.
+      std::array<size_t, kBatchSize> candidates;
+      size_t count = 0;
+      for (const size_t end = std::min(pairs_end, offset + kBatchSize); offset < end; ++offset) {
+        candidates[count] = offset;
+        count += (starts[pair(offset)] & seconds[pair(offset + 2)]) != 0 ? 1 : 0;
       }
+      for (size_t i = 0; i < count; ++i) TryEach(bytes, candidates[i], starts[pair(candidates[i])]);
     }
-    if (pairs_end < range.end) Try({bytes}, pairs_end);
+    for (; offset < range.end; ++offset) {
+      TryEach(bytes, offset, offset + 1 < bytes.size() ? starts[pair(offset)] : 1);
+    }
   }
 
   /// `depth` counts the archives that the source is in.
@@ -90,6 +98,12 @@ class Search {
     Scan(stream.window, {stream.scanned, stream.window.size() - margin});
     stream.window.erase(0, stream.window.size() - 2 * margin);
     stream.scanned = margin;
+  }
+
+  void TryEach(ByteView bytes, size_t begin, unsigned encodings) {
+    if ((encodings & 1) != 0 && words_.MayMatchUtf8(bytes.substr(begin))) Try({bytes}, begin);
+    if ((encodings & 2) != 0) Try({bytes, secret::Encoding::kUtf16Le}, begin);
+    if ((encodings & 4) != 0) Try({bytes, secret::Encoding::kUtf16Be}, begin);
   }
 
   void Try(const Text& text, size_t begin) {

@@ -7,7 +7,6 @@
 namespace databuild::secret {
 
 enum class Encoding : uint8_t { kUtf8, kUtf16Le, kUtf16Be };
-inline constexpr std::array kEncodings = {Encoding::kUtf8, Encoding::kUtf16Le, Encoding::kUtf16Be};
 
 inline constexpr char32_t kInvalid = 0x110000;
 /// Before the first character, or after the last.

@@ -10,7 +10,6 @@ namespace {
 using secret::Encoding;
 using secret::Kind;
 
-constexpr size_t kAscii = 128;
 constexpr size_t kLongestGap = 4;
 /// Four bytes as %XX, in UTF-16.
 constexpr size_t kLongestCharacter = 24;
@@ -18,7 +17,11 @@ constexpr size_t kLongestCharacter = 24;
 constexpr uint8_t Bit(Encoding encoding) {
   return static_cast<uint8_t>(1U << static_cast<unsigned>(encoding));
 }
-char32_t LowerAscii(char32_t code) { return secret::IsAsciiLetter(code) ? code | 0x20 : code; }
+
+void MarkUtf16(std::vector<uint8_t>& pairs, char32_t unit) {
+  pairs[unit] |= Bit(Encoding::kUtf16Le);
+  pairs[(unit >> 8 | unit << 8) & 0xFFFF] |= Bit(Encoding::kUtf16Be);
+}
 
 /// Folded, with a space wherever a gap may be: "IronFist2" gives "iron fist 2".
 std::u32string Spell(std::string_view word) {
@@ -58,14 +61,15 @@ std::u32string WithoutPunctuation(std::u32string spelling) {
 }  // namespace
 
 SecretTrie::SecretTrie(const std::vector<std::string>& words)
-    : nodes_(1), ascii_children_(kAscii), starts_(0x10000) {
+    : nodes_(1), ascii_children_(kAscii), starts_(0x10000), seconds_(0x10000) {
   for (size_t word = 0; word < words.size(); ++word) {
     const std::u32string spelling = Spell(words[word]);
     if (spelling.empty()) continue;
     Add(word, spelling);
     if (const std::u32string bare = WithoutPunctuation(spelling); bare != spelling) Add(word, bare);
   }
-  if (!empty()) MarkStarts();
+  for (const Node& node : nodes_) is_ending_.push_back(node.endings.empty() ? 0 : 1);
+  if (!empty()) MarkPairs();
 }
 
 void SecretTrie::Add(size_t word, const std::u32string& spelling) {
@@ -79,6 +83,7 @@ void SecretTrie::Add(size_t word, const std::u32string& spelling) {
       ending.gaps |= uint64_t{1} << depth % 64;
     } else {
       node = AddChild(node, code);
+      alphabet_.insert(code);
       ++depth;
     }
     characters += code == U' ' ? kLongestGap : 1;
@@ -94,6 +99,7 @@ uint32_t SecretTrie::AddChild(uint32_t node, char32_t code) {
   ascii_children_.resize(nodes_.size() * kAscii);
   if (code < kAscii) {
     ascii_children_[node * kAscii + code] = child;
+    if (secret::IsAsciiLetter(code)) ascii_children_[node * kAscii + (code ^ 0x20)] = child;
   } else {
     auto& children = nodes_[node].wide_children;
     const std::pair edge(code, child);
@@ -109,41 +115,52 @@ uint32_t SecretTrie::Child(uint32_t node, char32_t code) const {
   return found != children.end() && found->first == code ? found->second : 0;
 }
 
-void SecretTrie::MarkStarts() {
+void SecretTrie::MarkPairs() {
+  // The bytes that begin a character which may be in a match.
+  ByteSet first_bytes{};
+  std::vector<Match> of_one_character;
   for (char32_t code = 0; code < 0x10000; ++code) {
     const secret::Folded folded = secret::FoldCharacter(code);
-    if (folded.size == 0) continue;
-    if (const uint32_t node = Child(0, static_cast<char32_t>(folded.codes[0]))) {
-      MarkStart(code, node);
+    const auto first = static_cast<char32_t>(folded.codes[0]);
+    // Escapes and characters past the first plane are rare enough to try them all.
+    const bool is_surrogate = code >= 0xD800 && code < 0xE000;
+    const bool is_escape = code == '\\' || code == '%';
+    const bool in_escape = code == 'u' || secret::IsHexDigit(code);
+    if (!is_surrogate && !is_escape && !in_escape && !secret::IsGap(first) &&
+        !alphabet_.contains(first)) {
+      continue;
     }
-  }
-  // Escapes and characters past the first plane are rare enough to try them all.
-  MarkStart('\\', 0);
-  MarkStart('%', 0);
-  for (char32_t code = 0xD800; code < 0xDC00; ++code) MarkStart(code, 0);
-  for (size_t second = 0x80; second < 0xC0; ++second) {
-    for (const size_t first : {0xF0U, 0xF3U, 0xF4U}) {
-      starts_[first | second << 8] |= Bit(Encoding::kUtf8);
-    }
-  }
-}
-
-/// `node` is where the character leads, or zero if that depends on what follows it.
-void SecretTrie::MarkStart(char32_t code, uint32_t node) {
-  starts_[code] |= Bit(Encoding::kUtf16Le);
-  starts_[(code >> 8 | code << 8) & 0xFFFF] |= Bit(Encoding::kUtf16Be);
-  if (code >= kAscii) {
+    MarkUtf16(seconds_, code);
+    if (is_escape || (is_surrogate && code < 0xDC00)) MarkUtf16(starts_, code);
+    if (is_surrogate) continue;
     std::string bytes;
     AppendUtf8(bytes, code);
     const secret::Text text{bytes};
-    starts_[text.Byte(0) + text.Byte(1) * size_t{256}] |= Bit(Encoding::kUtf8);
-    return;
+    first_bytes[text.Byte(0)] = true;
+    if (Child(0, first) == 0) continue;
+    MarkUtf16(starts_, code);
+    if (code >= kAscii) starts_[text.Byte(0) + text.Byte(1) * size_t{256}] |= Bit(Encoding::kUtf8);
+    MatchAt(text, 0, of_one_character);
   }
+  for (const size_t first : {0xF0U, 0xF3U, 0xF4U}) {
+    first_bytes[first] = true;
+    for (size_t next = 0x80; next < 0xC0; ++next)
+      starts_[first | next << 8] |= Bit(Encoding::kUtf8);
+  }
+  for (char32_t code = 0; code < kAscii; ++code) MarkAsciiStart(code, first_bytes);
+  for (uint8_t& encodings : seconds_) {
+    encodings |= of_one_character.empty() ? Bit(Encoding::kUtf8) : uint8_t{0xFF};
+  }
+}
+
+void SecretTrie::MarkAsciiStart(char32_t code, const ByteSet& first_bytes) {
+  const uint32_t node = Child(0, code);
   for (char32_t next = 0; next < 256; ++next) {
-    const bool may_follow = node == 0 || !nodes_[node].endings.empty() || next >= 0xC2 ||
-                            next == '\\' || next == '%' || Child(node, LowerAscii(next)) != 0 ||
-                            (nodes_[node].may_gap && secret::IsGap(next));
-    if (may_follow) starts_[code | next << 8] |= Bit(Encoding::kUtf8);
+    const bool escapes = (code == '\\' && next == 'u') || (code == '%' && secret::IsHexDigit(next));
+    const bool may_follow = !nodes_[node].endings.empty() ||
+                            (next >= kAscii && first_bytes[next]) || next == '\\' || next == '%' ||
+                            Child(node, next) != 0 || (nodes_[node].may_gap && secret::IsGap(next));
+    if (escapes || (node != 0 && may_follow)) starts_[code | next << 8] |= Bit(Encoding::kUtf8);
   }
 }
 
@@ -171,7 +188,7 @@ void SecretTrie::MatchAt(const secret::Text& text, size_t begin,
     }
     offset += character.size;
     if (character.code < kAscii) {
-      if (!step(LowerAscii(character.code))) return;
+      if (!step(character.code)) return;
     } else {
       const secret::Folded folded = secret::FoldCharacter(character.code);
       if (folded.size == 0) return;

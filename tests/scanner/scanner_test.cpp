@@ -89,7 +89,8 @@ TEST(Scanner, FindsWholeWordsOnly) {
        "ana.png", "a\\nana",       "%20ana",      "x%2Fana",   "\\u00a0ana", "UIAna",    "ANARifle",
        "_Z3anav", "_ZN4hero3AnaE", "_Z7heroAnav", ".?AVAna@@", "「Ana」",    "はAnaです"},
       {"", "an", "banana", "analysis", "Analysis", "BANANA", "ANALOG", "bananA", "a na", "éana",
-       "anaïs", "ana\u0301", "ana\\u00efs", "_Z8analysisv", "_Z13AnalyzeEditedv"});
+       "anaïs", "ana\u0301", "ana\\u00efs", "_Z8analysisv", "_Z13AnalyzeEditedv",
+       "_ZN7abc8AnalysisE"});
 }
 
 TEST(Scanner, IgnoresCaseAndNormalForm) {
@@ -156,6 +157,14 @@ TEST(Scanner, ReadsUtf16InBothOrdersAtAnyAlignment) {
   }
 }
 
+TEST(Scanner, FindsWordsOfOneCharacter) {
+  const SecretScanner scanner({"龍", "é", "Q", "𠮷"}, {});
+  for (const bool big_endian : {false, true}) {
+    EXPECT_EQ(scanner.ScanText(Utf16(u"龍!É!q!𠮷", big_endian)).size(), 4U);
+  }
+  EXPECT_EQ(scanner.ScanText("龍!É!𠮷!q").size(), 4U);
+}
+
 TEST(Scanner, FindsNamesAsFormatsStoreThem) {
   const SecretScanner scanner({"Ana", "Sombra"}, {});
   const Words found = {
@@ -174,8 +183,9 @@ TEST(Scanner, FindsNamesAsFormatsStoreThem) {
       InBinary("\0asombra "s + std::string(90, '.')),  // a length of 97
   };
   for (const Bytes& bytes : found) EXPECT_EQ(Verdict(scanner, bytes), "found") << bytes;
-  for (const Bytes& bytes : {InBinary("Ana"), InBinary("7ana("), InBinary("\0banana\0"s),
-                             InBinary("\0sombras\0"s), "las sombras largas"s, ""s}) {
+  for (const Bytes& bytes :
+       {InBinary("Ana"), InBinary("7ana("), "E\0"s + std::string(66, '_') + "Analysis",
+        InBinary("\0banana\0"s), InBinary("\0sombras\0"s), "las sombras largas"s, ""s}) {
     EXPECT_EQ(Verdict(scanner, bytes), "clean") << bytes;
   }
 }
