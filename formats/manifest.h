@@ -1,5 +1,6 @@
 // A manifest is a small root over content-addressed shards. See docs/formats.md.
 #pragma once
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,14 @@ struct ManifestReference {
   DATABUILD_FIELDS(target, weak, offset)
 };
 
+/// Of the package that a schema makes of one asset. Each is empty for none.
+struct PackageTerms {
+  std::string ships;
+  std::string key;
+
+  DATABUILD_FIELDS(ships, key)
+};
+
 struct ManifestEntry {
   /// The base GUID and the base path, whichever specialization was chosen.
   Guid guid;
@@ -29,9 +38,12 @@ struct ManifestEntry {
   uint64_t size = 0;
   Digest digest;
   std::vector<ManifestReference> references;
+  /// The values of its secret fields.
+  std::vector<std::string> secrets;
+  std::optional<PackageTerms> package;
 
   const std::string& file() const { return source.empty() ? path : source; }
-  DATABUILD_FIELDS(guid, path, source, failed, size, digest, references)
+  DATABUILD_FIELDS(guid, path, source, failed, size, digest, references, secrets, package)
 };
 
 /// The entries of one type whose ids lie in one range.

@@ -1,3 +1,5 @@
 databuild_library(manifests
   PUBLIC databuild_bundles databuild_formats databuild_store
   PRIVATE OpenSSL::Crypto PkgConfig::zstd TBB::tbb)
+find_package(ZLIB REQUIRED)
+target_link_libraries(databuild_manifests PRIVATE PkgConfig::utf8proc ZLIB::ZLIB)

@@ -20,10 +20,14 @@ struct PackageDefinition {
   std::string ships;
   /// A key's name, or empty.
   std::string key;
+  /// Of `file`.
+  uint32_t id = 0;
   std::vector<std::string> root_patterns;
   std::vector<std::string> private_patterns;
   std::vector<std::string> secrets;
   std::vector<std::string> allow;
+  /// For a withheld file: why its secrets could not be read, or empty.
+  std::string unreadable;
 
   /// One with a key goes out ahead of its date, for players to preload.
   bool ShipsOn(std::string_view date) const {
@@ -41,6 +45,8 @@ struct Package : PackageDefinition {
 struct PackageSet {
   /// In GUID order, without the package files.
   std::vector<ManifestEntry> entries;
+  /// Theirs alone, which is quicker to search.
+  std::vector<Guid> guids;
   /// In name order.
   std::vector<Package> packages;
   /// For each entry, the packages that it is in.
@@ -51,10 +57,13 @@ struct PackageSet {
   std::vector<uint32_t> ChainTo(const Package& package, uint32_t member) const;
   /// "a.item.json -> b.png".
   std::string Describe(const std::vector<uint32_t>& chain) const;
-  /// The earliest date of an entry's packages, and its keys: none if any of them is plain.
+  /// The earliest date of an entry's packages, and the keys of those that ship on `date`: none if
+  /// any of those is plain.
   std::string ShipsOf(uint32_t entry) const;
-  std::vector<std::string> KeysOf(uint32_t entry) const;
+  std::vector<std::string> KeysOf(uint32_t entry, std::string_view date) const;
 };
+
+Result<PackageDefinition> DefinePackage(const std::string& path, Guid guid, ByteView compiled);
 
 /// `withheld` are packages that the manifest lacks because of their stage.
 Result<PackageSet> ResolvePackages(const ManifestReader& manifest,

@@ -1,0 +1,1 @@
+databuild_library(package PUBLIC databuild_builders PRIVATE databuild_formats)
