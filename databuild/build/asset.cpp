@@ -7,22 +7,26 @@
 namespace databuild {
 
 int64_t Group::Pack() const {
-  return int64_t{type} << 20 | int64_t{specialization.Pack()} << 4 | static_cast<int64_t>(stage);
+  return int64_t{type} << 48 | int64_t{excluded_regions} << 16 |
+         int64_t{specialization.Pack()} << 2 | static_cast<int64_t>(stage);
 }
 
 Group Group::Unpack(int64_t packed) {
-  return {static_cast<TypeId>(packed >> 20), Specialization::Unpack(packed >> 4),
-          static_cast<Environment>(packed & 3)};
+  return {static_cast<TypeId>(packed >> 48), Specialization::Unpack(packed >> 2),
+          static_cast<Environment>(packed & 3), static_cast<uint32_t>(packed >> 16)};
 }
 
 bool Group::Enters(const Configuration& configuration) const {
-  return stage >= configuration.environment && specialization.Serves(configuration.audience);
+  return stage >= configuration.environment && specialization.Serves(configuration.audience) &&
+         !Excludes(configuration.audience.region);
 }
 
 uint64_t Asset::NameHash() const { return Hash64(Fold(name())); }
 
 int64_t Asset::PackedGroup() const {
-  return wanted || IsBlocked() ? Group{traits.type, specialization(), stage}.Pack() : 0;
+  return wanted || IsBlocked()
+             ? Group{traits.type, specialization(), stage, excluded_regions}.Pack()
+             : 0;
 }
 
 bool Asset::IsBlocked() const {

@@ -23,10 +23,13 @@ struct Group {
   TypeId type = 0;
   Specialization specialization;
   Environment stage = Environment::kShipping;
+  /// A bit for each region's number.
+  uint32_t excluded_regions = 0;
 
   /// Never 0, which stands for an asset that is not built.
   int64_t Pack() const;
   static Group Unpack(int64_t packed);
+  bool Excludes(uint8_t region) const { return (excluded_regions >> region & 1) != 0; }
   bool Enters(const Configuration& configuration) const;
 };
 
@@ -136,6 +139,7 @@ struct Asset {
 
   /// After inheriting from its base, or from its parents.
   Environment stage = Environment::kShipping;
+  uint32_t excluded_regions = 0;
   /// False for a feeder that nothing refers to.
   bool wanted = true;
   /// It lies on a cycle of dependencies, or depends on one.
@@ -165,8 +169,8 @@ struct Asset {
   const std::vector<Link>& LinksAt(size_t index) const;
   std::vector<Link>& LinksAt(size_t index);
 
-  DATABUILD_FIELDS(origin, file, twins, base_name, traits, builder_version, analysis, stage, wanted,
-                   cyclic, tree_hash, source_hash, changes, changed_in)
+  DATABUILD_FIELDS(origin, file, twins, base_name, traits, builder_version, analysis, stage,
+                   excluded_regions, wanted, cyclic, tree_hash, source_hash, changes, changed_in)
 };
 
 /// Calls `visit` with each link of each file of the asset's tree.

@@ -148,6 +148,19 @@ std::vector<AssetKey> AssetTable::ChangedSince(int64_t group, int64_t generation
                               group, generation));
 }
 
+std::vector<const Asset*> AssetTable::Select(const std::function<bool(const Group&)>& wanted) {
+  std::vector<const Asset*> assets;
+  for (const auto& [group, state] : groups_) {
+    if (group == 0 || !wanted(Group::Unpack(group))) continue;
+    for (const AssetKey key : ChangedSince(group, 0)) {
+      if (const Asset* asset = Find(key)) assets.push_back(asset);
+    }
+  }
+  std::ranges::sort(assets, {},
+                    [](const Asset* asset) { return std::string_view(asset->file.path); });
+  return assets;
+}
+
 std::vector<AssetKey> AssetTable::ToRetry() {
   return Keys(database_.Query("SELECT key FROM assets WHERE retry = 1"));
 }

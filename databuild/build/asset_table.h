@@ -59,6 +59,8 @@ class AssetTable {
   std::vector<User> UsersOf(uint64_t name);
   std::vector<AssetKey> ChangedSince(int64_t group, int64_t generation);
   std::vector<AssetKey> ToRetry();
+  /// The assets of the groups that are built and that `wanted` accepts, in path order.
+  std::vector<const Asset*> Select(const std::function<bool(const Group&)>& wanted);
   /// Keeps nothing in memory. `visit` must not use the table.
   void ForEachSaved(const std::function<void(const Asset&)>& visit);
 

@@ -7,16 +7,15 @@
 #include "databuild/build/asset_diagnostics.h"
 #include "databuild/build/compile_step.h"
 #include "databuild/build/graph_update.h"
-#include "databuild/build/manifest_writer.h"
+#include "databuild/build/link_step.h"
 #include "databuild/build/requirement_checks.h"
+#include "databuild/build/source_matcher.h"
 
 namespace databuild {
 namespace {
 
 // How often a build starts again because a file was saved while it ran.
 constexpr int kMaxPasses = 3;
-
-using CompilerGroup = std::pair<int64_t, int64_t>;
 
 // Keeps finished work durable even while every thread is busy with a long job.
 std::jthread FlushInBackground(BranchlessStore& store) {
@@ -48,11 +47,16 @@ class BuildRun {
     }
     Append(workspace_.project.problems);
     Append(workspace_.classifier.Problems());
-    project_sound_ = !HasErrors(report_.diagnostics);
+    Append(CheckPackagePatterns(workspace_));
+    soundness_.project = !HasErrors(report_.diagnostics);
     Count();
     if (!request_.compile.empty()) {
       Replay();
-      DB_TRY(Link());
+      const DiagnosticSink sink = [this](std::vector<Diagnostic> found) {
+        return Append(std::move(found));
+      };
+      DB_TRY(request_.links ? LinkAndPublish(workspace_, request_, plan_, soundness_, sink, report_)
+                            : workspace_.Commit());
     }
     TidyDiagnostics(report_.diagnostics);
     return std::move(report_);
@@ -62,9 +66,8 @@ class BuildRun {
   // Returns whether any is an error.
   bool Append(std::vector<Diagnostic> diagnostics, const Asset* about = nullptr) {
     for (Diagnostic& diagnostic : diagnostics) {
-      if (diagnostic.owner.empty() && about != nullptr) diagnostic.owner = about->traits.owner;
       if (diagnostic.owner.empty() && about != nullptr)
-        diagnostic.owner = workspace_.BuilderOf(*about).info().owner;
+        diagnostic.owner = workspace_.OwnerOf(*about);
       if (diagnostic.owner.empty()) diagnostic.owner = workspace_.project.owner;
       if (request_.strict) diagnostic.severity = Severity::kError;
       report_.diagnostics.push_back(diagnostic);
@@ -102,7 +105,7 @@ class BuildRun {
   }
 
   void Replay() {
-    unsound_ = counts_.incomplete;
+    soundness_.unsound_groups = counts_.incomplete;
     AssetDiagnostics stored(workspace_);
     for (const auto& [compiler, groups] : plan_.groups) {
       for (const CompiledRow& row : workspace_.compiled.NoisyRows(compiler)) {
@@ -110,48 +113,15 @@ class BuildRun {
         if (asset == nullptr) continue;
         const bool reported = selection_.Contains(*asset) && Append(stored.Of(*asset, &row), asset);
         if (reported) ++report_.failed;
-        if (reported || row.failed()) unsound_.emplace(compiler, row.group);
+        if (reported || row.failed()) soundness_.unsound_groups.emplace(compiler, row.group);
       }
     }
     for (const Violation& found : FindViolations(workspace_, plan_)) {
       const bool reported =
           selection_.Contains(*found.asset) && Append({found.diagnostic}, found.asset);
       if (reported || found.diagnostic.is_error())
-        unsound_.emplace(found.compiler, found.asset->PackedGroup());
+        soundness_.unsound_groups.emplace(found.compiler, found.asset->PackedGroup());
     }
-  }
-
-  // One bad file blocks nobody in development. Later environments take only a whole, sound build.
-  bool MayPublish(size_t configuration) const {
-    if (plan_.configurations[configuration].environment == Environment::kDevelopment) return true;
-    for (const auto& [type, slice] : plan_.slices[configuration]) {
-      for (const int64_t group : slice.groups) {
-        if (unsound_.contains({slice.compiler, group})) return false;
-      }
-    }
-    return project_sound_;
-  }
-
-  Status Link() {
-    ManifestWriter writer(workspace_);
-    std::map<std::string, Bytes> roots;
-    for (size_t i = 0; i < plan_.configurations.size(); ++i) {
-      const std::string& name = plan_.configurations[i].name;
-      if (!MayPublish(i)) {
-        report_.withheld.push_back(name);
-        continue;
-      }
-      DB_ASSIGN(const ManifestRoot root, writer.Make(plan_.slices[i]));
-      roots[name] = EncodeManifestRoot(root);
-      // In the store too, so that `manifest diff` can take any earlier build's digest.
-      DB_ASSIGN(report_.manifests[name], workspace_.store->Put(roots[name]));
-    }
-    DB_TRY(workspace_.Commit());
-    // Every build checks these files again, so one lost with the power costs nothing.
-    for (const auto& [name, root] : roots) {
-      DB_TRY(WriteFileIfChanged(ManifestPath(workspace_.project, name), root, Durability::kLazy));
-    }
-    return {};
   }
 
   Workspace& workspace_;
@@ -159,9 +129,7 @@ class BuildRun {
   Plan plan_;
   Selection selection_;
   CompileCounts counts_;
-  bool project_sound_ = true;
-  /// Groups with an asset that failed, or that is out of date.
-  std::set<CompilerGroup> unsound_;
+  Soundness soundness_;
   BuildReport report_;
 };
 

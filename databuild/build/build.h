@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "databuild/build/ship.h"
 #include "databuild/build/workspace.h"
 
 namespace databuild {
@@ -14,6 +15,12 @@ struct BuildRequest {
   bool incremental = true;
   /// Warnings count as errors.
   bool strict = false;
+  /// False to stop after compiling, and leave the manifests as they are.
+  bool links = true;
+  /// Runs the leak gate, whatever the environment.
+  bool audit = false;
+  bool bundle = false;
+  ShipRequest ship;
 };
 
 struct BuildReport {
@@ -29,6 +36,11 @@ struct BuildReport {
   std::map<std::string, Digest> manifests;
   /// The configurations whose manifests stay as they were.
   std::vector<std::string> withheld;
+  /// Every configuration's manifest as it was made, withheld or not.
+  std::map<std::string, Bytes> roots;
+  GateCounts gate;
+  /// By folder. Empty unless every configuration passed.
+  std::map<std::string, PublishCounts> bundles;
   std::vector<Diagnostic> diagnostics;
 };
 

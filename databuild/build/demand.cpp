@@ -18,10 +18,14 @@ Environment OwnStage(const Asset& asset) {
 
 void SettleFile(AssetTable& assets, Asset& asset) {
   asset.stage = OwnStage(asset);
+  asset.excluded_regions = asset.traits.excluded_regions;
   if (asset.specialization() == Specialization{}) return;
   if (const Asset* base = assets.Find(KeyOf(asset.id(), {}))) {
     asset.stage = std::min(asset.stage, OwnStage(*base));
+    asset.excluded_regions |= base->traits.excluded_regions;
   }
+  // A file made for a region stands in for one that the region excludes.
+  asset.excluded_regions &= ~(1U << asset.specialization().region);
 }
 
 void SettlePart(Workspace& workspace, AssetKey key, std::vector<const Asset*> parents) {
@@ -31,7 +35,11 @@ void SettlePart(Workspace& workspace, AssetKey key, std::vector<const Asset*> pa
   if (parents.empty()) return workspace.assets.Remove(key);
   Asset& part = workspace.assets.Change(key);
   part.stage = Environment::kDevelopment;
-  for (const Asset* parent : parents) part.stage = std::max(part.stage, parent->stage);
+  part.excluded_regions = ~0U;
+  for (const Asset* parent : parents) {
+    part.stage = std::max(part.stage, parent->stage);
+    part.excluded_regions &= parent->excluded_regions;
+  }
 }
 
 void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {

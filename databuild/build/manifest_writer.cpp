@@ -12,7 +12,7 @@ int ShardBits(int64_t assets) {
   return assets <= 2048 ? 0 : assets <= 32768 ? 4 : CompiledTable::kMaxShardBits;
 }
 
-ManifestEntry ToEntry(CompiledRow& row) {
+ManifestEntry ToEntry(CompiledRow& row, bool makes_package) {
   ManifestEntry entry{.guid = Guid::Make(Group::Unpack(row.group).type, IdOf(row.key)),
                       .failed = row.failed()};
   entry.path = std::move(row.base_name.empty() ? row.path : row.base_name);
@@ -20,6 +20,10 @@ ManifestEntry ToEntry(CompiledRow& row) {
   if (entry.failed) return entry;
   entry.size = row.result.size;
   entry.digest = row.result.digest;
+  entry.secrets = std::move(row.result.secrets);
+  if (makes_package)
+    entry.package = {std::string(row.result.facts.String("ships")),
+                     std::string(row.result.facts.String("key"))};
   entry.references.reserve(row.result.references.size());
   for (const Reference& reference : row.result.references) {
     entry.references.push_back({reference.target, reference.weak, reference.offset});
@@ -33,6 +37,8 @@ std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_
                                                      uint32_t last_id) {
   std::vector<ManifestEntry> entries;
   int best_rank = 0;
+  const bool makes_packages =
+      workspace_.builders.Find(Group::Unpack(slice.groups[0]).type)->info().makes_packages;
   for (CompiledRow& row : workspace_.compiled.Range(slice.compiler, first_id, last_id)) {
     if (!std::ranges::binary_search(slice.groups, row.group)) continue;
     const int rank = Specialization::Unpack(row.key).rank();
@@ -41,7 +47,7 @@ std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_
       entries.pop_back();
     }
     best_rank = rank;
-    entries.push_back(ToEntry(row));
+    entries.push_back(ToEntry(row, makes_packages));
   }
   return entries;
 }

@@ -11,6 +11,7 @@
 #include "databuild/build/graph_update.h"
 #include "databuild/build/plan.h"
 #include "databuild/build/resolver.h"
+#include "databuild/build/source_matcher.h"
 
 namespace databuild {
 namespace {
@@ -137,6 +138,9 @@ class Mover {
                 .In(new_path));
       }
     }
+    for (const Asset* package :
+         workspace_.assets.Select([](const Group& group) { return group.type == kPackageType; }))
+      affected.insert(package);
     affected.erase(nullptr);
     for (const AssetKey key : workspace_.assets.ToRetry()) {
       const Asset* asset = workspace_.assets.Find(key);
@@ -151,7 +155,13 @@ class Mover {
 
   // The name that a request must have after the move, if its old one will no longer do.
   std::optional<std::string> NewName(const std::string& file, const Request& request) {
-    const Resolution found = Resolve(workspace_, file, request);
+    Resolution found = Resolve(workspace_, file, request);
+    if (found.target == nullptr && request.search_root) {
+      // A package's pattern, which is read from the assets folder when it matches nothing nearer.
+      const std::vector<PathPattern> readings = ReadingsOf(file, request.name);
+      if (readings.size() == 2 && !matcher_.MatchesAnyFile(readings[0]))
+        found.path = *ResolveName("", request.name);
+    }
     if (request.kind == LinkKind::kPart || found.path.empty()) return std::nullopt;
     const std::string target = NewPath(found.path);
     const std::string folder(FolderOf(NewPath(file)));
@@ -227,6 +237,7 @@ class Mover {
   /// By old path.
   std::map<std::string, Rewrite> rewrites_;
   std::vector<std::function<Status()>> undo_;
+  SourceMatcher matcher_{workspace_};
   MoveReport report_;
 };
 

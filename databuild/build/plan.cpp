@@ -47,12 +47,10 @@ Result<Selection> Selection::Parse(Workspace& workspace, const std::vector<std::
     }
     if (builder == nullptr) continue;
     selection.types_.insert(builder->info().type_id);
-    for (const auto& [group, state] : workspace.assets.groups()) {
-      if (!builder->info().splits || Group::Unpack(group).type != builder->info().type_id) continue;
-      for (const AssetKey key : workspace.assets.ChangedSince(group, 0)) {
-        if (const Asset* asset = workspace.assets.Find(key)) selection.AddAsset(*asset);
-      }
-    }
+    const auto has_parts = [&](const Group& group) {
+      return builder->info().splits && group.type == builder->info().type_id;
+    };
+    for (const Asset* asset : workspace.assets.Select(has_parts)) selection.AddAsset(*asset);
   }
   return selection;
 }

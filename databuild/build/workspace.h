@@ -33,9 +33,15 @@ struct Workspace {
   Status Commit();
   const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits.type); }
 
+  /// Its rule's, or else its type's.
+  const std::string& OwnerOf(const Asset& asset) const {
+    return asset.traits.owner.empty() ? BuilderOf(asset).info().owner : asset.traits.owner;
+  }
+
   const Project& project;
   const BuilderRegistry& builders;
   const Classifier& classifier;
+  const schema::Schema& schema;
   const WorkspaceOptions options;
   BuildObserver& observer;
   File lock;

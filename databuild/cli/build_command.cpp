@@ -2,9 +2,10 @@
 
 #include <chrono>
 
+#include "core/path.h"
 #include "core/platform/system.h"
 #include "databuild/build/build.h"
-#include "databuild/cli/ci_reports.h"
+
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
@@ -25,6 +26,16 @@ Json ToJson(const BuildReport& report, double seconds) {
   Json manifests = Json::Object();
   for (const auto& [name, digest] : report.manifests) manifests.Add(name, digest.Hex());
   json.Add("manifests", std::move(manifests)).Add("withheld", Json::Array(report.withheld));
+  Json bundles = Json::Object();
+  for (const auto& [folder, counts] : report.bundles) {
+    bundles.Add(std::string(FileNameOf(folder)), Json::Object()
+                                                     .Add("folder", folder)
+                                                     .Add("written", counts.written)
+                                                     .Add("unchanged", counts.unchanged)
+                                                     .Add("removed", counts.removed)
+                                                     .Add("bytes", counts.bytes));
+  }
+  json.Add("bundles", std::move(bundles));
   json.Add("diagnostics", databuild::ToJson(report.diagnostics)).Add("seconds", seconds);
   return json;
 }
@@ -46,6 +57,10 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
     for (const auto& [name, digest] : report.manifests)
       text += fmt::format("{} {}\n", name, digest.Hex());
   }
+  for (const auto& [folder, counts] : report.bundles) {
+    text += fmt::format("{}: {} written, {} unchanged, {} bytes\n", folder,
+                        Counted(counts.written, "bundle"), counts.unchanged, counts.bytes);
+  }
   if (!report.withheld.empty()) {
     text += fmt::format("Left as before: {}, such as {}\n",
                         Counted(report.withheld.size(), "manifest"), report.withheld[0]);
@@ -59,21 +74,24 @@ Result<int> RunBuild(const Options& options) {
   const auto start = std::chrono::steady_clock::now();
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const ShipRequest ship, options.Shipping());
   DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
-  DB_ASSIGN(const BuildReport report, Build(*workspace, {options.compile, session.configurations,
-                                                         options.incremental, options.strict}));
+  DB_ASSIGN(const BuildReport report, Build(*workspace, {.compile = options.compile,
+                                                         .configurations = session.configurations,
+                                                         .incremental = options.incremental,
+                                                         .strict = options.strict,
+                                                         .bundle = options.bundle,
+                                                         .ship = ship}));
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
-  PrintDiagnostics(report.diagnostics);
-  if (!options.junit_file.empty())
-    DB_TRY(WriteFile(options.PathOnDisk(options.junit_file),
-                     ToJunit(session.project(), report.diagnostics)));
-  if (!options.sarif_file.empty())
-    DB_TRY(WriteFile(options.PathOnDisk(options.sarif_file),
-                     ToSarif(session.project(), report.diagnostics)));
+  DB_TRY(session.Report(report.diagnostics));
   DB_TRY(options.json ? PrintJson(ToJson(report, seconds))
                       : WriteOutput(Summary(report, !options.compile.empty(), seconds)));
+  if (options.bundle && report.bundles.empty()) {
+    WriteError("No bundles were written, as the build is not whole and sound\n");
+    return kFailed;
+  }
   return HasErrors(report.diagnostics) ? kFailed : kSucceeded;
 }
 

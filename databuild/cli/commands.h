@@ -13,6 +13,19 @@ Result<int> RunMove(const Options& options);
 Result<int> RunSchemaJson(const Options& options);
 Result<int> RunSchemaCpp(const Options& options);
 
+Result<int> RunLocales(const Options& options);
+Result<int> RunPackageList(const Options& options);
+Result<int> RunPackageShow(const Options& options);
+Result<int> RunPackageWhy(const Options& options);
+Result<int> RunPackageUnused(const Options& options);
+Result<int> RunPackageAudit(const Options& options);
+Result<int> RunPackageReport(const Options& options);
+Result<int> RunPackageKeygen(const Options& options);
+Result<int> RunPackageVerify(const Options& options);
+Result<int> RunPackageExtract(const Options& options);
+Result<int> RunPackagePatch(const Options& options);
+Result<int> RunPackageApply(const Options& options);
+
 Result<int> RunManifestList(const Options& options);
 Result<int> RunManifestDiff(const Options& options);
 Result<int> RunCat(const Options& options);

@@ -16,28 +16,6 @@
 namespace databuild {
 namespace {
 
-// A configuration's name, a digest, a manifest file, or a folder that `export` wrote.
-Result<ManifestReader> OpenNamed(Session& session, const std::string& word) {
-  DB_ASSIGN(BranchlessStore* const store, session.Store());
-  const std::string path = session.options.PathOnDisk(word);
-  std::optional<Digest> digest = Digest::Parse(word);
-  const std::string index = IsFolder(path) ? path + "/manifest.json" : path;
-  if (!digest && IsFile(index)) {
-    DB_ASSIGN(const Bytes bytes, ReadFile(index));
-    if (!bytes.starts_with('{')) return ManifestReader::Open(bytes, *store);
-    DB_ASSIGN(const Json json, ParseJson(bytes));
-    digest = Digest::Parse(json["manifest"].text);
-  }
-  if (digest) {
-    DB_ASSIGN(const Bytes root, store->Get(*digest));
-    return ManifestReader::Open(root, *store);
-  }
-  if (IsFile(ManifestPath(session.project(), word))) return session.Manifest(word);
-  return Error(
-      "no-manifest", fmt::format("'{}' is not a manifest", word),
-      "give a built configuration's name, a digest, a .manifest file or an exported folder");
-}
-
 Status PrintChanges(const ManifestReader& before, const ManifestReader& after, bool as_json) {
   DB_ASSIGN(std::vector<ManifestChange> changes, Diff(before, after));
   const auto latest = [](const ManifestChange& change) -> const ManifestEntry& {
@@ -118,8 +96,8 @@ Result<int> RunManifestList(const Options& options) {
 
 Result<int> RunManifestDiff(const Options& options) {
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ManifestReader before, OpenNamed(session, options.arguments[0]));
-  DB_ASSIGN(const ManifestReader after, OpenNamed(session, options.arguments[1]));
+  DB_ASSIGN(const ManifestReader before, session.NamedManifest(options.arguments[0]));
+  DB_ASSIGN(const ManifestReader after, session.NamedManifest(options.arguments[1]));
   DB_TRY(PrintChanges(before, after, options.json));
   return kSucceeded;
 }

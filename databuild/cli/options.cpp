@@ -17,6 +17,8 @@ constexpr const char* kExamples = R"(Examples:
   databuild --compile all --targetplatform all   build for every target
   databuild explain ui/logo.png                  why it was rebuilt, and what uses it
   databuild cat ui/logo.png > logo.ktx2          take out one compiled asset
+  databuild --bundle --environment shipping      write what players get
+
 
 PATH is relative to the assets folder.
 Exit status: 0 success; 1 an asset or a check failed; 2 the command could not run.)";
@@ -30,6 +32,7 @@ class Parser {
     AddCommonFlags();
     AddBuildFlags();
     AddSubcommands();
+    AddPackageSubcommands();
     app_.footer(kExamples);
   }
 
@@ -41,6 +44,7 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       return Refuse(error.what());
     }
+    if (options_.bundle && options_.compile.empty()) options_.compile = {"all"};
     const bool builds = options_.source_pull || !options_.compile.empty();
     if (options_.command != nullptr && builds)
       return Refuse("a subcommand cannot follow --sourcepull or --compile");
@@ -74,11 +78,14 @@ class Parser {
     app_.add_option("--cache-dir", options_.cache_folder,
                     "Keep the cache, which checkouts may share, in DIR")
         ->type_name("DIR");
-    app_.add_option("--out", options_.out, "Where to write generated files")->type_name("PATH");
+    app_.add_option("--out", options_.out, "Where to write bundles, or what a subcommand makes")
+        ->type_name("PATH");
     AddList("--targetplatform", options_.choice.targets,
             "How content is compiled (default: the first target)");
     AddList("--environment", options_.choice.environments,
             "development (default), future or shipping");
+    AddList("--configuration", options_.choice.sets,
+            "Sets of these flags, from [configurations.NAME]");
     AddList("--platform", options_.choice.audience[0], "Default: dev");
     AddList("--region", options_.choice.audience[1], "Default: dev");
     AddList("--locale", options_.choice.audience[2], "Default: dev");
@@ -97,6 +104,14 @@ class Parser {
         ->type_name("FILE");
     app_.add_option("--sarif", options_.sarif_file, "Write the diagnostics as SARIF")
         ->type_name("FILE");
+    app_.option_defaults()->group("Shipping");
+    app_.add_flag("--bundle", options_.bundle, "Write the bundles that players get");
+    app_.add_option("--keys", options_.keys, "The folder of NAME.key files")->type_name("DIR");
+    app_.add_option("--date", options_.date, "Build as of this day (default: today, in UTC)")
+        ->type_name("YYYY-MM-DD");
+    app_.add_option("--executable", options_.executables, "Have the leak gate read this file too")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
     app_.option_defaults()->group("Options");
   }
 
@@ -113,6 +128,48 @@ class Parser {
       if (!values.empty()) options_.arguments = values;
     });
     return subcommand;
+  }
+
+  void AddPackageSubcommands() {
+    CLI::App& package = *app_.add_subcommand("package", "Inspect, audit, read and patch what ships")
+                             ->require_subcommand(1);
+    const auto take = [&](CLI::App* command, const std::string& name, const std::string& help,
+                          int least, int most) {
+      command->add_option(name, options_.arguments, help)
+          ->expected(std::max(least, 1), most)
+          ->required(least > 0);
+    };
+    Add(package, "list", "List the packages, with their dates, keys and sizes", RunPackageList, {},
+        "package list --environment shipping");
+    Add(package, "show", "List what is inside a package", RunPackageShow, {"NAME"},
+        "package show winter");
+    take(Add(package, "why", "Show the chain by which each package holds an asset", RunPackageWhy,
+             {}, "package why ui/logo.png"),
+         "PATH", "An asset, and optionally a package", 1, 2);
+    Add(package, "unused", "List the assets that no package holds", RunPackageUnused, {},
+        "package unused");
+    take(Add(package, "audit", "Run the leak gate (default environment: shipping)", RunPackageAudit,
+             {}, "package audit game.exe"),
+         "FILE", "Executables, bundles and folders that players get too", 0, -1);
+    CLI::App* report =
+        Add(package, "report", "Report sizes, growth, patch bytes, budgets and load times",
+            RunPackageReport, {}, "package report --since released/ --format markdown");
+    report->add_option("--since", options_.since, "An earlier manifest or bundle folder")
+        ->type_name("BUILD");
+    report->add_option("--format", options_.format, "Default: text")
+        ->check(CLI::IsMember({"text", "json", "markdown"}));
+    Add(package, "keygen", "Make a key", RunPackageKeygen, {"NAME"},
+        "package keygen winter --keys ~/keys");
+    take(Add(package, "verify", "Check every byte of a bundle folder", RunPackageVerify, {},
+             "package verify dist/ --keys ~/keys"),
+         "DIR", "Default: the configuration's bundles", 0, 1);
+    take(Add(package, "extract", "Write a bundle folder's assets as files", RunPackageExtract, {},
+             "package extract dist/ --out files/"),
+         "DIR", "The bundles, and then the output folder unless --out gives it", 0, 2);
+    Add(package, "patch", "Write the patch from one bundle folder to another", RunPackagePatch,
+        {"OLD", "NEW"}, "package patch 1.0/ 1.1/ --out 1.1.patch");
+    Add(package, "apply", "Apply a patch to a bundle folder", RunPackageApply, {"FILE", "DIR"},
+        "package apply 1.1.patch 1.0/");
   }
 
   void AddSubcommands() {
@@ -142,6 +199,8 @@ class Parser {
         "export out --targetplatform mobile");
     Add(app_, "explain", "Say why an asset was last rebuilt, and what depends on it", RunExplain,
         {"PATH"}, "explain shaders/water.frag");
+    Add(app_, "locales", "List what each locale still lacks", RunLocales, {},
+        "locales --locale de,fr");
     Add(app_, "mv", "Move a file or folder, keeping GUIDs and rewriting references", RunMove,
         {"OLD", "NEW"}, "mv ui/logo.png brand/logo.png");
   }

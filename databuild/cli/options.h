@@ -13,6 +13,7 @@ inline constexpr int kFailed = 1;
 inline constexpr int kCouldNotRun = 2;
 inline constexpr int kInterrupted = 130;
 
+struct ShipRequest;
 struct Options;
 using Command = Result<int> (*)(const Options&);
 
@@ -37,12 +38,22 @@ struct Options {
   std::string junit_file;
   std::string sarif_file;
 
+  bool bundle = false;
+  std::string keys;
+  std::string date;
+  std::vector<std::string> executables;
+
+  std::string since;
+  std::string format;
   std::string out;
   bool as_json = false;
   bool as_msgpack = false;
 
   /// Absolute. A path on the command line is relative to -C, as with git and make.
   std::string PathOnDisk(const std::string& written) const;
+  /// --date, checked, or else today.
+  Result<std::string> Date() const;
+  Result<ShipRequest> Shipping() const;
 };
 
 /// Fills in `options`. Returns an exit status instead when it has printed help or an error.

@@ -2,13 +2,39 @@
 
 #include <fmt/core.h>
 
+#include "core/date.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "databuild/build/plan.h"
+#include "databuild/build/ship.h"
+#include "databuild/cli/ci_reports.h"
+#include "databuild/cli/output.h"
 
 namespace databuild {
+
+Result<std::string> Options::Date() const {
+  if (date.empty()) return Today();
+  DB_TRY(CheckDate(date));
+  return date;
+}
+
+Result<ShipRequest> Options::Shipping() const {
+  ShipRequest request{.out = PathOnDisk(out), .keys = PathOnDisk(keys)};
+  DB_ASSIGN(request.date, Date());
+  for (const std::string& path : executables) request.executables.push_back(PathOnDisk(path));
+  return request;
+}
+
+Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
+  PrintDiagnostics(diagnostics);
+  if (!options.junit_file.empty())
+    DB_TRY(WriteFile(options.PathOnDisk(options.junit_file), ToJunit(project(), diagnostics)));
+  if (!options.sarif_file.empty())
+    DB_TRY(WriteFile(options.PathOnDisk(options.sarif_file), ToSarif(project(), diagnostics)));
+  return {};
+}
 
 Result<Session> Session::Open(const Options& options) {
   Session session{options};
@@ -29,6 +55,7 @@ Result<Workspace*> Session::Lock(BuildObserver& observer) {
   CatchInterrupts();
   WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
                           .frozen = options.frozen};
+  if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
   const bool builds = options.source_pull || !options.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project());
   DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
@@ -53,6 +80,27 @@ Result<ManifestReader> Session::Manifest(const std::string& configuration) {
   DB_ASSIGN(const Bytes root, ReadFile(path));
   DB_ASSIGN(BranchlessStore* const blobs, Store());
   return ManifestReader::Open(root, *blobs);
+}
+
+Result<ManifestReader> Session::NamedManifest(const std::string& word) {
+  DB_ASSIGN(BranchlessStore* const blobs, Store());
+  const std::string path = options.PathOnDisk(word);
+  std::optional<Digest> digest = Digest::Parse(word);
+  const std::string index = IsFolder(path) ? path + "/manifest.json" : path;
+  if (!digest && IsFile(index)) {
+    DB_ASSIGN(const Bytes bytes, ReadFile(index));
+    if (!bytes.starts_with('{')) return ManifestReader::Open(bytes, *blobs);
+    DB_ASSIGN(const Json json, ParseJson(bytes));
+    digest = Digest::Parse(json["manifest"].text);
+  }
+  if (digest) {
+    DB_ASSIGN(const Bytes root, blobs->Get(*digest));
+    return ManifestReader::Open(root, *blobs);
+  }
+  if (IsFile(ManifestPath(project(), word))) return Manifest(word);
+  return Error(
+      "no-manifest", fmt::format("'{}' is not a manifest", word),
+      "give a built configuration's name, a digest, a .manifest file or an exported folder");
 }
 
 Result<ManifestReader> Session::OnlyManifest() {

@@ -21,8 +21,13 @@ struct Session {
   Result<BranchlessStore*> Store();
   Result<ManifestReader> Manifest(const std::string& configuration);
   Result<ManifestReader> OnlyManifest();
+  /// A configuration's name, a digest, a manifest file, or a folder that `export` wrote.
+  Result<ManifestReader> NamedManifest(const std::string& word);
   /// `word` is a PATH from the command line, or a GUID.
   Result<ManifestEntry> FindEntry(const ManifestReader& manifest, const std::string& word) const;
+
+  /// Prints them, and writes the reports for CI that were asked for.
+  Status Report(const std::vector<Diagnostic>& diagnostics) const;
 
   const Project& project() const { return open->project(); }
 

@@ -53,6 +53,14 @@ Status Classifier::AddRule(const Json& table) {
   }
   Rule& rule = rules_.emplace_back();
   for (const Json& pattern : patterns) {
+    Result<std::optional<LayoutPattern>> layout = LayoutPattern::Parse(*project_, pattern.text);
+    if (!layout.ok()) return layout.error().At(pattern.at);
+    if (*layout) {
+      rule.layouts.push_back(layouts_.size());
+      layouts_.push_back(**std::move(layout));
+      layout_patterns_.push_back(pattern.text);
+      continue;
+    }
     Result<Glob> glob = Glob::Parse(pattern.text);
     if (!glob.ok()) return glob.error().At(pattern.at);
     rule.match.push_back(*std::move(glob));
@@ -74,6 +82,9 @@ Identity Classifier::Identify(std::string_view path) const {
       at = end;
     }
   }
+  for (auto layout = layouts_.rbegin(); layout != layouts_.rend(); ++layout) {
+    if (layout->Apply(name, identity.specialization)) break;
+  }
   identity.folded = Fold(name);
   return identity;
 }
@@ -93,7 +104,12 @@ std::vector<const Overrides*> Classifier::Layers(const std::string& path, const 
   const bool renamed = identity.name != path;
   const std::string folded_path = renamed ? Fold(path) : "";
   for (const Rule& rule : rules_) {
-    if (MatchesAny(rule.match, identity.folded) ||
+    const auto lays_out = [&](size_t layout) {
+      std::string name = Normalize(path);
+      Specialization ignored;
+      return layouts_[layout].Apply(name, ignored);
+    };
+    if (std::ranges::any_of(rule.layouts, lays_out) || MatchesAny(rule.match, identity.folded) ||
         (renamed && MatchesAny(rule.match, folded_path))) {
       layers.push_back(&rule.overrides);
     }
@@ -139,6 +155,7 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
   const std::vector<const Overrides*> layers = Layers(path, identity, own);
   for (const Overrides* layer : layers) {
     traits.stage = layer->stage.value_or(traits.stage);
+    traits.excluded_regions = layer->excluded_regions.value_or(traits.excluded_regions);
     if (layer->type == nullptr) continue;
     traits.type = layer->type->info().type_id;
     traits.feeder = false;
@@ -185,6 +202,7 @@ std::vector<Diagnostic> Classifier::Problems() const {
 
 Hash Classifier::NamingFingerprint() const {
   WireWriter out;
+  out.Add(layout_patterns_);
   for (const Axis& axis : project_->axes) {
     for (const Axis::Value& value : axis.values) out.Add(axis.name, value.name, value.number);
   }

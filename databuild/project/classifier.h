@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "builders/registry.h"
+#include "databuild/project/layout_pattern.h"
 #include "databuild/project/overrides.h"
 #include "databuild/project/project.h"
 
@@ -25,6 +26,7 @@ struct Traits {
   /// Only those that differ from the defaults, so that spelling out a default rebuilds nothing.
   Settings settings;
   Environment stage = Environment::kShipping;
+  uint32_t excluded_regions = 0;
   /// Ships only when something refers to it at run time.
   bool feeder = false;
   std::string owner;
@@ -32,7 +34,8 @@ struct Traits {
   std::vector<Diagnostic> problems;
 
   bool operator==(const Traits&) const = default;
-  DATABUILD_FIELDS(type, suffix, settings, stage, feeder, owner, requirements, problems)
+  DATABUILD_FIELDS(type, suffix, settings, stage, excluded_regions, feeder, owner, requirements,
+                   problems)
 };
 
 /// Applies the project's rules to paths. Any thread may call any method.
@@ -58,6 +61,8 @@ class Classifier {
  private:
   struct Rule {
     std::vector<Glob> match;
+    /// Indices in `layouts_`.
+    std::vector<size_t> layouts;
     Overrides overrides;
   };
 
@@ -73,6 +78,9 @@ class Classifier {
   const Project* project_;
   const BuilderRegistry* builders_;
   std::vector<Rule> rules_;
+  std::vector<LayoutPattern> layouts_;
+  /// As written.
+  std::vector<std::string> layout_patterns_;
 };
 
 }  // namespace databuild

@@ -19,7 +19,9 @@ Result<std::vector<size_t>> Pick(std::string_view what, const std::vector<std::s
                                  const std::vector<std::string>& names, size_t first_of_all = 0) {
   std::vector<bool> picked(names.size());
   picked[0] = asked.empty();
-  for (const std::string& word : asked) {
+  const std::string list = Join(asked, ",");
+  for (const std::string_view word :
+       asked.empty() ? std::vector<std::string_view>() : Split(list, ',')) {
     const std::string wanted = AsciiLower(Trim(word));
     bool known = wanted == "all";
     for (size_t i = 0; i < names.size(); ++i) {
@@ -49,8 +51,6 @@ Result<std::vector<uint8_t>> PickNumbers(const Axis& axis, const std::vector<std
   return numbers;
 }
 
-}  // namespace
-
 Configuration MakeConfiguration(const Project& project, const Target& target,
                                 Environment environment, Specialization audience) {
   std::string name = fmt::format("{}.{}", target.name, EnvironmentName(environment));
@@ -58,8 +58,8 @@ Configuration MakeConfiguration(const Project& project, const Target& target,
   return {name, target, environment, audience};
 }
 
-Result<std::vector<Configuration>> ExpandConfigurations(const Project& project,
-                                                        const ConfigurationChoice& choice) {
+Result<std::vector<Configuration>> Combine(const Project& project,
+                                           const ConfigurationChoice& choice) {
   std::vector<std::string> target_names;
   for (const Target& target : project.targets) target_names.push_back(target.name);
   DB_ASSIGN(const auto targets, Pick("target", choice.targets, target_names));
@@ -99,6 +99,36 @@ Result<std::vector<Configuration>> ExpandConfigurations(const Project& project,
                  "pass a --targetplatform that lists it under `platforms`");
   }
   return configurations;
+}
+
+}  // namespace
+
+Result<std::vector<Configuration>> ExpandConfigurations(const Project& project,
+                                                        const ConfigurationChoice& choice) {
+  if (choice.sets.empty()) return Combine(project, choice);
+  std::vector<Configuration> all;
+  for (const std::string& name : choice.sets) {
+    const auto found = project.configuration_sets.find(name);
+    if (found == project.configuration_sets.end()) {
+      std::vector<std::string> names;
+      for (const auto& [declared, set] : project.configuration_sets) names.push_back(declared);
+      return Error("unknown-configuration",
+                   fmt::format("there is no [configurations.{}] in {}", name, kProjectFile),
+                   SuggestName(name, names));
+    }
+    ConfigurationChoice merged = choice;
+    if (merged.targets.empty()) merged.targets = found->second.targets;
+    if (merged.environments.empty()) merged.environments = found->second.environments;
+    for (size_t i = 0; i < merged.audience.size(); ++i) {
+      if (merged.audience[i].empty()) merged.audience[i] = found->second.audience[i];
+    }
+    DB_ASSIGN(const std::vector<Configuration> configurations, Combine(project, merged));
+    for (const Configuration& configuration : configurations) {
+      if (std::ranges::count(all, configuration.name, &Configuration::name) == 0)
+        all.push_back(configuration);
+    }
+  }
+  return all;
 }
 
 }  // namespace databuild

@@ -21,12 +21,6 @@ Status Placed(const Status& status, const Json& table) {
   return error.In(std::string(kProjectFile)).At(error.at == Position{} ? table.at : error.at);
 }
 
-// A misspelt `inputs` would give stale results, so here an unknown key stops the build.
-Status RefuseUnknownKeys(const TableReader& table) {
-  const std::vector<Diagnostic> unknown = table.UnknownKeys();
-  return unknown.empty() ? Status() : Status(unknown.front());
-}
-
 std::string PlainSuffix(const std::string& written) {
   return Fold(written.substr(std::min(written.find_first_not_of("*."), written.size())));
 }
@@ -47,7 +41,7 @@ Status AddCommand(const Project& project, const Json& json, BuilderRegistry& reg
   DB_TRY(table.Read("inputs", spec.inputs));
   DB_TRY(table.Read("tool_files", spec.tool_files));
   DB_TRY(table.Read("timeout", seconds, 1, 86'400));
-  DB_TRY(RefuseUnknownKeys(table));
+  DB_TRY(table.RefuseUnknownKeys());
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (spec.type.empty() || !std::ranges::all_of(spec.type, is_word) || id == 0 ||
       spec.run.size() < 2 || spec.output_suffix.find('/') != std::string::npos) {
@@ -70,7 +64,7 @@ Status LoadPlugin(const Project& project, const Json& json,
   DB_ASSIGN(TableReader table, TableReader::Of(json, "plugin"));
   std::string written;
   DB_TRY(table.Read("path", written));
-  DB_TRY(RefuseUnknownKeys(table));
+  DB_TRY(table.RefuseUnknownKeys());
   const std::string path = AbsolutePath(written, project.root);
   if (!IsFile(path)) {
     return Error("bad-plugin", fmt::format("there is no plug-in at '{}'", written),

@@ -5,6 +5,7 @@
 #include "builders/data/data_builder.h"
 #include "builders/material/material_builder.h"
 #include "builders/model/model_builder.h"
+#include "builders/package/package_builder.h"
 #include "builders/raw/raw_builder.h"
 #include "builders/shader/shader_builder.h"
 #include "builders/sound/sound_builder.h"
@@ -38,8 +39,9 @@ Result<schema::Schema> LoadSchema(const Project& project) {
 
 Result<BuilderRegistry> BuiltInBuilders() {
   BuilderRegistry registry;
-  for (const auto make : {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
-                          MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder}) {
+  for (const auto make :
+       {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
+        MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder, MakePackageBuilder}) {
     DB_TRY(registry.Add(make()));
   }
   return registry;

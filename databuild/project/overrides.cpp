@@ -68,6 +68,8 @@ class OverridesReader {
         return WrongKind("stage", value,
                          OneOf({kEnvironmentNames.begin(), kEnvironmentNames.end()}));
       }
+    } else if (member.key == "exclude_regions") {
+      return ReadRegions(member);
     } else if (member.key == "owner") {
       if (!value.is_string()) return WrongKind("owner", value, "a string");
       overrides_.owner = value.text;
@@ -82,6 +84,17 @@ class OverridesReader {
       const bool dotted = value.members.size() == 1;
       return Unknown(dotted ? member.key + "." + value.members[0].key : member.key, member.at,
                      nullptr);
+    }
+    return {};
+  }
+
+  Status ReadRegions(const JsonMember& member) {
+    DB_ASSIGN(const std::vector<Json> names, StringsOf(member.key, member.value));
+    overrides_.excluded_regions = 0;
+    for (const Json& name : names) {
+      const Axis::Value* region = project_.regions().Find(name.text);
+      if (region == nullptr) return WrongKind(member.key, name, OneOf(project_.regions().Names()));
+      *overrides_.excluded_regions |= 1U << region->number;
     }
     return {};
   }
@@ -112,7 +125,7 @@ class OverridesReader {
 
   Diagnostic Unknown(const std::string& name, Position at, const BuilderInfo* only) const {
     std::vector<std::string> known;
-    if (only == nullptr) known = {"type", "stage", "owner", "require", "expect"};
+    if (only == nullptr) known = {"type", "stage", "exclude_regions", "owner", "require", "expect"};
     std::string wanted = name;
     for (const Builder* builder : builders_.All()) {
       if (only != nullptr && only != &builder->info()) continue;
@@ -126,7 +139,7 @@ class OverridesReader {
   }
 
   const std::string& path_;
-  [[maybe_unused]] const Project& project_;
+  const Project& project_;
   const BuilderRegistry& builders_;
   Overrides overrides_;
 };

@@ -29,6 +29,8 @@ struct Overrides {
 
   const Builder* type = nullptr;
   std::optional<Environment> stage;
+  /// A bit for each region's number.
+  std::optional<uint32_t> excluded_regions;
   std::optional<std::string> owner;
   std::vector<SlotRequirement> requirements;
   std::map<TypeId, Settings> settings;

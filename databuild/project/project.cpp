@@ -48,6 +48,9 @@ class ProjectReader {
     DB_TRY(ReadTables(top, "rule", project_.rules));
     DB_TRY(ReadTables(top, "command", project_.commands));
     DB_TRY(ReadTables(top, "plugin", project_.plugins));
+    DB_TRY(ReadTables(top, "budget", project_.budgets));
+    DB_TRY(ReadConfigurationSets(top.Take("configurations")));
+    DB_TRY(ReadAudit(top.Take("audit")));
     Finish(top);
     return {};
   }
@@ -94,6 +97,28 @@ class ProjectReader {
       if (!glob.ok()) return glob.error().At(pattern.at);
       project_.ignore.push_back(*std::move(glob));
       project_.ignore_patterns.push_back(pattern.text);
+    }
+    return {};
+  }
+
+  Status ReadAudit(const Json& json) {
+    DB_ASSIGN(TableReader table, TableReader::Of(json, "audit"));
+    DB_TRY(table.Read("executables", project_.audit_executables));
+    DB_TRY(table.Read("allow", project_.audit_allow));
+    Finish(table);
+    return {};
+  }
+
+  Status ReadConfigurationSets(const Json& json) {
+    DB_TRY(TableReader::Of(json, "configurations"));
+    for (const JsonMember& member : json.members) {
+      DB_ASSIGN(TableReader table, TableReader::Of(member.value, member.key));
+      ConfigurationChoice& choice = project_.configuration_sets[member.key];
+      DB_TRY(table.Read("targetplatform", choice.targets));
+      DB_TRY(table.Read("environment", choice.environments));
+      for (size_t i = 0; i < project_.axes.size(); ++i)
+        DB_TRY(table.Read(project_.axes[i].name, choice.audience[i]));
+      DB_TRY(table.RefuseUnknownKeys());
     }
     return {};
   }

@@ -1,6 +1,7 @@
 #pragma once
 #include <array>
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,16 @@ struct Axis {
   std::vector<std::string> Names() const;
 };
 
+/// What users asked for. Each list holds names or "all", and is empty for the default.
+struct ConfigurationChoice {
+  std::vector<std::string> targets;
+  std::vector<std::string> environments;
+  /// In the order of Project::axes.
+  std::array<std::vector<std::string>, 3> audience;
+  /// Named choices of the project file, which fill in the lists above that are empty.
+  std::vector<std::string> sets;
+};
+
 /// What databuild.toml says. Folders are absolute.
 struct Project {
   std::string root;
@@ -56,6 +67,11 @@ struct Project {
   std::vector<Json> rules;
   std::vector<Json> commands;
   std::vector<Json> plugins;
+  std::vector<Json> budgets;
+  std::map<std::string, ConfigurationChoice> configuration_sets;
+  /// For the leak gate. Paths are from the project's folder.
+  std::vector<std::string> audit_executables;
+  std::vector<std::string> audit_allow;
   std::chrono::seconds job_timeout{1800};
   uint64_t memory_budget = 0;
   /// Unknown keys. They fail a build's exit status, and stop nothing.

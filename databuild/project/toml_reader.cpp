@@ -142,6 +142,11 @@ Result<std::vector<Json>> StringsOf(std::string_view name, const Json& value) {
   return strings;
 }
 
+Status TableReader::RefuseUnknownKeys() const {
+  const std::vector<Diagnostic> unknown = UnknownKeys();
+  return unknown.empty() ? Status() : Status(unknown.front());
+}
+
 std::vector<Diagnostic> TableReader::UnknownKeys() const {
   std::vector<Diagnostic> errors;
   for (const JsonMember& member : table_->members) {

@@ -27,6 +27,8 @@ class TableReader {
 
   /// An "unknown-setting" error for each key that no read has asked for.
   std::vector<Diagnostic> UnknownKeys() const;
+  /// For a table in which a misspelt key would give a wrong result.
+  Status RefuseUnknownKeys() const;
 
  private:
   explicit TableReader(const Json& table) : table_(&table) {}

@@ -1,0 +1,111 @@
+#include "databuild/build/link_step.h"
+
+#include <algorithm>
+
+#include "core/platform/system.h"
+#include "databuild/build/manifest_writer.h"
+#include "databuild/build/package_checks.h"
+#include "databuild/build/reference_check.h"
+
+namespace databuild {
+namespace {
+
+class LinkStep {
+ public:
+  LinkStep(Workspace& workspace, const BuildRequest& request, const Plan& plan,
+           const Soundness& soundness, const DiagnosticSink& sink, BuildReport& report)
+      : workspace_(workspace),
+        request_(request),
+        plan_(plan),
+        soundness_(soundness),
+        sink_(sink),
+        report_(report) {}
+
+  Status Run() {
+    std::vector<bool> sound;
+    for (size_t i = 0; i < plan_.configurations.size(); ++i) {
+      if (Interrupted()) return InterruptedError();
+      DB_ASSIGN(const bool passed, LinkOne(plan_.configurations[i], plan_.slices[i]));
+      sound.push_back(passed);
+    }
+    DB_TRY(workspace_.Commit());
+
+    const bool all_sound = std::ranges::count(sound, false) == 0;
+    if (request_.bundle && all_sound) {
+      DB_ASSIGN(report_.bundles, shipment_.Publish());
+    }
+    for (size_t i = 0; i < sound.size(); ++i) {
+      const Configuration& configuration = plan_.configurations[i];
+      // One bad file blocks nobody in development. Later environments take only a whole, sound
+      // build.
+      if (configuration.environment != Environment::kDevelopment &&
+          !(request_.bundle ? all_sound : sound[i])) {
+        report_.withheld.push_back(configuration.name);
+        continue;
+      }
+      const Bytes& root = report_.roots[configuration.name];
+      // Every build checks these files again, so one lost with the power costs nothing.
+      DB_TRY(WriteFileIfChanged(ManifestPath(workspace_.project, configuration.name), root,
+                                Durability::kLazy));
+      report_.manifests[configuration.name] = Sha256(root);
+    }
+    return {};
+  }
+
+ private:
+  bool IsSound(const std::map<TypeId, Slice>& slices) const {
+    for (const auto& [type, slice] : slices) {
+      for (const int64_t group : slice.groups) {
+        if (soundness_.unsound_groups.contains({slice.compiler, group})) return false;
+      }
+    }
+    return soundness_.project;
+  }
+
+  // A check that fails over an asset's content is that asset's error. Any other stops the build.
+  Result<bool> Passes(Result<std::vector<Diagnostic>> found) {
+    if (!found.ok() && (found.error().path.empty() || found.error().path == kProjectFile))
+      return found.error();
+    return !sink_(found.ok() ? *std::move(found) : std::vector{found.error()});
+  }
+
+  Result<bool> LinkOne(const Configuration& configuration, const std::map<TypeId, Slice>& slices) {
+    DB_ASSIGN(const ManifestRoot made, writer_.Make(slices));
+    const Bytes& root = report_.roots[configuration.name] = EncodeManifestRoot(made);
+    // In the store too, so that `manifest diff` can take any earlier build's digest.
+    DB_TRY(workspace_.store->Put(root));
+    DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *workspace_.store));
+
+    DB_ASSIGN(const bool linked, Passes(references_.Run(configuration, manifest)));
+    DB_ASSIGN(const bool within_budget, Passes(CheckBudgets(workspace_, configuration, manifest)));
+    const bool sound = linked && within_budget && IsSound(slices);
+    const bool gated = request_.audit || (request_.bundle && sound &&
+                                          configuration.environment == Environment::kShipping);
+    bool leak_free = true;
+    if (gated) {
+      DB_ASSIGN(leak_free, Passes(shipment_.Audit(configuration, manifest, report_.gate)));
+    }
+    if (!request_.bundle || !sound || !leak_free) return sound && leak_free;
+    return Passes(shipment_.Prepare(configuration, manifest));
+  }
+
+  Workspace& workspace_;
+  const BuildRequest& request_;
+  const Plan& plan_;
+  const Soundness& soundness_;
+  const DiagnosticSink& sink_;
+  BuildReport& report_;
+  ManifestWriter writer_{workspace_};
+  ReferenceCheck references_{workspace_};
+  Shipment shipment_{workspace_, request_.ship};
+};
+
+}  // namespace
+
+Status LinkAndPublish(Workspace& workspace, const BuildRequest& request, const Plan& plan,
+                      const Soundness& soundness, const DiagnosticSink& report_diagnostics,
+                      BuildReport& report) {
+  return LinkStep(workspace, request, plan, soundness, report_diagnostics, report).Run();
+}
+
+}  // namespace databuild

@@ -1,0 +1,36 @@
+#pragma once
+#include <map>
+#include <string>
+#include <vector>
+
+#include "databuild/build/workspace.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild {
+
+/// Finds references to assets that a configuration leaves out, by stage, region or specialization.
+/// A manifest is read once however many configurations have it, and not again while it stays sound.
+class ReferenceCheck {
+ public:
+  explicit ReferenceCheck(Workspace& workspace) : workspace_(workspace) {}
+
+  Result<std::vector<Diagnostic>> Run(const Configuration& configuration,
+                                      const ManifestReader& manifest);
+
+ private:
+  struct Dangling {
+    std::string holder;
+    Guid target;
+    /// From a package's root to the holder.
+    std::string chain;
+  };
+
+  bool LeavesOutAssets(const Configuration& configuration) const;
+  static Result<std::vector<Dangling>> FindDangling(const ManifestReader& manifest);
+  std::optional<Diagnostic> Explain(const Configuration& configuration, const Dangling& dangling);
+
+  Workspace& workspace_;
+  std::map<Digest, std::vector<Dangling>> dangling_;
+};
+
+}  // namespace databuild

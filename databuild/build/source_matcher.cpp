@@ -1,0 +1,59 @@
+#include "databuild/build/source_matcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "builders/package/package_builder.h"
+#include "core/path.h"
+#include "core/text.h"
+
+namespace databuild {
+
+bool SourceMatcher::MatchesAnyFile(const PathPattern& pattern) {
+  if (folders_.empty()) {
+    for (const auto& [folder, fingerprint] : workspace_.sources.Fingerprints()) {
+      folders_.emplace_back(folder.empty() ? "" : Fold(folder) + "/", folder);
+    }
+  }
+  const std::string_view above =
+      std::string_view(pattern.prefix).substr(0, pattern.prefix.rfind('/') + 1);
+  for (const auto& [folded, folder] : folders_) {
+    if (!folded.starts_with(above)) continue;
+    for (const SourceRow& row : workspace_.sources.Load(folder)) {
+      const std::string path = JoinPath(folder, row.file.path);
+      if (pattern.Matches(Fold(path)) ||
+          pattern.Matches(workspace_.classifier.Identify(path).folded))
+        return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Diagnostic> CheckPackagePatterns(Workspace& workspace) {
+  std::vector<Diagnostic> found;
+  SourceMatcher matcher(workspace);
+  for (const Asset* package :
+       workspace.assets.Select([](const Group& group) { return group.type == kPackageType; })) {
+    for (const Link& link : package->analysis.links) {
+      const Request& request = link.request;
+      const auto matches = [&](const PathPattern& reading) {
+        return matcher.MatchesAnyFile(reading);
+      };
+      if (link.target || std::ranges::any_of(ReadingsOf(package->name(), request.name), matches))
+        continue;
+      const bool is_root = request.role == kRootRole;
+      found.push_back(
+          (is_root ? Error : Warning)(
+              "matches-nothing",
+              fmt::format("the {} '{}' matches no asset", is_root ? "root" : "private pattern",
+                          request.name),
+              "write a path or glob relative to this file, or from the assets folder with /",
+              request.at)
+              .In(package->file.path));
+    }
+  }
+  return found;
+}
+
+}  // namespace databuild

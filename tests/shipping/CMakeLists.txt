@@ -1,0 +1,2 @@
+databuild_test(shipping)
+add_dependencies(shipping_test databuild)
