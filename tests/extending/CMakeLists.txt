@@ -1,7 +1,11 @@
 databuild_test(extending databuild_command)
 
-# The example's plug-in. tests/install builds it again, against the installed package.
+# The example's plug-in and game. tests/install builds them again, against the installed package.
 add_library(weapon_builder MODULE ${PROJECT_SOURCE_DIR}/examples/armory/plugin/weapon_builder.cpp)
 target_link_libraries(weapon_builder PRIVATE DataBuild::sdk)
 set_target_properties(weapon_builder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(show_weapon ${PROJECT_SOURCE_DIR}/examples/armory/game/show_weapon.cpp)
+set_target_properties(show_weapon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+databuild_generate_schema(TARGET show_weapon HEADER game_data.h
+  SCHEMAS ${PROJECT_SOURCE_DIR}/examples/armory/schemas/weapon.ddl)
 add_dependencies(extending_test databuild weapon_builder)
