@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+# Debian's type stubs are older than AESSIV.
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV  # type: ignore
 
 ROW = struct.Struct("<QQQII16s")
 DATA, INDEX, ANCHOR = 0, 1, 4
