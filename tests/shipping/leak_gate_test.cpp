@@ -118,6 +118,10 @@ TEST_F(LeakGate, CatchesWordsInExecutablesAndOldBundles) {
               ::testing::Contains(::testing::EndsWith("winter.bundle/next/boss.png:1 leak-reach")));
 }
 
+TEST_F(LeakGate, AKeyStaysOutOfGit) {
+  EXPECT_EQ(Shell("git init -q && git add -A && git ls-files keys").out, "keys/.gitignore\n");
+}
+
 TEST_F(LeakGate, SecretFieldsAddTheirValues) {
   Add("base/tip.txt", "Try Zephyr!");
   for (const std::string terms :
