@@ -7,6 +7,7 @@
 #include "core/platform/folder.h"
 #include "core/text.h"
 #include "databuild/build/branch_database.h"
+#include "databuild/build/input_leaks.h"
 #include "databuild/build/job_inputs.h"
 #include "databuild/project/toml_reader.h"
 #include "schema/binary_codec.h"
@@ -165,8 +166,13 @@ Result<GateResult> AuditPackages(Workspace& workspace, const PackageSet& set,
     AppendStrings(data, strings);
     return std::optional(std::move(strings));
   };
-  return RunLeakGate(set, *workspace.store,
-                     {date, workspace.project.audit_allow, std::move(files), strings_of});
+  DB_ASSIGN(GateResult result,
+            RunLeakGate(set, *workspace.store,
+                        {date, workspace.project.audit_allow, std::move(files), strings_of}));
+  for (Diagnostic& leak : FindGuardedInputs(workspace, set, date))
+    result.diagnostics.push_back(std::move(leak));
+  DB_TRY(workspace.branch->status());
+  return result;
 }
 
 }  // namespace databuild

@@ -10,7 +10,8 @@
 
 namespace databuild {
 
-bool SourceMatcher::MatchesAnyFile(const PathPattern& pattern) {
+std::vector<std::string> SourceMatcher::Files(const PathPattern& pattern, size_t limit) {
+  std::vector<std::string> files;
   if (folders_.empty()) {
     for (const auto& [folder, fingerprint] : workspace_.sources.Fingerprints()) {
       folders_.emplace_back(folder.empty() ? "" : Fold(folder) + "/", folder);
@@ -22,12 +23,15 @@ bool SourceMatcher::MatchesAnyFile(const PathPattern& pattern) {
     if (!folded.starts_with(above)) continue;
     for (const SourceRow& row : workspace_.sources.Load(folder)) {
       const std::string path = JoinPath(folder, row.file.path);
-      if (pattern.Matches(Fold(path)) ||
-          pattern.Matches(workspace_.classifier.Identify(path).folded))
-        return true;
+      const std::string base = workspace_.classifier.Identify(path).folded;
+      if (base.ends_with(".package.json") ||
+          !(pattern.Matches(base) || pattern.Matches(Fold(path))))
+        continue;
+      files.push_back(path);
+      if (files.size() == limit) return files;
     }
   }
-  return false;
+  return files;
 }
 
 std::vector<Diagnostic> CheckPackagePatterns(Workspace& workspace) {

@@ -7,12 +7,14 @@
 
 namespace databuild {
 
-/// Answers whether a package's pattern matches any source file, of whatever stage or locale.
+/// Matches a package's patterns against the source files, of whatever stage or locale.
 class SourceMatcher {
  public:
   explicit SourceMatcher(Workspace& workspace) : workspace_(workspace) {}
 
-  bool MatchesAnyFile(const PathPattern& pattern);
+  /// The first `limit` that it finds. Package files never match.
+  std::vector<std::string> Files(const PathPattern& pattern, size_t limit = SIZE_MAX);
+  bool MatchesAnyFile(const PathPattern& pattern) { return !Files(pattern, 1).empty(); }
 
  private:
   Workspace& workspace_;

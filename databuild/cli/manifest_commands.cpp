@@ -59,7 +59,13 @@ Status PrintData(const Session& session, const ManifestReader& manifest,
                  fmt::format("'{}' is of type {}, which is not data", entry.path, type.name),
                  "leave out --as-json and --as-msgpack");
   }
-  DB_ASSIGN(const Bytes bytes, manifest.store().Get(entry.digest));
+  DB_ASSIGN(Bytes bytes, manifest.store().Get(entry.digest));
+  // As a game sees it: a weak reference to what the configuration lacks is null.
+  for (const ManifestReference& reference : entry.references) {
+    if (!reference.weak || reference.offset + sizeof(Guid) > bytes.size()) continue;
+    DB_ASSIGN(const std::optional<ManifestEntry> target, manifest.FindId(reference.target.id()));
+    if (!target) StoreRaw(bytes, reference.offset, Guid{});
+  }
   DB_ASSIGN(const Json data, declared == types.assets.end()
                                  ? ParseJson(bytes)
                                  : schema::BinaryCodec(types, *declared).Decode(bytes));

@@ -138,6 +138,8 @@ TEST_F(Stages, AWeakReferenceToOneLeavesNoTrace) {
   Add("next.item.json", R"({"$stage": "future"})");
   ASSERT_EQ(Ship().status, 0);
   EXPECT_EQ(BundleDigests(), without);
+  EXPECT_THAT(Cat("now.item.json", std::string(kShipping) + "--as-json"),
+              HasSubstr(R"("sequel": null)"));
 }
 
 }  // namespace

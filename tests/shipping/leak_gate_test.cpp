@@ -73,6 +73,20 @@ TEST_F(LeakGate, CatchesAWeakerPackageThatReachesARootOrAPrivateAsset) {
   ExpectCaught("base.package.json", "leak-reach");
 }
 
+TEST_F(LeakGate, CatchesAWeakerAssetThatIsBuiltFromAGuardedFile) {
+  Add("between.item.json", R"({"$base": "/next/boss.item.json", "name": "Boss", "icon": null})");
+  Add("base/copy.item.json", R"({"$base": "/between.item.json"})");
+  EXPECT_THAT(ExpectCaught("base/copy.item.json", "leak-reach"),
+              HasSubstr("base/copy.item.json -> between.item.json -> next/boss.item.json"));
+  Delete("base/copy.item.json");
+
+  Add("next/winter.package.json",
+      R"({"roots": ["boss.item.json"], "private": ["**"], "key": "winter"})");
+  Add("next/effect.glsl", "const float k = 1;\n");
+  Add("base/s.frag", Frag("#include \"../next/effect.glsl\"", "k"));
+  EXPECT_THAT(Ship().Diagnostics(), ElementsAre("base/s.frag:2 leak-reach"));
+}
+
 TEST_F(LeakGate, CatchesWordsInPathsAndBytes) {
   ExpectCaughtIn("base/UMBRA_icon.png", Png(2));
   ExpectCaughtIn("base/notes.txt", "and then uMbRa appears");
