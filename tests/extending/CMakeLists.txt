@@ -8,4 +8,7 @@ add_executable(show_weapon ${PROJECT_SOURCE_DIR}/examples/armory/game/show_weapo
 set_target_properties(show_weapon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 databuild_generate_schema(TARGET show_weapon HEADER game_data.h
   SCHEMAS ${PROJECT_SOURCE_DIR}/examples/armory/schemas/weapon.ddl)
+add_executable(list_bundle ${PROJECT_SOURCE_DIR}/examples/armory/game/list_bundle.cpp)
+set_target_properties(list_bundle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(list_bundle PRIVATE DataBuild::bundles)
 add_dependencies(extending_test databuild weapon_builder)

@@ -76,3 +76,7 @@ done
 "$program" -C armory cat weapons/rapier.weapon.json >rapier.sb
 said=$(armory/game/build/show_weapon rapier.sb)
 [[ $said == "Rapier: 40 damage a second" ]] || fail "the game said: $said"
+"$program" -C armory --bundle --out dist
+said=$(armory/game/build/list_bundle armory/dist/*/main.bundle)
+[[ $said == *"weapons/rapier.weapon.json: $(stat -c %s rapier.sb) bytes"* ]] ||
+  fail "the game listed: $said"
