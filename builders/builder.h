@@ -63,6 +63,8 @@ struct BuilderInfo {
   bool makes_packages = false;
   /// The names of the facts that it emits, where they are known ahead.
   std::vector<std::string> facts;
+  /// Its jobs cost enough to be worth sending to a worker, which has this builder too.
+  bool distributable = false;
 };
 
 /// A guess that orders jobs and keeps them within the memory budget.

@@ -1,1 +1,2 @@
-databuild_library(formats PUBLIC databuild_core)
+pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
+databuild_library(formats PUBLIC databuild_core PRIVATE PkgConfig::tomlplusplus)

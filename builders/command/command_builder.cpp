@@ -204,7 +204,8 @@ Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
                    .versions = tool.versions(),
                    .feeder_suffixes = spec.feeder_suffixes,
                    .scans = !spec.scan.empty() || !spec.inputs.empty(),
-                   .owner = spec.owner};
+                   .owner = spec.owner,
+                   .distributable = true};
   info.versions.insert({{"builder", "1"}, {"command", command.Hex()}});
   return std::make_unique<CommandBuilder>(std::move(info), std::move(spec), std::move(tool));
 }

@@ -20,7 +20,8 @@ BuilderInfo Describe() {
                    .splits = true,
                    .isolated = true,
                    .counter = "shaders_compiled",
-                   .facts = {"stage", "spirv"}};
+                   .facts = {"stage", "spirv"},
+                   .distributable = true};
   info.versions["builder"] = "1";
   info.versions["permutation"] = kPermutationVersion;
   return info;

@@ -35,6 +35,7 @@ BuilderInfo MakeInfo() {
                    {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
       .isolated = true,
       .facts = {"width", "height", "mips", "format", "normal_map", "has_alpha", "color_space"},
+      .distributable = true,
   };
 }
 

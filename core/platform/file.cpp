@@ -184,6 +184,14 @@ Status WriteFileIfChanged(const std::string& path, ByteView bytes, Durability du
   return WriteFile(path, bytes, durability);
 }
 
+Status SyncFileSystem(const std::string& path) {
+  DB_ASSIGN(const File file, File::OpenToRead(path));
+  if (syncfs(file.descriptor()) != 0) return IoError("write", path);
+  return {};
+}
+
+void TouchFile(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
 Status SyncPath(const std::string& path) {
   DB_ASSIGN(File file, File::OpenToRead(path));
   return file.Sync();

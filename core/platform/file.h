@@ -80,5 +80,9 @@ Status WriteFileIfChanged(const std::string& path, ByteView bytes,
                           Durability durability = Durability::kSynced);
 /// Makes a file's bytes, or a folder's entries, durable.
 Status SyncPath(const std::string& path);
+/// Makes all that was written to the file system of `path` durable.
+Status SyncFileSystem(const std::string& path);
+/// Sets the time of modification to now, if it can.
+void TouchFile(const std::string& path);
 
 }  // namespace databuild

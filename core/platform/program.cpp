@@ -23,10 +23,11 @@ namespace databuild {
 namespace {
 
 constexpr size_t kOutputKept = 16384;
+constexpr int kGraceMilliseconds = 500;
 
 std::string Variable(const char* name, const char* fallback) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
+  const std::string value = EnvironmentVariable(name);
+  return value.empty() ? fallback : value;
 }
 
 std::vector<char*> Pointers(const std::vector<std::string>& words) {
@@ -71,6 +72,13 @@ bool HasExited(pid_t id) {
          info.si_pid != 0;
 }
 
+// Asks first, so that a program can stop those that it started in other process groups.
+void Terminate(pid_t id) {
+  if (!HasExited(id)) kill(-id, SIGTERM);
+  for (int waited = 0; waited < kGraceMilliseconds && !HasExited(id); ++waited) usleep(1000);
+  kill(-id, SIGKILL);
+}
+
 // False once the pipe is closed.
 bool ReadSome(int pipe, int milliseconds, Bytes& output) {
   pollfd waiting{pipe, POLLIN, 0};
@@ -107,7 +115,7 @@ Result<ProgramExit> RunProgram(const std::vector<std::string>& arguments, const 
   close(ends[0]);
   DB_TRY(id);
 
-  kill(-*id, SIGKILL);
+  Terminate(*id);
   int status = 0;
   while (waitpid(*id, &status, 0) < 0 && errno == EINTR) {
   }

@@ -9,12 +9,20 @@
 #include <cstdlib>
 #include <ctime>
 
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <algorithm>
+#include <climits>
+#include <utility>
+#include "core/path.h"
 #include "core/platform/file.h"
 
 namespace databuild {
 namespace {
 
 std::atomic<bool> interrupted;
+std::atomic<int> stop_requests;
+thread_local const std::function<bool()>* thread_cancelled = nullptr;
 
 bool WriteAll(int descriptor, ByteView bytes) {
   while (!bytes.empty()) {
@@ -39,6 +47,17 @@ uint64_t PhysicalMemory() {
 
 std::string OwnExecutable() { return "/proc/self/exe"; }
 
+std::string OwnFolder() {
+  char path[PATH_MAX];
+  const ssize_t size = readlink(OwnExecutable().c_str(), path, sizeof path);
+  return std::string(FolderOf({path, static_cast<size_t>(std::max<ssize_t>(size, 0))}));
+}
+
+std::string EnvironmentVariable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 void CatchInterrupts() {
   struct sigaction action {};
   action.sa_handler = [](int) { interrupted = true; };
@@ -47,7 +66,35 @@ void CatchInterrupts() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
-bool Interrupted() { return interrupted.load(std::memory_order_relaxed); }
+bool Interrupted() {
+  return interrupted.load(std::memory_order_relaxed) ||
+         (thread_cancelled != nullptr && (*thread_cancelled)());
+}
+
+CancelScope::CancelScope(std::function<bool()> cancelled)
+    : cancelled_(std::move(cancelled)), outer_(std::exchange(thread_cancelled, &cancelled_)) {}
+
+CancelScope::~CancelScope() { thread_cancelled = outer_; }
+
+void CountStopRequests() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { ++stop_requests; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+int StopRequests() { return stop_requests; }
+
+void LimitThisProcess(uint64_t memory_bytes, std::chrono::seconds time) {
+  // Not RLIMIT_AS, which also counts address space that is only reserved.
+  const rlimit memory{memory_bytes, memory_bytes};
+  setrlimit(RLIMIT_DATA, &memory);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  alarm(static_cast<unsigned>(time.count()));
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
 
 Diagnostic InterruptedError() {
   return Error("interrupted", "interrupted; finished work is kept", "run the command again");

@@ -9,7 +9,7 @@
 #include "databuild/build/branch_database.h"
 #include "databuild/build/input_leaks.h"
 #include "databuild/build/job_inputs.h"
-#include "databuild/project/toml_reader.h"
+#include "formats/toml_reader.h"
 #include "schema/binary_codec.h"
 
 namespace databuild {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "builders/catalog/catalog.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"

@@ -7,7 +7,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "core/wire.h"
-#include "databuild/project/toml_reader.h"
+#include "formats/toml_reader.h"
 
 namespace databuild {
 namespace {

@@ -2,15 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "builders/catalog/catalog.h"
 #include "builders/data/data_builder.h"
-#include "builders/material/material_builder.h"
-#include "builders/model/model_builder.h"
-#include "builders/package/package_builder.h"
-#include "builders/raw/raw_builder.h"
-#include "builders/shader/shader_builder.h"
-#include "builders/sound/sound_builder.h"
-#include "builders/strings/strings_builder.h"
-#include "builders/texture/texture_builder.h"
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
@@ -35,16 +28,6 @@ Result<schema::Schema> LoadSchema(const Project& project) {
   std::vector<std::string> others = built_in.Names();
   for (const Json& command : project.commands) others.push_back(command["type"].text);
   return schema::CompileSchema(files, others, shown);
-}
-
-Result<BuilderRegistry> BuiltInBuilders() {
-  BuilderRegistry registry;
-  for (const auto make :
-       {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
-        MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder, MakePackageBuilder}) {
-    DB_TRY(registry.Add(make()));
-  }
-  return registry;
 }
 
 Result<ProjectTypes> LoadBuilders(const Project& project) {

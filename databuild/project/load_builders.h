@@ -13,9 +13,9 @@ struct ProjectTypes {
 };
 
 /// Every asset type of a project: built in, wrapped around a command, and declared in a schema,
-/// with its plug-in. This is the one place that knows particular builders.
+/// with its plug-in.
 Result<ProjectTypes> LoadBuilders(const Project& project);
-Result<BuilderRegistry> BuiltInBuilders();
+
 /// Needs none of the project's tools and plug-ins, which may be built from what it generates.
 Result<schema::Schema> LoadSchema(const Project& project);
 

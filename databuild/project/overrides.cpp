@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "databuild/project/toml_reader.h"
+#include "formats/toml_reader.h"
 
 namespace databuild {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
-#include "databuild/project/toml_reader.h"
+#include "formats/toml_reader.h"
 
 namespace databuild {
 namespace {

@@ -1,4 +1,4 @@
-#include "databuild/project/toml_reader.h"
+#include "formats/toml_reader.h"
 
 #include <fmt/core.h>
 #include <toml++/toml.h>
