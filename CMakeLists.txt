@@ -13,12 +13,15 @@ include(cmake/DataBuildSchema.cmake)
 # Bottom layer first.
 add_subdirectory(core)
 add_subdirectory(formats)
+add_subdirectory(proto)
 add_subdirectory(store)
 add_subdirectory(schema)
 add_subdirectory(runtime)
 add_subdirectory(builders)
 add_subdirectory(manifests)
+add_subdirectory(remote)
 add_subdirectory(databuild)
+add_subdirectory(worker)
 
 include(cmake/packaging.cmake)
 

@@ -17,3 +17,6 @@ target_link_libraries(load_benchmark PRIVATE
   benchmark::benchmark protobuf::libprotobuf nlohmann_json::nlohmann_json simdjson::simdjson)
 databuild_generate_schema(TARGET load_benchmark HEADER items.h SCHEMAS items.ddl)
 databuild_generate_schema(TARGET load_benchmark HEADER older_items.h SCHEMAS older_items.ddl)
+
+add_executable(farm_simulation farm_simulation.cpp)
+target_link_libraries(farm_simulation PRIVATE databuild_remote)

@@ -154,7 +154,7 @@ class CommandBuilder final : public Builder {
                            {product, product_name},
                            {"root", RelativeName(folder, ".")}};
     for (const auto& [name, value] : job.options.values)
-      values[name] = std::get<std::string>(value);
+      values.try_emplace(name, std::get<std::string>(value));
     std::vector<std::string> words = {command[0]};
     for (size_t i = 1; i < command.size(); ++i) words.push_back(Expand(command[i], values));
 

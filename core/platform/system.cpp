@@ -1,19 +1,20 @@
 #include "core/platform/system.h"
 
+#include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
-
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <algorithm>
-#include <climits>
 #include <utility>
+
 #include "core/path.h"
 #include "core/platform/file.h"
 
@@ -43,6 +44,12 @@ int64_t WallClock() {
 
 uint64_t PhysicalMemory() {
   return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
+}
+
+uint32_t AvailableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return static_cast<uint32_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
 }
 
 std::string OwnExecutable() { return "/proc/self/exe"; }

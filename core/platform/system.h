@@ -1,11 +1,11 @@
 // This process and its machine.
 #pragma once
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
-#include <chrono>
-#include <functional>
 #include "core/bytes.h"
 #include "core/result.h"
 
@@ -14,6 +14,8 @@ namespace databuild {
 /// Nanoseconds since 1970, on the clock that stamps files.
 int64_t WallClock();
 uint64_t PhysicalMemory();
+/// Those that this process may run on.
+uint32_t AvailableCores();
 /// A path that starts this same program, even if it has since been replaced on the disk.
 std::string OwnExecutable();
 /// The folder that this program is installed in.

@@ -6,21 +6,15 @@
 
 #include "core/text.h"
 #include "core/wire.h"
-#include "databuild/build/job_inputs.h"
+#include "databuild/build/cache_keys.h"
+#include "databuild/build/parts.h"
 #include "databuild/build/resolver.h"
-#include "databuild/build/source_hash.h"
+#include "databuild/build/shared_cache.h"
 
 namespace databuild {
 namespace {
 
 constexpr size_t kMaxIncludeDepth = 200;
-
-struct StoredSplit {
-  std::vector<StoredPart> parts;
-  std::vector<JobDiagnostic> diagnostics;
-
-  DATABUILD_FIELDS(parts, diagnostics)
-};
 
 class Analyzer {
  public:
@@ -64,13 +58,22 @@ class Analyzer {
     return error.empty();
   }
 
+  template <typename Output>
+  std::optional<Output> FindCached(const Hash& key) {
+    if (const std::optional<Bytes> stored = workspace_.store->FindScan(key)) {
+      if (std::optional<Output> output = Decode<Output>(*stored)) return output;
+    }
+    const Bytes* shared = workspace_.shared != nullptr ? workspace_.shared->Find(key) : nullptr;
+    if (shared == nullptr) return std::nullopt;
+    workspace_.store->AddScan(key, *shared);
+    return Decode<Output>(*shared);
+  }
+
   Result<ScanOutput> Scan(size_t file) {
     ScanInput input{.suffix = asset_.SuffixAt(file),
                     .role = file == 0 ? "" : analysis_.includes[file - 1].role};
-    const Hash key = Hash128(Encode('s', version_, asset_.FileAt(file).digest, input));
-    if (const std::optional<Bytes> stored = workspace_.store->FindScan(key)) {
-      if (std::optional<ScanOutput> output = Decode<ScanOutput>(*stored)) return *std::move(output);
-    }
+    const Hash key = ScanKey(version_, asset_, file);
+    if (std::optional<ScanOutput> output = FindCached<ScanOutput>(key)) return *std::move(output);
     DB_ASSIGN(input.bytes, workspace_.reader.Read(asset_.FileAt(file)));
     DB_ASSIGN(ScanOutput output, workspace_.runner.Scan(builder_, input));
     if (!HasErrors(output.diagnostics)) workspace_.store->AddScan(key, Encode(output));
@@ -171,37 +174,14 @@ class Analyzer {
     return file;
   }
 
-  bool IsWhole(const StoredSplit& split) {
-    return std::ranges::all_of(split.parts, [&](const StoredPart& part) {
-      return workspace_.store->Has(part.digest) &&
-             (!part.origins || workspace_.store->Has(*part.origins));
-    });
-  }
-
-  Result<StoredSplit> RunSplit() {
-    DB_ASSIGN(const Job job, MakeSplitJob(workspace_, asset_));
-    DB_ASSIGN(SplitOutput output, workspace_.runner.Split(builder_, job));
-    StoredSplit split{.diagnostics = std::move(output.diagnostics)};
-    for (const Part& part : output.parts) {
-      if (workspace_.builders.Find(part.type) == nullptr) {
-        return Error("builder-crashed", fmt::format("a part has the unknown type '{}'", part.type),
-                     "correct the builder");
-      }
-      DB_ASSIGN(const Digest digest, workspace_.store->Put(part.bytes));
-      split.parts.push_back({part.name, part.type, part.suffix, digest, part.bytes.size(),
-                             part.settings, part.shared});
-      if (part.origins.empty()) continue;
-      DB_ASSIGN(split.parts.back().origins, workspace_.store->Put(Encode(part.origins)));
-    }
-    return split;
-  }
-
   void Split() {
-    const Hash key = Hash128(Encode('p', version_, IncludeHash(asset_)));
-    std::optional<StoredSplit> split =
-        Decode<StoredSplit>(workspace_.store->FindScan(key).value_or(""));
-    if (!split || !IsWhole(*split)) {
-      Result<StoredSplit> fresh = RunSplit();
+    const Hash key = SplitKey(version_, asset_);
+    std::optional<StoredSplit> split = FindCached<StoredSplit>(key);
+    const auto is_known = [&](const StoredPart& part) {
+      return workspace_.builders.Find(part.type) != nullptr;
+    };
+    if (!split || !std::ranges::all_of(split->parts, is_known)) {
+      Result<StoredSplit> fresh = RunSplit(workspace_, asset_);
       split = fresh.ok() ? *std::move(fresh) : StoredSplit{.diagnostics = {{fresh.error()}}};
       if (std::ranges::any_of(split->diagnostics, &Diagnostic::is_error,
                               &JobDiagnostic::diagnostic)) {

@@ -6,6 +6,7 @@
 
 #include "core/wire.h"
 #include "databuild/build/demand.h"
+#include "databuild/build/parts.h"
 #include "databuild/build/plan.h"
 
 namespace databuild {
@@ -38,6 +39,7 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
     if (found.file >= asset.tree_size()) placed.at = {};
     return placed;
   }
+  if (!workspace_.store->Has(*part->origins)) static_cast<void>(RunSplit(workspace_, *owner));
   const Result<Bytes> stored = workspace_.store->Get(*part->origins);
   const auto origins = Decode<std::vector<LineOrigin>>(stored.ok() ? *stored : "")
                            .value_or(std::vector<LineOrigin>());

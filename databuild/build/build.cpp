@@ -9,6 +9,7 @@
 #include "databuild/build/graph_update.h"
 #include "databuild/build/link_step.h"
 #include "databuild/build/requirement_checks.h"
+#include "databuild/build/shared_cache.h"
 #include "databuild/build/source_matcher.h"
 
 namespace databuild {
@@ -35,10 +36,18 @@ class BuildRun {
   BuildRun(Workspace& workspace, const BuildRequest& request)
       : workspace_(workspace), request_(request) {}
 
+  BuildRun(const BuildRun&) = delete;
+  BuildRun& operator=(const BuildRun&) = delete;
+  ~BuildRun() { workspace_.shared = nullptr; }
+
   Result<BuildReport> Run() {
     for (const Builder* builder : workspace_.builders.All()) {
       if (!builder->info().counter.empty()) report_.counters[builder->info().counter] = 0;
     }
+    const std::string branch = request_.farm.pull || request_.farm.publish
+                                   ? PublishedBranch(workspace_.project, request_.farm.branch)
+                                   : "";
+    if (request_.farm.pull) workspace_.shared = &shared_.emplace(workspace_, branch);
     for (int pass = 1; pass <= kMaxPasses; ++pass) {
       DB_TRY(Pass());
       const std::vector<std::string> changed = workspace_.reader.TakeChanged();
@@ -58,6 +67,12 @@ class BuildRun {
       DB_TRY(request_.links ? LinkAndPublish(workspace_, request_, plan_, soundness_, sink, report_)
                             : workspace_.Commit());
     }
+    if (shared_ && request_.compile.empty()) shared_->Wait();
+    if (request_.farm.publish) DB_TRY(Publish(branch));
+    // Not through Append: the farm's troubles are no fault of the content, even under --strict.
+    for (const Diagnostic& warning : workspace_.farm.Warnings())
+      report_.diagnostics.push_back(warning);
+    report_.traffic = workspace_.farm.traffic();
     TidyDiagnostics(report_.diagnostics);
     return std::move(report_);
   }
@@ -75,6 +90,26 @@ class BuildRun {
     return HasErrors(diagnostics);
   }
 
+  BlobFilter BytesNeeded() const {
+    if (request_.bundle || request_.audit) return [](TypeId, const Digest&) { return true; };
+    if (workspace_.project.budgets.empty()) return request_.needs_bytes;
+    return [&asked = request_.needs_bytes](TypeId type, const Digest& digest) {
+      return type == kPackageType || (asked && asked(type, digest));
+    };
+  }
+
+  Status Publish(const std::string& branch) {
+    std::string reservation = request_.farm.reservation;
+    if (!reservation.empty() && (HasErrors(report_.diagnostics) || report_.left_out > 0)) {
+      reservation.clear();
+      Append({Error("publish-failed", "the build was not reserved, as it is not whole and sound",
+                    "correct its errors, and compile all")});
+    }
+    DB_ASSIGN(report_.published, PublishResults(workspace_, plan_, branch, reservation));
+    Append(report_.published.diagnostics);
+    return {};
+  }
+
   Status Pass() {
     report_.diagnostics.clear();
     DB_ASSIGN(std::vector<Diagnostic> pulled, UpdateGraph(workspace_));
@@ -82,8 +117,13 @@ class BuildRun {
     plan_ = MakePlan(workspace_, request_.configurations);
     if (request_.compile.empty()) return {};
     DB_ASSIGN(selection_, Selection::Parse(workspace_, request_.compile));
-    DB_ASSIGN(counts_, CompilePlan(workspace_, plan_, selection_, request_.incremental));
+    DB_ASSIGN(counts_, CompilePlan(workspace_, plan_, selection_,
+                                   {request_.incremental, request_.farm.distribute, BytesNeeded(),
+                                    request_.farm.publish}));
     report_.compiled += counts_.compiled;
+    report_.distributed += counts_.distributed;
+    report_.pulled += counts_.pulled;
+    report_.fetched += counts_.fetched;
     for (const auto& [name, runs] : counts_.counters) report_.counters[name] += runs;
     return {};
   }
@@ -131,6 +171,7 @@ class BuildRun {
   CompileCounts counts_;
   Soundness soundness_;
   BuildReport report_;
+  std::optional<SharedCache> shared_;
 };
 
 }  // namespace

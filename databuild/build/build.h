@@ -3,10 +3,23 @@
 #include <string>
 #include <vector>
 
+#include "databuild/build/compile_step.h"
+#include "databuild/build/publish_step.h"
 #include "databuild/build/ship.h"
 #include "databuild/build/workspace.h"
 
 namespace databuild {
+
+/// What to do with the workspace's farm.
+struct FarmRequest {
+  bool distribute = false;
+  bool pull = false;
+  bool publish = false;
+  /// Empty for the checked-out one.
+  std::string branch;
+  /// A name under which a publish is also kept for good, or empty.
+  std::string reservation;
+};
 
 struct BuildRequest {
   /// What `--compile` named. When empty, the build stops after the pull.
@@ -21,6 +34,9 @@ struct BuildRequest {
   bool audit = false;
   bool bundle = false;
   ShipRequest ship;
+  FarmRequest farm;
+  /// The blobs that the caller will read, besides those that the build itself does. May be empty.
+  BlobFilter needs_bytes;
 };
 
 struct BuildReport {
@@ -31,6 +47,12 @@ struct BuildReport {
   size_t reused = 0;
   size_t left_out = 0;
   size_t failed = 0;
+  /// See CompileCounts.
+  size_t distributed = 0;
+  size_t pulled = 0;
+  size_t fetched = 0;
+  PublishOutcome published;
+  Traffic traffic;
   std::map<std::string, size_t> counters;
   /// The manifests that now stand for this build, by configuration.
   std::map<std::string, Digest> manifests;

@@ -7,17 +7,26 @@
 
 #include "core/platform/system.h"
 #include "core/wire.h"
+#include "databuild/build/cache_keys.h"
 #include "databuild/build/demand.h"
 #include "databuild/build/job_graph.h"
+#include "databuild/build/publish_step.h"
 #include "databuild/build/requirement_checks.h"
+#include "databuild/build/shared_cache.h"
 
 namespace databuild {
 namespace {
 
 class CompileStep {
  public:
-  CompileStep(Workspace& workspace, const Plan& plan, const Selection& selection, bool incremental)
-      : workspace_(workspace), plan_(plan), selection_(selection), incremental_(incremental) {}
+  CompileStep(Workspace& workspace, const Plan& plan, const Selection& selection,
+              const CompileOptions& options)
+      : workspace_(workspace),
+        plan_(plan),
+        selection_(selection),
+        options_(options),
+        has_borrowed_((options.needs_bytes || options.will_publish) &&
+                      LastLender(workspace.project)) {}
 
   Result<CompileCounts> Run() {
     for (const auto& [compiler, groups] : plan_.groups)
@@ -25,6 +34,7 @@ class CompileStep {
     DB_TRY(workspace_.branch->status());
     ObtainResults();
     if (Interrupted()) return InterruptedError();
+    if (counts_.pulled > 0) DB_TRY(RememberLender(workspace_.project, workspace_.farm.settings()));
     FailParentsOfFailedParts();
     WriteRows();
     return counts_;
@@ -44,7 +54,8 @@ class CompileStep {
   void Collect(const Compiler& compiler, const std::set<int64_t>& groups) {
     std::vector<AssetKey> keys;
     for (const int64_t group : groups) {
-      const int64_t built = incremental_ ? workspace_.compiled.BuiltThrough(compiler.id, group) : 0;
+      const int64_t built =
+          options_.incremental ? workspace_.compiled.BuiltThrough(compiler.id, group) : 0;
       if (built == workspace_.assets.groups().at(group).generation) continue;
       advanced_.emplace_back(compiler.id, group);
       const std::vector<AssetKey> changed = workspace_.assets.ChangedSince(group, built);
@@ -52,6 +63,11 @@ class CompileStep {
     }
     for (const CompiledRow& row : workspace_.compiled.NoisyRows(compiler.id)) {
       if (row.failed() && groups.contains(row.group)) keys.push_back(row.key);
+    }
+    if (has_borrowed_) {
+      workspace_.compiled.ForEachRow(compiler.id, groups, [&](const CompiledRow& row) {
+        if (LacksBytes(compiler.type, row.result)) keys.push_back(row.key);
+      });
     }
     tbb::parallel_sort(keys);
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
@@ -73,43 +89,98 @@ class CompileStep {
     }
     const bool selected = selection_.Contains(asset);
     // A failure is kept only for an asset that is not selected, and stays marked for a retry.
-    if (old && old->source_hash == asset.source_hash &&
-        (!selected || (incremental_ && old->result.ok()))) {
+    const bool keeps = old && old->source_hash == asset.source_hash &&
+                       (!selected || (options_.incremental && old->result.ok()));
+    if (keeps) {
       row.result = std::move(old->result);
       row.ran_builder = old->ran_builder;
+      row.by_worker = old->by_worker;
+      row.pulled = old->pulled;
+      row.miss = std::move(old->miss);
       row.part_failed = old->part_failed && !selected;
-    } else {
-      tasks_.push_back(
-          {Hash128(Encode(compiler.hash, asset.source_hash)), &compiler, &asset, &row});
+    }
+    if (!keeps || (has_borrowed_ && LacksBytes(compiler.type, row.result))) {
+      tasks_.push_back({ResultKey(compiler.hash, asset.source_hash), &compiler, &asset, &row});
       candidate.left_out = !selected;
     }
   }
 
-  // The third tier, and then the builders. Tasks with equal keys share one result.
+  // The third tier, and then the shared cache.
+  void LookUp(const Task& task) {
+    CompiledRow& row = *task.row;
+    if (row.result.ok() || (!options_.incremental && selection_.Contains(*task.asset))) return;
+    if (FindCached(*workspace_.store, task) || workspace_.shared == nullptr) return;
+    if (std::optional<CompiledResult> result = workspace_.shared->FindResult(task.key)) {
+      row.result = *std::move(result);
+      row.pulled = true;
+      ++counts_.pulled;
+      CacheResult(*workspace_.store, task.key, row.result);
+    } else {
+      row.miss = workspace_.shared->ExplainMiss(task.key, *task.compiler, *task.asset);
+    }
+  }
+
+  bool LacksBytes(TypeId type, const CompiledResult& result) const {
+    return result.ok() && (options_.will_publish || Needs(type, result)) &&
+           !workspace_.store->Has(result.digest);
+  }
+
+  bool Needs(TypeId type, const CompiledResult& result) const {
+    return options_.needs_bytes && options_.needs_bytes(type, result.digest);
+  }
+
+  // A result whose bytes are needed, and cannot be had, is a miss after all.
+  void FetchBytes() {
+    std::vector<BlobId> needed;
+    std::vector<BlobId> to_publish;
+    for (const Task& task : tasks_) {
+      const CompiledResult& result = task.row->result;
+      if (!LacksBytes(task.compiler->type, result)) continue;
+      (Needs(task.compiler->type, result) ? needed : to_publish).push_back(result.blob());
+    }
+    for (const BlobId& blob : MissingFromCaches(workspace_.farm, to_publish))
+      needed.push_back(blob);
+    const size_t distinct = std::set(needed.begin(), needed.end()).size();
+    const std::vector<BlobId> lost = workspace_.farm.Fetch(std::move(needed), *workspace_.store);
+    counts_.fetched = distinct - lost.size();
+    for (const Task& task : tasks_) {
+      if (!std::ranges::binary_search(lost, task.row->result.blob())) continue;
+      task.row->result = {};
+      task.row->pulled = false;
+      task.row->miss = "the farm had listed its result, and could not give the bytes";
+    }
+  }
+
+  // Tasks with equal keys share one result.
   void ObtainResults() {
     const auto order = [&](const Task& task) {
       return std::tuple(task.key, task.asset->file.is_pointer, task.asset->key);
     };
     tbb::parallel_sort(tasks_, [&](const Task& a, const Task& b) { return order(a) < order(b); });
+    for (const Task& task : tasks_) {
+      if (Interrupted()) return;
+      LookUp(task);
+    }
+    if (has_borrowed_ || counts_.pulled > 0) FetchBytes();
     std::vector<Task> misses;
     std::vector<std::pair<const CompiledRow*, CompiledRow*>> copies;
     for (const Task& task : tasks_) {
-      if (Interrupted()) return;
-      const bool selected = selection_.Contains(*task.asset);
+      if (task.row->result.ok()) continue;
       if (!misses.empty() && misses.back().key == task.key) {
         copies.emplace_back(misses.back().row, task.row);
-      } else if (!((incremental_ || !selected) && FindCached(*workspace_.store, task)) &&
-                 selected) {
+      } else if (selection_.Contains(*task.asset)) {
         misses.push_back(task);
         const std::string& counter = workspace_.BuilderOf(*task.asset).info().counter;
         if (!counter.empty()) ++counts_.counters[counter];
       }
     }
     counts_.compiled = misses.size();
-    RunJobs(workspace_, misses);
+    RunJobs(workspace_, misses, options_.distribute);
+    for (const Task& task : misses) counts_.distributed += task.row->by_worker ? 1 : 0;
     for (const auto& [from, to] : copies) {
       to->result = from->result;
       to->ran_builder = true;
+      to->by_worker = from->by_worker;
       counts_.blocked += from->result.ok() ? 0 : 1;
     }
   }
@@ -171,7 +242,9 @@ class CompileStep {
   Workspace& workspace_;
   const Plan& plan_;
   const Selection& selection_;
-  const bool incremental_;
+  const CompileOptions& options_;
+  /// Bytes are needed, and some rows' may be on the farm alone.
+  const bool has_borrowed_;
   /// A deque, as tasks point into it.
   std::deque<Candidate> candidates_;
   std::vector<Task> tasks_;
@@ -182,8 +255,8 @@ class CompileStep {
 }  // namespace
 
 Result<CompileCounts> CompilePlan(Workspace& workspace, const Plan& plan,
-                                  const Selection& selection, bool incremental) {
-  return CompileStep(workspace, plan, selection, incremental).Run();
+                                  const Selection& selection, const CompileOptions& options) {
+  return CompileStep(workspace, plan, selection, options).Run();
 }
 
 }  // namespace databuild

@@ -107,6 +107,16 @@ std::vector<CompiledRow> CompiledTable::Range(int64_t compiler, uint32_t first, 
                               RowKey(compiler, KeyOf(last, {})) + (1 << Specialization::kBits)));
 }
 
+void CompiledTable::ForEachRow(int64_t compiler, const std::set<int64_t>& groups,
+                               const std::function<void(const CompiledRow&)>& visit) {
+  constexpr uint64_t kSpan = uint64_t{1} << (32 - kMaxShardBits);
+  for (uint64_t first = 0; first >> 32 == 0; first += kSpan) {
+    for (const CompiledRow& row : Range(compiler, first, first + kSpan - 1)) {
+      if (groups.contains(row.group)) visit(row);
+    }
+  }
+}
+
 std::vector<CompiledRow> CompiledTable::NoisyRows(int64_t compiler) {
   return Read(database_.Query(
       "SELECT key, record, entries FROM compiled_assets INDEXED BY compiled_assets_to_report "

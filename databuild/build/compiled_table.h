@@ -1,12 +1,15 @@
 #pragma once
 #include <bitset>
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "databuild/build/asset.h"
 #include "formats/manifest.h"
+#include "remote/blob_id.h"
 #include "store/database.h"
 
 namespace databuild {
@@ -38,6 +41,7 @@ struct CompiledResult {
   std::vector<Reference> references;
 
   bool ok() const { return !digest.is_zero(); }
+  BlobId blob() const { return {digest, size}; }
   DATABUILD_FIELDS(digest, size, facts, diagnostics, secrets)
 };
 
@@ -54,9 +58,14 @@ struct CompiledRow {
   bool part_failed = false;
   /// It has diagnostics, which every build replays.
   bool noisy = false;
+  bool by_worker = false;
+  /// It came from the shared cache; or, if that was asked and missed, why.
+  bool pulled = false;
+  std::string miss;
 
   bool failed() const { return !result.ok() || part_failed; }
-  DATABUILD_FIELDS(group, source_hash, path, base_name, result, ran_builder, part_failed, noisy)
+  DATABUILD_FIELDS(group, source_hash, path, base_name, result, ran_builder, part_failed, noisy,
+                   by_worker, pulled, miss)
 };
 
 /// One slot per id range, empty where rows have changed since the shard was written.
@@ -81,6 +90,9 @@ class CompiledTable {
   std::optional<CompiledRow> Find(int64_t compiler, AssetKey key);
   /// The rows whose ids lie from `first` to `last`, in key order.
   std::vector<CompiledRow> Range(int64_t compiler, uint32_t first, uint32_t last);
+  /// Those of some groups, a range at a time, so that they are never all in memory.
+  void ForEachRow(int64_t compiler, const std::set<int64_t>& groups,
+                  const std::function<void(const CompiledRow&)>& visit);
   std::vector<CompiledRow> NoisyRows(int64_t compiler);
   /// `is_new` promises that there is no row yet.
   void Put(int64_t compiler, const CompiledRow& row, bool is_new = false);

@@ -113,6 +113,13 @@ std::vector<Explanation::Neighbour> UsersOf(Workspace& workspace, const Asset& a
   return users;
 }
 
+std::string SharedCacheOutcome(const Workspace& workspace, const CompiledRow& row) {
+  if (row.pulled) return "hit";
+  if (!row.miss.empty()) return "missed, as " + row.miss;
+  if (workspace.farm.settings().caches.empty() || !row.ran_builder) return "";
+  return "not asked, as the build had --no-incremental, or no --compiledpull";
+}
+
 }  // namespace
 
 Result<Explanation> Explain(Workspace& workspace, const std::string& path,
@@ -143,6 +150,10 @@ Result<Explanation> Explain(Workspace& workspace, const std::string& path,
   if (explanation.reasons.empty() ||
       (!asset->changes.empty() && compiler->created_in == asset->changed_in)) {
     AddReasons(workspace, *asset, "", explanation.reasons);
+  }
+  if (row) {
+    explanation.shared_cache = SharedCacheOutcome(workspace, *row);
+    explanation.by_worker = row->by_worker;
   }
   explanation.inputs = InputsOf(workspace, *asset);
   explanation.users = UsersOf(workspace, *asset);

@@ -24,6 +24,9 @@ struct Explanation {
   Settings settings;
   /// Why it was last rebuilt. A reason that follows from the one before is indented.
   std::vector<std::string> reasons;
+  /// What the shared cache did, or empty when no farm is in use.
+  std::string shared_cache;
+  bool by_worker = false;
   std::vector<Neighbour> inputs;
   /// Those that use it directly, and then those that a change to it would rebuild in turn.
   std::vector<Neighbour> users;

@@ -19,9 +19,10 @@ struct Task {
 
 /// Fills in the row from the branchless database, if that has the result and its blob.
 bool FindCached(BranchlessStore& store, const Task& task);
+void CacheResult(BranchlessStore& store, const Hash& key, const CompiledResult& result);
 
 /// Compiles all the tasks, whatever their types, through one graph: longest first, within the
 /// memory budget. Results go to the store as they finish. Stops early on Ctrl-C.
-void RunJobs(Workspace& workspace, const std::vector<Task>& tasks);
+void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribute);
 
 }  // namespace databuild

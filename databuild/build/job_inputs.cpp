@@ -7,8 +7,9 @@ namespace {
 
 class JobAssembler {
  public:
-  JobAssembler(Workspace& workspace, bool splitting)
-      : workspace_(workspace), splitting_(splitting) {}
+  // With `outgoing`, the files' bytes are listed there instead of being read.
+  JobAssembler(Workspace& workspace, bool splitting, std::vector<OutgoingBlob>* outgoing = nullptr)
+      : workspace_(workspace), splitting_(splitting), outgoing_(outgoing) {}
 
   Result<Job> Assemble(const Asset& root) {
     job_.settings = WithDefaults(workspace_.BuilderOf(root).info(), root.traits.settings);
@@ -36,8 +37,12 @@ class JobAssembler {
       InputFile input{.suffix = asset.SuffixAt(index)};
       if (index == 0) input.type = workspace_.BuilderOf(asset).info().type;
       const SourceFile& file = asset.FileAt(index);
-      DB_ASSIGN(input.bytes, asset.origin == Origin::kFile ? workspace_.reader.Read(file)
-                                                           : workspace_.store->Get(file.digest));
+      if (outgoing_ != nullptr) {
+        outgoing_->push_back(Outgoing(asset.origin, file));
+      } else {
+        DB_ASSIGN(input.bytes, asset.origin == Origin::kFile ? workspace_.reader.Read(file)
+                                                             : workspace_.store->Get(file.digest));
+      }
       input.links.reserve(asset.LinksAt(index).size());
       for (const Link& link : asset.LinksAt(index)) {
         if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
@@ -47,6 +52,14 @@ class JobAssembler {
       job_.files.push_back(std::move(input));
     }
     return {};
+  }
+
+  OutgoingBlob Outgoing(Origin origin, const SourceFile& file) {
+    const BlobId id{file.digest, file.size};
+    if (origin != Origin::kFile) return OutgoingBlob::In(*workspace_.store, id);
+    return {id, [&reader = workspace_.reader, file](const ByteSink& sink) {
+              return reader.Stream(file, sink);
+            }};
   }
 
   std::optional<uint32_t> FileOf(const Link& link, uint32_t first) {
@@ -59,11 +72,26 @@ class JobAssembler {
 
   Workspace& workspace_;
   const bool splitting_;
+  std::vector<OutgoingBlob>* const outgoing_;
   Job job_;
   std::vector<const Asset*> queue_;
   std::map<std::pair<TypeId, Hash>, uint32_t> first_file_;
   uint32_t reserved_ = 0;
 };
+
+Result<Job> AssembleCompileJob(Workspace& workspace, const Asset& asset, const Settings& options,
+                               std::vector<OutgoingBlob>* outgoing) {
+  std::optional<Asset> stand_in;
+  if (const StoredPart* part = asset.Replacement()) {
+    stand_in = Asset{.origin = Origin::kPart,
+                     .file = {.digest = part->digest, .size = part->size},
+                     .traits = {asset.traits.type, part->suffix, asset.traits.settings}};
+  }
+  DB_ASSIGN(Job job,
+            JobAssembler(workspace, false, outgoing).Assemble(stand_in ? *stand_in : asset));
+  job.options = options;
+  return job;
+}
 
 }  // namespace
 
@@ -72,15 +100,14 @@ Result<Job> MakeSplitJob(Workspace& workspace, const Asset& asset) {
 }
 
 Result<Job> MakeCompileJob(Workspace& workspace, const Asset& asset, const Settings& options) {
-  std::optional<Asset> stand_in;
-  if (const StoredPart* part = asset.Replacement()) {
-    stand_in = Asset{.origin = Origin::kPart,
-                     .file = {.digest = part->digest},
-                     .traits = {asset.traits.type, part->suffix, asset.traits.settings}};
-  }
-  DB_ASSIGN(Job job, JobAssembler(workspace, false).Assemble(stand_in ? *stand_in : asset));
-  job.options = options;
-  return job;
+  return AssembleCompileJob(workspace, asset, options, nullptr);
+}
+
+Result<OutgoingJob> MakeOutgoingJob(Workspace& workspace, const Asset& asset,
+                                    const Settings& options) {
+  OutgoingJob outgoing;
+  DB_ASSIGN(outgoing.job, AssembleCompileJob(workspace, asset, options, &outgoing.inputs));
+  return outgoing;
 }
 
 }  // namespace databuild

@@ -10,9 +10,12 @@
 #include "databuild/project/open_project.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
+#include "remote/farm.h"
 #include "store/branchless_store.h"
 
 namespace databuild {
+
+class SharedCache;
 
 struct WorkspaceOptions {
   /// Absolute. Empty for the default, inside the state folder.
@@ -21,6 +24,7 @@ struct WorkspaceOptions {
   std::vector<std::string> other_folders;
   /// A change to databuild.ids is an error.
   bool frozen = false;
+  RemoteSettings remote;
 };
 
 /// A project and its state, locked against other builds for as long as this lives.
@@ -53,6 +57,9 @@ struct Workspace {
   SourceReader reader{project.assets_folder, project.memory_budget / 8};
   AssetTable assets{*branch};
   CompiledTable compiled{*branch};
+  Farm farm{options.remote};
+  /// Set while a build with `--compiledpull` runs.
+  SharedCache* shared = nullptr;
 };
 
 /// The cache that the project's last build used, where its manifests' blobs are.

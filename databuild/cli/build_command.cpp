@@ -5,7 +5,6 @@
 #include "core/path.h"
 #include "core/platform/system.h"
 #include "databuild/build/build.h"
-
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
@@ -20,8 +19,14 @@ Json ToJson(const BuildReport& report, double seconds) {
   Json json = Json::Object();
   json.Add("assets", report.assets).Add("compiled", report.compiled).Add("reused", report.reused);
   json.Add("failed", report.failed).Add("left_out", report.left_out);
-  // Every job runs on this machine.
-  json.Add("distributed", 0);
+  json.Add("distributed", report.distributed)
+      .Add("pulled", report.pulled)
+      .Add("fetched", report.fetched);
+  json.Add("published", report.published.servers.empty() ? 0 : report.published.results);
+  json.Add("remote", Json::Object()
+                         .Add("round_trips", report.traffic.round_trips)
+                         .Add("uploaded_bytes", report.traffic.uploaded_bytes)
+                         .Add("downloaded_bytes", report.traffic.downloaded_bytes));
   for (const auto& [name, runs] : report.counters) json.Add(name, runs);
   Json manifests = Json::Object();
   for (const auto& [name, digest] : report.manifests) manifests.Add(name, digest.Hex());
@@ -47,6 +52,14 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
       fmt::format("{}: {} compiled, {} reused{}, in {:.2f} s\n", Counted(report.assets, "asset"),
                   report.compiled, report.reused,
                   report.failed > 0 ? fmt::format(", {} failed", report.failed) : "", seconds);
+  if (report.distributed + report.pulled + report.fetched > 0) {
+    text += fmt::format("Farm: {} compiled there, {} pulled, {} downloaded\n", report.distributed,
+                        report.pulled, report.fetched);
+  }
+  for (const std::string& server : report.published.servers) {
+    text +=
+        fmt::format("Published {} to {}\n", Counted(report.published.results, "result"), server);
+  }
   if (report.left_out > 0) {
     text += fmt::format("Out of date, not selected, and so left out of the manifest: {}\n",
                         Counted(report.left_out, "asset"));
@@ -76,12 +89,20 @@ Result<int> RunBuild(const Options& options) {
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(const ShipRequest ship, options.Shipping());
   DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
-  DB_ASSIGN(const BuildReport report, Build(*workspace, {.compile = options.compile,
-                                                         .configurations = session.configurations,
-                                                         .incremental = options.incremental,
-                                                         .strict = options.strict,
-                                                         .bundle = options.bundle,
-                                                         .ship = ship}));
+  if (options.fetch && workspace->farm.settings().caches.empty()) return NoFarm("fetch");
+  DB_ASSIGN(
+      const BuildReport report,
+      Build(*workspace,
+            {.compile = options.compile,
+             .configurations = session.configurations,
+             .incremental = options.incremental,
+             .strict = options.strict,
+             .bundle = options.bundle,
+             .ship = ship,
+             .farm = {options.distribute, options.compiled_pull || options.fetch, options.publish,
+                      options.remote_branch, options.reservation},
+             .needs_bytes = options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; })
+                                          : nullptr}));
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
@@ -93,6 +114,15 @@ Result<int> RunBuild(const Options& options) {
     return kFailed;
   }
   return HasErrors(report.diagnostics) ? kFailed : kSucceeded;
+}
+
+Result<int> RunFetch(const Options& options) {
+  Options build = options;
+  build.fetch = true;
+  build.compile = {"all"};
+  DB_ASSIGN(const Project project, LoadProject(options.folder));
+  if (build.cache_folder.empty()) build.cache_folder = LastCacheFolder(project);
+  return RunBuild(build);
 }
 
 }  // namespace databuild

@@ -6,6 +6,8 @@ namespace databuild {
 
 Result<int> RunBuild(const Options& options);
 
+Result<int> RunFetch(const Options& options);
+Result<int> RunFarmStatus(const Options& options);
 Result<int> RunInit(const Options& options);
 Result<int> RunExplain(const Options& options);
 Result<int> RunMove(const Options& options);

@@ -7,7 +7,9 @@
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "databuild/cli/commands.h"
+#include "databuild/cli/fetch.h"
 #include "databuild/cli/output.h"
+#include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
 #include "manifests/export.h"
 #include "schema/binary_codec.h"
@@ -109,8 +111,13 @@ Result<int> RunManifestDiff(const Options& options) {
 }
 
 Result<int> RunCat(const Options& options) {
+  Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ManifestReader manifest, session.OnlyManifest());
+  const auto choose = [&](const ManifestReader& built) -> Result<std::vector<ManifestEntry>> {
+    DB_ASSIGN(const ManifestEntry wanted, session.FindEntry(built, options.arguments[0]));
+    return std::vector{wanted};
+  };
+  DB_ASSIGN(const ManifestReader manifest, ManifestWithBytes(session, progress, choose));
   DB_ASSIGN(const ManifestEntry entry, session.FindEntry(manifest, options.arguments[0]));
   if (entry.failed) {
     PrintDiagnostics({Error("asset-failed", "this asset failed to build",
@@ -125,8 +132,10 @@ Result<int> RunCat(const Options& options) {
 }
 
 Result<int> RunExport(const Options& options) {
+  Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ManifestReader manifest, session.OnlyManifest());
+  DB_ASSIGN(const ManifestReader manifest,
+            ManifestWithBytes(session, progress, &ManifestReader::ReadAll));
   const std::string folder = options.PathOnDisk(options.arguments[0]);
   DB_ASSIGN(const ExportCounts counts, Export(manifest, folder));
   DB_TRY(options.json

@@ -15,10 +15,11 @@ constexpr const char* kExamples = R"(Examples:
   databuild --sourcepull --compile all           build what has changed
   databuild --compile ui/logo.png Sound          build one file, and one type
   databuild --compile all --targetplatform all   build for every target
+  databuild --compiledpull --compile all --distribute --remote grpc://farm:8980
+                                                 reuse others' results, and share the rest out
   databuild explain ui/logo.png                  why it was rebuilt, and what uses it
   databuild cat ui/logo.png > logo.ktx2          take out one compiled asset
   databuild --bundle --environment shipping      write what players get
-
 
 PATH is relative to the assets folder.
 Exit status: 0 success; 1 an asset or a check failed; 2 the command could not run.)";
@@ -31,8 +32,10 @@ class Parser {
     app_.set_version_flag("--version", "databuild " DATABUILD_VERSION);
     AddCommonFlags();
     AddBuildFlags();
+    AddFarmFlags();
     AddSubcommands();
     AddPackageSubcommands();
+    AddFarmSubcommands();
     app_.footer(kExamples);
   }
 
@@ -44,7 +47,9 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       return Refuse(error.what());
     }
-    if (options_.bundle && options_.compile.empty()) options_.compile = {"all"};
+    if ((options_.bundle || options_.publish) && options_.compile.empty())
+      options_.compile = {"all"};
+    options_.source_pull |= options_.compiled_pull && options_.command == nullptr;
     const bool builds = options_.source_pull || !options_.compile.empty();
     if (options_.command != nullptr && builds)
       return Refuse("a subcommand cannot follow --sourcepull or --compile");
@@ -113,6 +118,40 @@ class Parser {
         ->allow_extra_args(false)
         ->type_name("FILE");
     app_.option_defaults()->group("Options");
+  }
+
+  void AddFarmFlags() {
+    app_.option_defaults()->group("The farm");
+    app_.add_option("--remote", options_.remotes,
+                    "A server, instead of [remote]'s; may be repeated")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->type_name("grpc://HOST:PORT");
+    app_.add_flag("--distribute", options_.distribute, "Compile on the workers too");
+    app_.add_flag("--compiledpull", options_.compiled_pull, "Reuse results that others published");
+    CLI::Option* publish =
+        app_.add_flag("--publish", options_.publish, "Upload this build's results for others");
+    app_.add_option("--reserve", options_.reservation, "Have them kept for good, as reserved:NAME")
+        ->needs(publish)
+        ->type_name("NAME");
+    app_.add_option("--remote-branch", options_.remote_branch,
+                    "Pull and publish as this branch (default: git's)")
+        ->type_name("NAME");
+    app_.add_option("--remote-ca", options_.remote_ca, "Trust this authority, for grpcs://")
+        ->type_name("FILE");
+    app_.add_option("--remote-token-file", options_.remote_token_file,
+                    "Instead of $DATABUILD_TOKEN")
+        ->type_name("FILE");
+    app_.add_flag("--remote-insecure", options_.remote_insecure, "Send the token without TLS");
+    app_.option_defaults()->group("Options");
+  }
+
+  void AddFarmSubcommands() {
+    CLI::App& farm = *app_.add_subcommand("farm", "Inspect the farm")->require_subcommand(1);
+    Add(farm, "status", "Show each server's health, load and hit rate", RunFarmStatus, {},
+        "farm status --remote grpc://farm:8980");
+    Add(app_, "fetch", "Download every compiled asset ahead, for offline work", RunFetch, {},
+        "fetch --targetplatform all");
   }
 
   CLI::App* Add(CLI::App& parent, const std::string& name, const std::string& help, Command command,

@@ -38,6 +38,18 @@ struct Options {
   std::string junit_file;
   std::string sarif_file;
 
+  bool distribute = false;
+  bool compiled_pull = false;
+  bool publish = false;
+  /// `databuild fetch`.
+  bool fetch = false;
+  std::vector<std::string> remotes;
+  std::string remote_branch;
+  std::string remote_ca;
+  std::string remote_token_file;
+  bool remote_insecure = false;
+  std::string reservation;
+
   bool bundle = false;
   std::string keys;
   std::string date;
@@ -54,6 +66,8 @@ struct Options {
   /// --date, checked, or else today.
   Result<std::string> Date() const;
   Result<ShipRequest> Shipping() const;
+  /// `settings`, with what the flags change.
+  Result<RemoteSettings> Remote(RemoteSettings settings) const;
 };
 
 /// Fills in `options`. Returns an exit status instead when it has printed help or an error.

@@ -51,13 +51,17 @@ Status Print(const Explanation& found, bool as_json) {
     json.Add("state", found.state)
         .Add("source_hash", found.source_hash.Hex())
         .Add("settings", ToJson(found.settings));
+    json.Add("by_worker", found.by_worker);
+    if (!found.shared_cache.empty()) json.Add("shared_cache", found.shared_cache);
     json.Add("reasons", Json::Array(found.reasons)).Add("inputs", NeighboursJson(found.inputs));
     return PrintJson(json.Add("users", NeighboursJson(found.users))
                          .Add("diagnostics", ToJson(found.diagnostics)));
   }
-  std::string text = fmt::format("{}: {} {}, {}\nLast rebuilt because:\n", Printable(found.path),
-                                 found.type, found.guid.ToString(), found.state);
+  std::string text =
+      fmt::format("{}: {} {}, {}{}\nLast rebuilt because:\n", Printable(found.path), found.type,
+                  found.guid.ToString(), found.state, found.by_worker ? " on a worker" : "");
   for (const std::string& reason : found.reasons) text += "  " + Printable(reason) + "\n";
+  if (!found.shared_cache.empty()) text += "Shared cache: " + Printable(found.shared_cache) + "\n";
   if (!found.settings.values.empty()) text += "Settings:\n";
   for (const auto& [name, value] : found.settings.values) {
     text += fmt::format("  {}.{} = {}\n", AsciiLower(found.type), name, Printable(ToString(value)));

@@ -3,6 +3,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "databuild/cli/commands.h"
+#include "databuild/cli/fetch.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/package_session.h"
 #include "manifests/report_bundles.h"
@@ -32,6 +33,10 @@ Status CompareWithEarlier(PackageSession& open, const ReportedBuild& build, Repo
     return CompareWithBundles(path, build, report);
   }
   DB_ASSIGN(const ManifestReader earlier, open.session.NamedManifest(report.since));
+  DB_ASSIGN(std::vector<ManifestEntry> lists, earlier.ReadAll());
+  std::erase_if(lists,
+                [](const ManifestEntry& entry) { return entry.guid.type() != kPackageType; });
+  DB_TRY(FetchEntries(open.session, lists));
   DB_ASSIGN(const PackageSet packages, ResolvePackages(earlier));
   CompareManifests(earlier.root(), packages, open.manifest.root(), open.packages, report);
   return {};

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/date.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "databuild/build/plan.h"
+#include "databuild/build/shared_cache.h"
 #include "databuild/build/ship.h"
 #include "databuild/cli/ci_reports.h"
 #include "databuild/cli/output.h"
@@ -25,6 +28,37 @@ Result<ShipRequest> Options::Shipping() const {
   DB_ASSIGN(request.date, Date());
   for (const std::string& path : executables) request.executables.push_back(PathOnDisk(path));
   return request;
+}
+
+Result<RemoteSettings> Options::Remote(RemoteSettings settings) const {
+  if (!remotes.empty()) settings.workers.clear();
+  for (const std::string& text : remotes) {
+    DB_ASSIGN(const Address address, Address::Parse(text));
+    if (std::ranges::count(settings.workers, address) == 0) settings.workers.push_back(address);
+    settings.caches = settings.workers;
+  }
+  if (!remote_ca.empty()) settings.ca_file = PathOnDisk(remote_ca);
+  if (!remote_token_file.empty()) settings.token_file = PathOnDisk(remote_token_file);
+  settings.insecure |= remote_insecure;
+  return settings;
+}
+
+Diagnostic NoFarm(std::string_view what) {
+  return Error("usage", fmt::format("{} needs a farm, and none is named", what),
+               "pass --remote grpc://HOST:PORT, or set `url` under [remote] in databuild.toml");
+}
+
+Result<RemoteSettings> Session::Remote() const {
+  RemoteSettings settings = project().remote;
+  if (options.remotes.empty()) {
+    if (options.distribute && settings.workers.empty()) return NoFarm("--distribute");
+    if (options.publish && settings.caches.empty()) return NoFarm("--publish");
+    if (options.compiled_pull && settings.caches.empty()) return NoFarm("--compiledpull");
+    const std::optional<RemoteSettings> last =
+        settings.caches.empty() ? LastLender(project()) : std::nullopt;
+    if (last) settings.Fields() = last->Fields();
+  }
+  return options.Remote(std::move(settings));
 }
 
 Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
@@ -55,6 +89,7 @@ Result<Workspace*> Session::Lock(BuildObserver& observer) {
   CatchInterrupts();
   WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
                           .frozen = options.frozen};
+  DB_ASSIGN(chosen.remote, Remote());
   if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
   const bool builds = options.source_pull || !options.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project());

@@ -14,6 +14,8 @@ struct Session {
 
   /// An error when the flags chose several.
   Result<Configuration> OnlyConfiguration() const;
+  /// The flags' farm, else the project's, else the one that results were last pulled from.
+  Result<RemoteSettings> Remote() const;
   /// Waits for other builds. From here on, Ctrl-C stops the command at a safe point.
   Result<Workspace*> Lock(BuildObserver& observer);
 
@@ -37,5 +39,8 @@ struct Session {
   std::unique_ptr<Workspace> workspace;
   std::unique_ptr<BranchlessStore> store;
 };
+
+/// For a flag or command that needs a farm when none is named.
+Diagnostic NoFarm(std::string_view what);
 
 }  // namespace databuild

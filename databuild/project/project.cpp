@@ -9,6 +9,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "databuild/project/remote_table.h"
 #include "formats/toml_reader.h"
 
 namespace databuild {
@@ -51,6 +52,7 @@ class ProjectReader {
     DB_TRY(ReadTables(top, "budget", project_.budgets));
     DB_TRY(ReadConfigurationSets(top.Take("configurations")));
     DB_TRY(ReadAudit(top.Take("audit")));
+    DB_TRY(ReadRemoteTable(top.Take("remote"), project_));
     Finish(top);
     return {};
   }
@@ -78,6 +80,8 @@ class ProjectReader {
     std::string schemas = "schemas";
     project_.name = FileNameOf(project_.root);
     DB_TRY(table.Read("name", project_.name));
+    // Not the folder's name, which differs between checkouts.
+    project_.remote.project = json["name"].text;
     DB_TRY(table.Read("owner", project_.owner));
     DB_TRY(table.Read("assets", assets));
     DB_TRY(table.Read("schemas", schemas));

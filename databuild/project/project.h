@@ -9,6 +9,7 @@
 #include "core/configuration.h"
 #include "core/glob.h"
 #include "core/json.h"
+#include "remote/settings.h"
 
 namespace databuild {
 
@@ -74,6 +75,7 @@ struct Project {
   std::vector<std::string> audit_allow;
   std::chrono::seconds job_timeout{1800};
   uint64_t memory_budget = 0;
+  RemoteSettings remote;
   /// Unknown keys. They fail a build's exit status, and stop nothing.
   std::vector<Diagnostic> problems;
 

@@ -34,6 +34,14 @@ def execute(command: Command, folder: Path) -> str:
     return run.stdout
 
 
+def build_benchmark(name: str) -> Path:
+    """One of the programs of the checkout's benchmarks/ folder."""
+    execute(["cmake", "-G", "Ninja", "-S", ".", "-B", "build", "-DCMAKE_BUILD_TYPE=Release",
+             "-DDATABUILD_BENCHMARKS=ON"], ROOT)
+    execute(["cmake", "--build", "build", "--target", name], ROOT)
+    return ROOT / "build/bin" / name
+
+
 def compiled(output: str) -> int:
     """The number of builder runs in the output of Bench.build_command."""
     return int(json.loads(output)["compiled"])

@@ -3,7 +3,7 @@ import argparse
 import json
 import statistics
 
-from benchmarks.harness import ROOT, Bench, BenchError, execute
+from benchmarks.harness import Bench, BenchError, build_benchmark, execute
 
 OURS = "Structured Binary"
 
@@ -14,10 +14,7 @@ def add_options(group: argparse._ArgumentGroup) -> None:
 
 
 def run(bench: Bench, args: argparse.Namespace) -> None:
-    execute(["cmake", "-G", "Ninja", "-S", ".", "-B", "build", "-DCMAKE_BUILD_TYPE=Release",
-             "-DDATABUILD_BENCHMARKS=ON"], ROOT)
-    execute(["cmake", "--build", "build", "--target", "load_benchmark"], ROOT)
-    report(execute([ROOT / "build/bin/load_benchmark", "--benchmark_format=json",
+    report(execute([build_benchmark("load_benchmark"), "--benchmark_format=json",
                     f"--benchmark_repetitions={bench.runs}", f"--benchmark_min_time={args.seconds}",
                     "--benchmark_enable_random_interleaving=true"], bench.folder))
 

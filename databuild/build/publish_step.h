@@ -1,0 +1,25 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "databuild/build/plan.h"
+
+namespace databuild {
+
+struct PublishOutcome {
+  size_t results = 0;
+  /// The caches that now have them.
+  std::vector<std::string> servers;
+  /// An error when none has.
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// Gives every cache the plan's results, and the scans that lead to them. With a `reservation`,
+/// also as a build of that name that is kept for good.
+Result<PublishOutcome> PublishResults(Workspace& workspace, const Plan& plan,
+                                      const std::string& branch, const std::string& reservation);
+
+/// Those of `blobs` that some cache lacks.
+std::vector<BlobId> MissingFromCaches(Farm& farm, const std::vector<BlobId>& blobs);
+
+}  // namespace databuild

@@ -1,0 +1,116 @@
+"""One core with a worker on another; a pull of a large project; a simulation of 30 workers."""
+import argparse
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.astc import fetch_game
+from benchmarks.harness import (ROOT, Bench, BenchError, Case, build_benchmark, compiled, execute,
+                                positive, remove, report)
+from benchmarks.scale import GENERATOR
+
+SETTINGS = """
+[targets.mobile]
+texture = "astc"
+[[rule]]
+match = "**"
+texture.quality = "thorough"
+"""
+# How a JPEG's frame header says 256 by 256, at 8 bits.
+SIZE = bytes([0, 17, 8, 1, 0, 1, 0])
+
+
+def add_options(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("--farm-assets", type=positive, default=100_000, metavar="N",
+                       help="the size of the project to pull (default 100000)")
+
+
+@contextlib.contextmanager
+def worker(bench: Bench, name: str, *prefix: str) -> Iterator[str]:
+    """Yields the flag that names it."""
+    with subprocess.Popen([*prefix, bench.databuild.with_name("databuild-worker"), "--listen",
+                           "127.0.0.1:0", "--store", bench.folder / name],
+                          stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout is not None
+            if not (line := process.stdout.readline()):
+                raise BenchError("the worker did not start")
+            yield "--remote=" + line.split()[-1]
+        finally:
+            process.terminate()
+
+
+def compare_with_one_core(bench: Bench) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        print("Skipped: this needs two cores.")
+        return
+    project = bench.folder / "textures"
+    project.mkdir()
+    (project / "databuild.toml").write_text(SETTINGS)
+    for number, image in enumerate(sorted(fetch_game(bench.folder).rglob("*.jpg"))):
+        if SIZE in (content := image.read_bytes()):
+            (project / f"{number}.jpg").write_bytes(content)
+    manifests: set[str] = set()
+    jobs: set[int] = set()
+
+    def case(name: str, *flags: str) -> Case:
+        def check(output: str) -> bool:
+            built = json.loads(output)
+            manifests.update(built["manifests"].values())
+            jobs.add(compiled(output))
+            return len(manifests) == len(jobs) == 1 and (built["distributed"] > 0) == bool(flags)
+        return Case(name, ["taskset", "-c", str(cores[0]), *bench.build_command(*flags)], project,
+                    check, prepare=lambda: remove(project / ".databuild"))
+
+    with worker(bench, "jobs", "taskset", "-c", str(cores[1])) as remote:
+        alone, helped = case("one core"), case("one core and a worker", "--distribute", remote)
+        bench.measure([alone, helped])
+    count = jobs.pop()
+    print(f"{count} textures, of {min(alone.seconds) / count:.2f} s each on average.\n")
+    report([alone, helped], [(alone, helped)])
+
+
+def compare_with_compiling(bench: Bench, project: Path, remote: str) -> None:
+    def reads() -> int:
+        status = execute([bench.databuild, "farm", "status", "--json", remote], project)
+        return int(json.loads(status)["servers"][0]["hits"])
+
+    published = json.loads(execute(bench.build_command("--publish", remote), project))
+    traffic: dict[str, int] = {}
+
+    def check(output: str) -> bool:
+        built = json.loads(output)
+        traffic.update(built["remote"])
+        return bool(compiled(output) == built["fetched"] == 0
+                    and built["manifests"] == published["manifests"])
+
+    def fresh() -> None:
+        remove(project / ".databuild")
+
+    cold = Case("fresh checkout, compiling", bench.build_command(), project,
+                lambda out: compiled(out) == published["compiled"], fresh)
+    pull = Case("fresh checkout, pulling", bench.build_command("--compiledpull", remote), project,
+                check, fresh)
+    before = reads()
+    bench.measure([cold, pull])
+    print(f"\nA pull of {published['published']} results takes {traffic['round_trips']} round trips "
+          f"and {traffic['downloaded_bytes']} bytes; the worker counts "
+          f"{(reads() - before) // bench.runs} reads.\n")
+    report([cold, pull], [(pull, cold)])
+
+
+def run(bench: Bench, args: argparse.Namespace) -> None:
+    compare_with_one_core(bench)
+    if GENERATOR.exists():
+        project = bench.folder / "project"
+        execute([sys.executable, GENERATOR, project, f"--assets={args.farm_assets}"], ROOT)
+        with worker(bench, "cache") as remote:
+            compare_with_compiling(bench, project, remote)
+    else:
+        print("\nSkipped the pull: ../shared/tools/make-project is absent.")
+    print("\n" + execute([build_benchmark("farm_simulation")], ROOT), end="")

@@ -1,0 +1,289 @@
+#include "worker/disk_store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "remote/index_format.h"
+
+namespace databuild {
+namespace {
+
+constexpr std::string_view kFormatFile = "databuild-store";
+constexpr ByteView kFormat = "version 1\n";
+constexpr uint64_t kBlockBytes = 4096;
+// A use within this time of the last one recorded is not written to the disk.
+constexpr std::chrono::nanoseconds kStampInterval = std::chrono::hours(1);
+
+uint64_t Footprint(uint64_t size) { return (size + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
+
+Diagnostic Missing(const Digest& digest) {
+  return Error("missing-blob", fmt::format("blob {} is absent", digest.Hex()), "");
+}
+
+// The store deletes files, so it takes no folder that holds anyone else's.
+Result<File> Claim(const std::string& folder) {
+  const std::string path = JoinPath(folder, kFormatFile);
+  DB_TRY(MakeFolders(folder));
+  if (!IsFile(path)) {
+    DB_ASSIGN(std::vector<FolderEntry> entries, ListFolder(folder));
+    std::erase_if(entries, [](const FolderEntry& entry) { return entry.name == "lost+found"; });
+    if (!entries.empty()) {
+      return Error("folder-in-use", fmt::format("{} holds files, and is not a store", folder),
+                   "give --store a new or empty folder");
+    }
+    DB_TRY(WriteFile(path, kFormat));
+  }
+  DB_ASSIGN(const Bytes format, ReadFile(path));
+  if (format != kFormat) {
+    return Error("newer-format", fmt::format("{} is a store of another version", folder),
+                 "upgrade DataBuild, or give --store another folder");
+  }
+  DB_ASSIGN(File lock, File::OpenToWrite(path));
+  DB_ASSIGN(const bool taken, lock.TryLock());
+  if (taken) return lock;
+  return Error("folder-in-use", fmt::format("another worker is using {}", folder),
+               "give each worker a store of its own");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<DiskStore>> DiskStore::Open(const std::string& folder, Limits limits) {
+  DB_ASSIGN(File lock, Claim(folder));
+  std::unique_ptr<DiskStore> store(new DiskStore(folder, limits, std::move(lock)));
+  DB_TRY(RemovePath(store->ScratchFolder()));
+  DB_TRY(MakeFolders(store->ScratchFolder()));
+  DB_TRY(store->Load());
+  DB_TRY(store->LoadReservations());
+  store->Trim();
+  return store;
+}
+
+std::string DiskStore::PathOf(Area area, const Digest& digest) const {
+  const std::string hex = digest.Hex();
+  return fmt::format("{}/{}/{:.2}/{}", folder_, area == Area::kBlobs ? "cas" : "ac", hex, hex);
+}
+
+std::string DiskStore::ReservationPath(const Digest& key) const {
+  return folder_ + "/reserved/" + key.Hex();
+}
+
+Status DiskStore::Load() {
+  std::vector<Entry> found;
+  for (const Area area : {Area::kBlobs, Area::kResults}) {
+    for (int first = 0; first < 256; ++first) {
+      const std::string bucket(FolderOf(PathOf(area, {{static_cast<uint8_t>(first)}})));
+      if (!IsFolder(bucket)) continue;
+      DB_ASSIGN(const std::vector<FolderEntry> files, ListFolder(bucket));
+      for (const auto& [name, status] : files) {
+        if (const std::optional<Digest> digest = Digest::Parse(name)) {
+          found.push_back({area, *digest, status.size, status.modified, status.modified});
+        } else if (name.ends_with(".tmp")) {
+          DB_TRY(RemovePath(JoinPath(bucket, name)));
+        }
+      }
+    }
+  }
+  std::ranges::sort(found, {}, &Entry::used);
+  for (const Entry& entry : found) Add(entry);
+  return {};
+}
+
+Status DiskStore::LoadReservations() {
+  const std::string folder(FolderOf(ReservationPath({})));
+  if (!IsFolder(folder)) return {};
+  DB_ASSIGN(const std::vector<FolderEntry> files, ListFolder(folder));
+  for (const FolderEntry& file : files) {
+    const std::optional<Digest> key = Digest::Parse(file.name);
+    if (!key) continue;
+    DB_ASSIGN(const Bytes list, ReadFile(ReservationPath(*key)));
+    Hold(Area::kResults, *key, 1);
+    for (const Digest& digest : DigestsIn(list)) Hold(Area::kBlobs, digest, 1);
+  }
+  return {};
+}
+
+void DiskStore::Add(const Entry& entry) {
+  const auto [place, is_new] = IndexOf(entry.area).try_emplace(entry.digest);
+  if (is_new) place->second = evictable_.insert(evictable_.end(), {entry.area, entry.digest});
+  Entry& known = *place->second;
+  const uint64_t growth = Footprint(entry.size) - Footprint(known.size);
+  usage_.bytes += growth;
+  if (known.reservations > 0) usage_.reserved_bytes += growth;
+  known = {entry.area, entry.digest, entry.size, entry.used, entry.stamped, known.reservations};
+  ListOf(known).splice(ListOf(known).end(), ListOf(known), place->second);
+}
+
+const DiskStore::Entry* DiskStore::Use(Area area, const Digest& digest) {
+  const auto found = IndexOf(area).find(digest);
+  if (found == IndexOf(area).end() || found->second->size == 0) return nullptr;
+  Entry& entry = *found->second;
+  entry.used = WallClock();
+  if (entry.used - entry.stamped > kStampInterval.count()) {
+    TouchFile(PathOf(area, digest));
+    entry.stamped = entry.used;
+  }
+  ListOf(entry).splice(ListOf(entry).end(), ListOf(entry), found->second);
+  return &entry;
+}
+
+// A reserved entry stays, with size 0, so that it is held again when it is uploaded again.
+void DiskStore::Drop(Area area, const Digest& digest) {
+  static_cast<void>(RemovePath(PathOf(area, digest)));
+  Add({area, digest});
+  const auto found = IndexOf(area).find(digest);
+  if (found->second->reservations > 0) return;
+  evictable_.erase(found->second);
+  IndexOf(area).erase(found);
+}
+
+void DiskStore::Hold(Area area, const Digest& digest, int change) {
+  if (!IndexOf(area).contains(digest)) Add({area, digest});
+  const Entries::iterator entry = IndexOf(area).at(digest);
+  Entries& before = ListOf(*entry);
+  if (entry->reservations > 0) usage_.reserved_bytes -= Footprint(entry->size);
+  entry->reservations = std::max<int64_t>(int64_t{entry->reservations} + change, 0);
+  if (entry->reservations > 0) usage_.reserved_bytes += Footprint(entry->size);
+  if (change < 0) entry->used = WallClock();
+  ListOf(*entry).splice(ListOf(*entry).end(), before, entry);
+}
+
+void DiskStore::Evict() {
+  const int64_t oldest = WallClock() - limits_.age.count();
+  while (!evictable_.empty() &&
+         (usage_.bytes > limits_.bytes || evictable_.front().used < oldest)) {
+    const Entry entry = evictable_.front();
+    Drop(entry.area, entry.digest);
+  }
+}
+
+void DiskStore::Trim() {
+  const std::lock_guard lock(mutex_);
+  Evict();
+}
+
+DiskStore::Usage DiskStore::usage() {
+  const std::lock_guard lock(mutex_);
+  return usage_;
+}
+
+bool DiskStore::Has(const BlobId& id) {
+  if (id.size == 0) return id == BlobId::Of("");
+  const std::lock_guard lock(mutex_);
+  const Entry* entry = Use(Area::kBlobs, id.digest);
+  if (entry == nullptr || entry->size != id.size) return false;
+  const std::optional<FileStatus> status = StatusOf(PathOf(Area::kBlobs, id.digest));
+  if (status && status->size == id.size) return true;
+  Drop(Area::kBlobs, id.digest);
+  return false;
+}
+
+Status DiskStore::Read(const BlobId& id, const ByteSink& sink) {
+  if (!Has(id)) return Missing(id.digest);
+  if (id.size == 0) return {};
+  const Result<File> file = File::OpenToRead(PathOf(Area::kBlobs, id.digest));
+  if (!file.ok()) return Missing(id.digest);
+  Sha256Stream hasher;
+  DB_TRY(file->Stream([&](ByteView piece) {
+    hasher.Update(piece);
+    return sink(piece);
+  }));
+  if (hasher.Finish() == id.digest) return {};
+  const std::lock_guard lock(mutex_);
+  Drop(Area::kBlobs, id.digest);
+  return Missing(id.digest);
+}
+
+Result<Bytes> DiskStore::Get(const BlobId& id) {
+  Bytes bytes;
+  DB_TRY(Read(id, [&](ByteView piece) {
+    bytes += piece;
+    return Status();
+  }));
+  return bytes;
+}
+
+Status DiskStore::CheckRoom(uint64_t size) {
+  if (size <= limits_.bytes && Footprint(size) + usage().reserved_bytes <= limits_.bytes) return {};
+  return Error("store-full",
+               fmt::format("{} bytes do not fit in the store; raise --store-size", size), "");
+}
+
+Status DiskStore::Publish(AtomicFile& file, Area area, const Digest& digest, uint64_t size) {
+  // Under the lock, so that no eviction falls between the rename and the entry.
+  const std::lock_guard lock(mutex_);
+  DB_TRY(file.Publish(Durability::kLazy));
+  Add({area, digest, size, WallClock(), WallClock()});
+  Evict();
+  return {};
+}
+
+Status DiskStore::Write(const BlobId& id, const ByteSource& source) {
+  if (id == BlobId::Of("")) return {};
+  DB_TRY(CheckRoom(id.size));
+  const Diagnostic wrong =
+      Error("wrong-digest", fmt::format("the bytes are not blob {}", id.digest.Hex()), "");
+  DB_ASSIGN(AtomicFile file, AtomicFile::Create(PathOf(Area::kBlobs, id.digest)));
+  Sha256Stream hasher;
+  uint64_t size = 0;
+  DB_TRY(source([&](ByteView piece) -> Status {
+    if ((size += piece.size()) > id.size) return wrong;
+    hasher.Update(piece);
+    return file.Append(piece);
+  }));
+  if (BlobId{hasher.Finish(), size} != id) return wrong;
+  return Publish(file, Area::kBlobs, id.digest, size);
+}
+
+// A result's file starts with the digest of the rest.
+std::optional<Bytes> DiskStore::GetResult(const Digest& key) {
+  const std::lock_guard lock(mutex_);
+  if (Use(Area::kResults, key) == nullptr) return std::nullopt;
+  const Result<Bytes> file = ReadFile(PathOf(Area::kResults, key));
+  if (!file.ok() || file->size() < sizeof(Digest)) return std::nullopt;
+  Bytes result = file->substr(sizeof(Digest));
+  return file->starts_with(Sha256(result).view()) ? std::optional(std::move(result)) : std::nullopt;
+}
+
+Status DiskStore::PutResult(const Digest& key, ByteView result) {
+  const Bytes bytes = Bytes(Sha256(result).view()).append(result);
+  DB_TRY(CheckRoom(bytes.size()));
+  DB_ASSIGN(AtomicFile file, AtomicFile::Create(PathOf(Area::kResults, key)));
+  DB_TRY(file.Append(bytes));
+  return Publish(file, Area::kResults, key, bytes.size());
+}
+
+Status DiskStore::Reserve(const Digest& key, ByteView result, std::vector<Digest> blobs) {
+  const std::lock_guard one_at_a_time(reserving_);
+  std::erase(blobs, Sha256(""));
+  const auto hold = [&](const std::vector<Digest>& digests, int change) {
+    const std::lock_guard lock(mutex_);
+    Hold(Area::kResults, key, change);
+    for (const Digest& digest : digests) Hold(Area::kBlobs, digest, change);
+  };
+  const auto record = [&]() -> Status {
+    Bytes list;
+    for (const Digest& digest : blobs) {
+      const std::lock_guard lock(mutex_);
+      if (Use(Area::kBlobs, digest) == nullptr) {
+        return Error("store-full",
+                     "the store has already evicted some of this build; raise --store-size", "");
+      }
+      list += digest.view();
+    }
+    DB_TRY(PutResult(key, result));
+    DB_TRY(SyncFileSystem(folder_));
+    return WriteFile(ReservationPath(key), list);
+  };
+  const Result<Bytes> earlier = ReadFile(ReservationPath(key));
+  hold(blobs, 1);
+  Status recorded = record();
+  if (!recorded.ok()) hold(blobs, -1);
+  if (recorded.ok() && earlier.ok()) hold(DigestsIn(*earlier), -1);
+  return recorded;
+}
+
+}  // namespace databuild

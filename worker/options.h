@@ -1,0 +1,32 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace databuild {
+
+/// The command line of `databuild-worker`. Paths are absolute, or empty for none.
+struct WorkerOptions {
+  /// `run`, rather than the server.
+  bool runs_batch = false;
+  std::string tools_file;
+  /// For `run`, 0 is no limit.
+  uint64_t job_memory = 0;
+  int64_t job_seconds = 0;
+
+  std::string listen;
+  std::string store;
+  uint64_t store_size = uint64_t{50} << 30;
+  int64_t keep_days = 60;
+  /// 0 for a cache that runs no jobs.
+  uint32_t slots = 0;
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string tokens_file;
+  bool insecure = false;
+};
+
+/// Fills in `options`. Returns an exit status instead when it has printed help or an error.
+std::optional<int> ParseWorkerOptions(int argc, const char* const* argv, WorkerOptions& options);
+
+}  // namespace databuild
