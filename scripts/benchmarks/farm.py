@@ -69,10 +69,14 @@ def compare_with_one_core(bench: Bench) -> None:
 
     with worker(bench, "jobs", "taskset", "-c", str(cores[1])) as remote:
         alone, helped = case("one core"), case("one core and a worker", "--distribute", remote)
-        bench.measure([alone, helped])
+        # The most that a second core can give on this machine.
+        both = Case("two cores, no farm", ["taskset", "-c", f"{cores[0]},{cores[1]}",
+                                           *bench.build_command()],
+                    project, lambda out: compiled(out) in jobs, alone.prepare)
+        bench.measure([alone, helped, both])
     count = jobs.pop()
     print(f"{count} textures, of {min(alone.seconds) / count:.2f} s each on average.\n")
-    report([alone, helped], [(alone, helped)])
+    report([alone, helped, both], [(alone, helped), (alone, both)])
 
 
 def compare_with_compiling(bench: Bench, project: Path, remote: str) -> None:
