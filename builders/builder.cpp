@@ -17,6 +17,11 @@ Result<ScanOutput> Builder::Scan(const ScanInput&) const { return ScanOutput{}; 
 
 Result<SplitOutput> Builder::Split(const Job&) const { return SplitOutput{}; }
 
+Result<Bytes> Builder::Flatten(const Job&) const {
+  return Error("builder-crashed", fmt::format("the {} builder cannot flatten", info_.type),
+               "correct the builder");
+}
+
 Cost Builder::Estimate(ByteView, uint64_t size, const Settings&) const {
   return {.microseconds = size / 50, .memory_bytes = size * 8};
 }

@@ -65,7 +65,12 @@ struct BuilderInfo {
   std::vector<std::string> facts;
   /// Its jobs cost enough to be worth sending to a worker, which has this builder too.
   bool distributable = false;
+  /// Whether Flatten works.
+  bool flattens = false;
 };
+
+/// No file's name can end with it.
+inline constexpr std::string_view kFlattenedSuffix = "/flattened";
 
 /// A guess that orders jobs and keeps them within the memory budget.
 struct Cost {
@@ -100,6 +105,11 @@ class Builder {
   virtual Result<SplitOutput> Split(const Job& job) const;
 
   virtual Result<CompileOutput> Compile(const Job& job) const = 0;
+
+  /// For a builder whose dependencies form chains, such as `$base`: bytes that stand for the job's
+  /// asset and all below it. A later job may have them, as a file with kFlattenedSuffix, in place
+  /// of that dependency, and must give the same output. So a chain of any depth takes linear time.
+  virtual Result<Bytes> Flatten(const Job& job) const;
 
   /// From a file's size and first bytes. Never isolated, so it must not call an outside decoder.
   virtual Cost Estimate(ByteView head, uint64_t size, const Settings& options) const;

@@ -27,6 +27,10 @@ struct FixedHash {
 
   bool operator==(const FixedHash&) const = default;
   std::strong_ordering operator<=>(const FixedHash& other) const {
+    // The first bytes nearly always decide, and comparing them needs no call.
+    const uint64_t ours = __builtin_bswap64(LoadRaw<uint64_t>(view(), 0));
+    const uint64_t theirs = __builtin_bswap64(LoadRaw<uint64_t>(other.view(), 0));
+    if (ours != theirs) return ours <=> theirs;
     return std::memcmp(bytes.data(), other.bytes.data(), N) <=> 0;
   }
   DATABUILD_FIELDS(bytes)

@@ -23,6 +23,9 @@ concept WireRecord = requires(T& record) {
 
 class WireWriter {
  public:
+  /// Room for a usual record, which would otherwise grow through five allocations.
+  WireWriter() { out_.reserve(kUsualSize); }
+
   template <typename... T>
   WireWriter& Add(const T&... values) {
     (Put(values), ...);
@@ -73,6 +76,8 @@ class WireWriter {
     std::apply([this](const auto&... fields) { this->Add(fields...); }, record.Fields());
   }
 
+  static constexpr size_t kUsualSize = 239;
+
   Bytes out_;
 };
 
@@ -86,6 +91,7 @@ class WireReader {
     return *this;
   }
   bool done() const { return ok_ && rest_.empty(); }
+  bool has_more() const { return ok_ && !rest_.empty(); }
 
  private:
   ByteView Take(uint64_t size) {

@@ -6,28 +6,6 @@
 #include <set>
 
 namespace databuild {
-namespace {
-
-// The entries of the shards that `other` lacks.
-Result<std::vector<ManifestEntry>> ReadExcept(const ManifestReader& manifest,
-                                              const ManifestRoot& other) {
-  std::set<Digest> shared;
-  for (const ManifestType& type : other.types) {
-    for (const ManifestShard& shard : type.shards) shared.insert(shard.digest);
-  }
-  std::vector<ManifestEntry> all;
-  for (const ManifestType& type : manifest.root().types) {
-    for (const ManifestShard& shard : type.shards) {
-      if (shared.contains(shard.digest)) continue;
-      DB_ASSIGN(std::vector<ManifestEntry> entries, manifest.ReadShard(shard));
-      std::ranges::move(entries, std::back_inserter(all));
-    }
-  }
-  return all;
-}
-
-}  // namespace
-
 Result<ManifestReader> ManifestReader::Open(ByteView root, BlobStore& store) {
   ManifestReader reader;
   DB_ASSIGN(reader.root_, DecodeManifestRoot(root));
@@ -47,7 +25,23 @@ Result<std::vector<ManifestEntry>> ManifestReader::ReadShard(const ManifestShard
   return DecodeManifestShard(bytes);
 }
 
-Result<std::vector<ManifestEntry>> ManifestReader::ReadAll() const { return ReadExcept(*this, {}); }
+Result<std::vector<ManifestEntry>> ManifestReader::ReadExcept(const ManifestRoot& other) const {
+  std::set<Digest> shared;
+  for (const ManifestType& type : other.types) {
+    for (const ManifestShard& shard : type.shards) shared.insert(shard.digest);
+  }
+  std::vector<ManifestEntry> all;
+  for (const ManifestType& type : root_.types) {
+    for (const ManifestShard& shard : type.shards) {
+      if (shared.contains(shard.digest)) continue;
+      DB_ASSIGN(std::vector<ManifestEntry> entries, ReadShard(shard));
+      std::ranges::move(entries, std::back_inserter(all));
+    }
+  }
+  return all;
+}
+
+Result<std::vector<ManifestEntry>> ManifestReader::ReadAll() const { return ReadExcept({}); }
 
 Result<std::optional<ManifestEntry>> ManifestReader::FindId(uint32_t id) const {
   for (const ManifestType& type : root_.types) {
@@ -62,8 +56,8 @@ Result<std::optional<ManifestEntry>> ManifestReader::FindId(uint32_t id) const {
 
 Result<std::vector<ManifestChange>> Diff(const ManifestReader& before,
                                          const ManifestReader& after) {
-  DB_ASSIGN(auto old_entries, ReadExcept(before, after.root()));
-  DB_ASSIGN(auto new_entries, ReadExcept(after, before.root()));
+  DB_ASSIGN(auto old_entries, before.ReadExcept(after.root()));
+  DB_ASSIGN(auto new_entries, after.ReadExcept(before.root()));
   std::map<Guid, ManifestChange> pairs;
   for (ManifestEntry& entry : old_entries) pairs[entry.guid].before.emplace(entry);
   for (ManifestEntry& entry : new_entries) pairs[entry.guid].after.emplace(entry);

@@ -23,6 +23,8 @@ class ManifestReader {
   Result<std::vector<ManifestEntry>> ReadShard(const ManifestShard& shard) const;
   /// In GUID order.
   Result<std::vector<ManifestEntry>> ReadAll() const;
+  /// In GUID order, the entries of the shards that `other` lacks.
+  Result<std::vector<ManifestEntry>> ReadExcept(const ManifestRoot& other) const;
   /// Ids are unique across types. Reads one shard of each type at most.
   Result<std::optional<ManifestEntry>> FindId(uint32_t id) const;
 

@@ -8,14 +8,16 @@ namespace databuild {
 namespace {
 
 constexpr size_t kLargeBlob = size_t{256} << 10;
-constexpr size_t kMaxBatchBytes = size_t{64} << 20;
+constexpr size_t kMaxBatchBytes = size_t{96} << 20;
+constexpr size_t kEntryBytes = 112;
+constexpr size_t kFilterBits = size_t{1} << 26;
 constexpr std::chrono::milliseconds kFlushInterval(500);
 
 constexpr DatabaseSchema kSchema = {
     .version = 1,
     .pragmas =
         "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-        "PRAGMA cache_size=-524288; PRAGMA journal_size_limit=16777216;",
+        "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=16777216;",
     .tables = R"sql(
       CREATE TABLE store(identity BLOB NOT NULL, newest_pack INTEGER NOT NULL);
       INSERT INTO store VALUES(randomblob(16), 0);
@@ -26,10 +28,34 @@ constexpr DatabaseSchema kSchema = {
       CREATE TABLE compiled_references(key BLOB PRIMARY KEY, entries BLOB) WITHOUT ROWID;
     )sql"};
 
+// In key order, so that a sorted batch sweeps the filter.
+size_t FilterBitOf(ByteView key) {
+  return uint64_t{__builtin_bswap32(LoadRaw<uint32_t>(key, 0))} * kFilterBits >> 32;
+}
+
 }  // namespace
 
 BranchlessStore::BranchlessStore(const std::string& folder, std::unique_ptr<Database> database)
-    : files_(folder), database_(std::move(database)), next_flush_(Clock::now() + kFlushInterval) {}
+    : files_(folder),
+      database_(std::move(database)),
+      began_empty_(database_->QueryInt("SELECT 1 FROM blobs LIMIT 1") == 0 &&
+                   database_->QueryInt("SELECT 1 FROM scans LIMIT 1") == 0),
+      next_flush_(Clock::now() + kFlushInterval) {}
+
+bool BranchlessStore::MayHaveStored(ByteView key) const {
+  return !began_empty_ || (!written_.empty() && written_[FilterBitOf(key)]);
+}
+
+void BranchlessStore::NoteStored(ByteView key) {
+  if (!began_empty_) return;
+  written_.resize(kFilterBits);
+  written_[FilterBitOf(key)] = true;
+}
+
+void BranchlessStore::Grow(size_t bytes) {
+  batch_.bytes += bytes + kEntryBytes;
+  if (batch_.bytes > kMaxBatchBytes) failure_ = FlushLocked();
+}
 
 Result<std::unique_ptr<BranchlessStore>> BranchlessStore::Open(const std::string& folder) {
   DB_ASSIGN(auto database, Database::Open(folder + "/branchless.db", kSchema));
@@ -45,9 +71,7 @@ Bytes BranchlessStore::Identity() {
 }
 
 std::optional<BlobPlace> BranchlessStore::Locate(const Digest& digest) {
-  if (const auto found = batch_.large_blobs.find(digest); found != batch_.large_blobs.end()) {
-    return found->second;
-  }
+  if (const BlobPlace* place = batch_.large_blobs.Find(digest)) return *place;
   // Reads share a transaction until the next flush: locking for each would double their cost.
   database_->Begin();
   Rows row = database_->Query("SELECT pack, start, size FROM blobs WHERE digest = ?", digest);
@@ -57,7 +81,7 @@ std::optional<BlobPlace> BranchlessStore::Locate(const Digest& digest) {
 }
 
 bool BranchlessStore::Holds(const Digest& digest) {
-  if (batch_.small_blobs.contains(digest)) return true;
+  if (batch_.small_blobs.Find(digest) != nullptr) return true;
   const std::optional<BlobPlace> place = Locate(digest);
   return place && files_.Holds(digest, *place);
 }
@@ -69,8 +93,8 @@ bool BranchlessStore::Has(const Digest& digest) {
 
 Status BranchlessStore::Stream(const Digest& digest, const ByteSink& sink) {
   std::unique_lock lock(mutex_);
-  if (const auto found = batch_.small_blobs.find(digest); found != batch_.small_blobs.end()) {
-    const Bytes bytes = batch_.pack.substr(found->second.offset, found->second.size);
+  if (const BlobPlace* waiting = batch_.small_blobs.Find(digest)) {
+    const Bytes bytes = batch_.pack.substr(waiting->offset, waiting->size);
     lock.unlock();
     return sink(bytes);
   }
@@ -98,10 +122,12 @@ Result<Digest> BranchlessStore::Put(ByteView bytes) {
     return digest;
   }
   const std::lock_guard lock(mutex_);
-  if (Holds(digest)) return digest;
-  batch_.small_blobs.emplace(digest, BlobPlace{0, batch_.pack.size(), bytes.size()});
+  if (MayHaveStored(digest.view()) ? Holds(digest) : batch_.small_blobs.Find(digest) != nullptr)
+    return digest;
+  batch_.small_blobs[digest] = {0, batch_.pack.size(), bytes.size()};
   batch_.pack += bytes;
-  if (batch_.pack.size() > kMaxBatchBytes) DB_TRY(FlushLocked());
+  Grow(bytes.size());
+  DB_TRY(failure_);
   return digest;
 }
 
@@ -109,15 +135,14 @@ Status BranchlessStore::PutStream(const Digest& digest, const ByteSource& source
   if (Has(digest)) return {};
   DB_ASSIGN(const BlobPlace place, files_.WriteLarge(digest, source));
   const std::lock_guard lock(mutex_);
-  batch_.large_blobs.emplace(digest, place);
+  batch_.large_blobs[digest] = place;
   return {};
 }
 
 std::optional<StoredResult> BranchlessStore::FindResult(const Hash& key) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = batch_.results.find(key); found != batch_.results.end()) {
-    return found->second;
-  }
+  if (const StoredResult* waiting = batch_.results.Find(key)) return *waiting;
+  if (!MayHaveStored(key.view())) return std::nullopt;
   database_->Begin();
   Rows row = database_->Query(
       "SELECT result, entries FROM compiled_assets LEFT JOIN compiled_references USING(key) "
@@ -128,31 +153,37 @@ std::optional<StoredResult> BranchlessStore::FindResult(const Hash& key) {
 }
 
 void BranchlessStore::AddResult(const Hash& key, StoredResult result) {
+  result.result.shrink_to_fit();
+  result.references.shrink_to_fit();
+  const size_t bytes = result.result.size() + result.references.size();
   const std::lock_guard lock(mutex_);
-  batch_.results.insert_or_assign(key, std::move(result));
+  batch_.results[key] = std::move(result);
+  Grow(bytes);
 }
 
 std::optional<Bytes> BranchlessStore::FindScan(const Hash& key) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = batch_.scans.find(key); found != batch_.scans.end()) return found->second;
+  if (const Bytes* waiting = batch_.scans.Find(key)) return *waiting;
+  if (!MayHaveStored(key.view())) return std::nullopt;
   database_->Begin();
   return database_->QueryBlob("SELECT scan FROM scans WHERE key = ?", key);
 }
 
 void BranchlessStore::AddScan(const Hash& key, Bytes scan) {
   const std::lock_guard lock(mutex_);
-  batch_.scans.insert_or_assign(key, std::move(scan));
+  Grow((batch_.scans[key] = std::move(scan)).capacity());
 }
 
 Status BranchlessStore::WriteBlobs() {
   const auto record = [&](const Digest& digest, int64_t pack, uint64_t offset, uint64_t size) {
     database_->Run("REPLACE INTO blobs VALUES(?, ?, ?, ?)", digest, pack, offset, size);
+    NoteStored(digest.view());
   };
   std::vector<Digest> large;
-  for (const auto& [digest, place] : batch_.large_blobs) {
+  batch_.large_blobs.InOrder([&](const Digest& digest, const BlobPlace& place) {
     large.push_back(digest);
     record(digest, 0, 0, place.size);
-  }
+  });
   DB_TRY(files_.SyncLarge(large));
   if (batch_.small_blobs.empty()) return {};
 
@@ -160,9 +191,9 @@ Status BranchlessStore::WriteBlobs() {
   DB_TRY(database_->status());
   DB_ASSIGN(const BlobPlace start, files_.AppendToPack(newest, batch_.pack));
   database_->Run("UPDATE store SET newest_pack = ?", start.pack);
-  for (const auto& [digest, place] : batch_.small_blobs) {
+  batch_.small_blobs.InOrder([&](const Digest& digest, const BlobPlace& place) {
     record(digest, start.pack, start.offset + place.offset, place.size);
-  }
+  });
   return {};
 }
 
@@ -178,14 +209,16 @@ Status BranchlessStore::FlushLocked() {
   database_->BeginWrite();
   failure_ = WriteBlobs();
   DB_TRY(failure_);
-  for (const auto& [key, scan] : batch_.scans) {
+  batch_.scans.InOrder([&](const Hash& key, const Bytes& scan) {
     database_->Run("REPLACE INTO scans VALUES(?, ?)", key, scan);
-  }
-  for (const auto& [key, stored] : batch_.results) {
+    NoteStored(key.view());
+  });
+  batch_.results.InOrder([&](const Hash& key, const StoredResult& stored) {
+    NoteStored(key.view());
     database_->Run("REPLACE INTO compiled_assets VALUES(?, ?)", key, stored.result);
-    if (stored.references.empty()) continue;
+    if (stored.references.empty()) return;
     database_->Run("REPLACE INTO compiled_references VALUES(?, ?)", key, stored.references);
-  }
+  });
   DB_TRY(database_->Commit());
   batch_ = {};
   next_flush_ =

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "core/flat_map.h"
 #include "store/blob_files.h"
 #include "store/blob_store.h"
 #include "store/database.h"
@@ -49,10 +50,12 @@ class BranchlessStore final : public BlobStore {
   struct Batch {
     Bytes pack;
     /// Offsets are into `pack`.
-    std::map<Digest, BlobPlace> small_blobs;
-    std::map<Digest, BlobPlace> large_blobs;
-    std::map<Hash, StoredResult> results;
-    std::map<Hash, Bytes> scans;
+    FlatMap<Digest, BlobPlace> small_blobs;
+    FlatMap<Digest, BlobPlace> large_blobs;
+    FlatMap<Hash, StoredResult> results;
+    FlatMap<Hash, Bytes> scans;
+    /// Roughly, of all the above.
+    size_t bytes = 0;
   };
 
   BranchlessStore(const std::string& folder, std::unique_ptr<Database> database);
@@ -61,11 +64,19 @@ class BranchlessStore final : public BlobStore {
   bool Holds(const Digest& digest);
   Status FlushLocked();
   Status WriteBlobs();
+  void Grow(size_t bytes);
+  /// False when the database is known to lack the key.
+  bool MayHaveStored(ByteView key) const;
+  void NoteStored(ByteView key);
 
   BlobFiles files_;
   std::mutex mutex_;  // Guards all below.
   std::unique_ptr<Database> database_;
   Batch batch_;
+  /// A store that was empty when opened needs no query for a key that this process has not written.
+  /// That overlooks another process's results, which costs a compile and nothing else.
+  bool began_empty_;
+  std::vector<bool> written_;
   Status failure_;
   Clock::time_point next_flush_;
 };

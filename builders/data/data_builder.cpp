@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "builders/data/derivation.h"
+#include "builders/data/inheritance.h"
 #include "builders/data/instance.h"
 #include "builders/data/instance_file.h"
 #include "core/text.h"
@@ -25,7 +26,9 @@ BuilderInfo Describe(const schema::AssetType& type, const schema::Fingerprint& f
                    .isolated = derivation.builder != nullptr,
                    .specializes = type.specializes,
                    .owner = type.owner,
-                   .makes_packages = type.package.has_value()};
+                   .makes_packages = type.package.has_value(),
+                   // A derived builder may read any file of the chain.
+                   .flattens = derivation.builder == nullptr};
   if (derivation.builder) info.versions["plugin"] = derivation.digest;
   return info;
 }
@@ -77,6 +80,10 @@ class DataBuilder : public Builder {
     if (std::ranges::none_of(output.diagnostics, is_error))
       DB_TRY(Encode(instance, job.options, output));
     return output;
+  }
+
+  Result<Bytes> Flatten(const Job& job) const override {
+    return FlattenInstance(*schema_, type_, job);
   }
 
   Cost Estimate(ByteView, uint64_t size, const Settings&) const override {

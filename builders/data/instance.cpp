@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "builders/data/instance_file.h"
+#include "builders/data/inheritance.h"
 #include "builders/data/resolve_reference.h"
 #include "schema/type_traits.h"
 #include "schema/value_checks.h"
@@ -23,50 +23,18 @@ void PlaceInherited(Json& value, Position base_at) {
 
 }  // namespace
 
-struct Instance::Layer {
-  const InputFile* file = nullptr;
-  Json fields;
-};
-
 Instance::Instance(const schema::Schema& schema, const schema::AssetType& type, const Job& job,
                    uint32_t file)
     : schema_(schema), job_(job), root_{{type.short_name}, schema::traits::RootType(type)} {
-  const Result<std::vector<Layer>> chain = ReadChain(file);
-  if (!chain.ok()) {
-    errors_.push_back(
-        InOwnFile({chain.error(), static_cast<schema::Origin>(kOwnFile + base_names_.size())}));
+  Inherited read = ReadOverBases(schema, root_, job, file);
+  base_names_ = std::move(read.base_names);
+  base_at_ = read.base_at;
+  if (read.broken) {
+    errors_.push_back(InOwnFile(std::move(read.faults.at(0))));
     return;
   }
-  value_ = schema::DefaultValue(schema, root_.type);
-  std::vector<ValueFault> faults;
-  for (size_t depth = chain->size(); depth-- > 0;) {
-    const Layer& layer = (*chain)[depth];
-    const PathResolver resolver(schema, *layer.file);
-    schema::ReadValue(
-        schema, root_, layer.fields,
-        {.origin = static_cast<schema::Origin>(kOwnFile + depth), .resolve = std::cref(resolver)},
-        value_, faults);
-  }
-  Check(faults);
-}
-
-Result<std::vector<Instance::Layer>> Instance::ReadChain(uint32_t file) {
-  std::vector<Layer> chain;
-  while (chain.size() < job_.files.size()) {
-    const InputFile& input = job_.files[file];
-    DB_ASSIGN(InstanceFile read, ReadInstanceFile(input.bytes, input.suffix));
-    chain.push_back({&input, std::move(read.fields)});
-    if (read.base.is_null()) return chain;
-    const InputLink* link = input.Find(LinkKind::kDependency, read.base.text);
-    if (link == nullptr || !link->file) {
-      return Error("data-reference", fmt::format("'{}' was not found", read.base.text),
-                   "correct the path, or add the file", read.base.at);
-    }
-    if (chain.size() == 1) base_at_ = read.base.at;
-    base_names_.push_back(std::move(read.base.text));
-    file = *link->file;
-  }
-  return Error("data-reference", "the bases form a cycle", "remove one $base");
+  value_ = std::move(read.value);
+  Check(read.faults);
 }
 
 void Instance::Check(std::vector<ValueFault>& faults) {
@@ -90,10 +58,10 @@ void Instance::Check(std::vector<ValueFault>& faults) {
 
 Diagnostic Instance::InOwnFile(ValueFault fault) const {
   Diagnostic& error = fault.diagnostic;
-  if (fault.origin <= kOwnFile || fault.origin - kOwnFile > base_names_.size()) return error;
+  if (!base_names_.contains(fault.origin)) return error;
   const std::string line = error.at.line > 0 ? fmt::format(", line {}", error.at.line) : "";
-  error.cause = fmt::format("in the base '{}'{}: {}", base_names_[fault.origin - kOwnFile - 1],
-                            line, error.cause);
+  error.cause =
+      fmt::format("in the base '{}'{}: {}", base_names_.at(fault.origin), line, error.cause);
   error.at = base_at_;
   return error;
 }

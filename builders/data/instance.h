@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,6 @@ class Instance {
   void Replace(const Json& edited);
 
  private:
-  struct Layer;
-
-  Result<std::vector<Layer>> ReadChain(uint32_t file);
   void Check(std::vector<schema::ValueFault>& faults);
   Diagnostic InOwnFile(schema::ValueFault fault) const;
 
@@ -36,8 +34,7 @@ class Instance {
   const Job& job_;
   /// The root class, as a field that is named for the asset type.
   schema::Field root_;
-  /// What each file of the chain gives as its `$base`, the instance's own first.
-  std::vector<std::string> base_names_;
+  std::map<schema::Origin, std::string> base_names_;
   Position base_at_;
   Json value_;
   std::vector<Diagnostic> errors_;

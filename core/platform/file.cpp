@@ -29,7 +29,14 @@ Diagnostic IoError(std::string_view verb, const std::string& path) {
 
 Result<File> File::OpenToRead(const std::string& path) {
   // O_NONBLOCK, so that a pipe put where a file was cannot hang a build.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  // Recording the access would write to the disk for every file that has changed. Only a file's
+  // owner may ask for that not to be done.
+  static std::atomic<int> no_access_time = O_NOATIME;
+  int descriptor = open(path.c_str(), no_access_time | O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0 && errno == EPERM) {
+    no_access_time = 0;
+    descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  }
   if (descriptor < 0) return IoError("open", path);
   return File(descriptor, path);
 }
@@ -76,6 +83,14 @@ Result<Bytes> File::ReadAt(uint64_t offset, size_t size) const {
   DB_ASSIGN(const size_t filled, Fill(offset, bytes.data(), size));
   bytes.resize(filled);
   return bytes;
+}
+
+Result<std::optional<Bytes>> File::ReadIfOfSize(size_t size) const {
+  Bytes bytes(size + 1, '\0');
+  const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), 0);
+  if (count < 0 && errno != EINTR) return IoError("read", path_);
+  bytes.pop_back();
+  return count == static_cast<ssize_t>(size) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 Status File::Stream(const ByteSink& sink) const {

@@ -28,6 +28,8 @@ class File {
   Result<uint64_t> Size() const;
   /// Fewer than `size` bytes only at the end of the file.
   Result<Bytes> ReadAt(uint64_t offset, size_t size) const;
+  /// The whole file in one system call, when it has the size that the caller expects.
+  Result<std::optional<Bytes>> ReadIfOfSize(size_t size) const;
   /// The whole file, in pieces of 1 MiB at most. Only the last is shorter.
   Status Stream(const ByteSink& sink) const;
   Status WriteAt(uint64_t offset, ByteView bytes);

@@ -23,7 +23,7 @@ class Analyzer {
         asset_(asset),
         analysis_(asset.analysis),
         builder_(workspace.BuilderOf(asset)),
-        version_(workspace.builders.VersionOf(asset.traits.type)) {}
+        version_(workspace.builders.VersionOf(asset.traits->type)) {}
 
   void Run() {
     analysis_ = {};
@@ -87,11 +87,11 @@ class Analyzer {
     for (Diagnostic& diagnostic : scan->diagnostics) Report(std::move(diagnostic), file);
     if (file == 0) analysis_.declared_stage = scan->stage;
     open_files_.push_back(file);
-    asset_.LinksAt(file).reserve(scan->requests.size());
-    for (Request& request : scan->requests) {
-      Link link = Follow(file, std::move(request));
-      asset_.LinksAt(file).push_back(std::move(link));
-    }
+    std::vector<Link> links;
+    links.reserve(scan->requests.size());
+    analysis_.lookups.reserve(scan->requests.size());
+    for (Request& request : scan->requests) links.push_back(Follow(file, std::move(request)));
+    (file == 0 ? analysis_.links : analysis_.includes[file - 1].links).Add(links);
     open_files_.pop_back();
   }
 
@@ -106,6 +106,9 @@ class Analyzer {
       link.guid = found.target->guid();
       link.target = link.request.kind == LinkKind::kDependency ? found.target->key
                                                                : KeyOf(link.guid.id(), {});
+      if (link.request.kind == LinkKind::kDependency)
+        analysis_.dependencies.push_back({*link.target});
+      analysis_.refers_to_raw |= link.RefersToRaw();
     }
     return link;
   }
@@ -168,7 +171,7 @@ class Analyzer {
       if (is_target(file) && analysis_.includes[file - 1].role == request.role) return file;
     }
     const auto file = static_cast<uint32_t>(asset_.tree_size());
-    analysis_.includes.push_back({target.file, target.traits.suffix, request.role});
+    analysis_.includes.push_back({target.file, target.traits->suffix, request.role});
     analysis_.includes.back().file.sidecar.clear();
     if (CheckReadable(file) && !request.role.empty()) Visit(file);
     return file;

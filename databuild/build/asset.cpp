@@ -3,8 +3,43 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "core/wire.h"
 
 namespace databuild {
+namespace {
+
+constexpr size_t kShortLinkBytes = 48;
+
+}  // namespace
+
+bool Link::RefersToRaw() const {
+  return guid.type() == kRawType &&
+         (request.kind == LinkKind::kReference || request.kind == LinkKind::kWeakReference);
+}
+
+void LinkList::Add(const std::vector<Link>& links) {
+  WireWriter out;
+  for (const Link& link : links) out.Add(link);
+  bytes_ += out.bytes();
+}
+
+std::vector<Link> LinkList::Unpack() const {
+  std::vector<Link> links;
+  links.reserve(bytes_.size() / kShortLinkBytes);
+  for (WireReader reader(bytes_); reader.has_more();) reader.Read(links.emplace_back());
+  return links;
+}
+
+const Traits& SharedTraits::operator*() const {
+  static const Traits kNone;
+  return traits_ != nullptr ? *traits_ : kNone;
+}
+
+std::tuple<Traits&> SharedTraits::Fields() {
+  const auto own = std::make_shared<Traits>();
+  traits_ = own;
+  return *own;
+}
 
 int64_t Group::Pack() const {
   return int64_t{type} << 48 | int64_t{excluded_regions} << 16 |
@@ -25,12 +60,12 @@ uint64_t Asset::NameHash() const { return Hash64(Fold(name())); }
 
 int64_t Asset::PackedGroup() const {
   return wanted || IsBlocked()
-             ? Group{traits.type, specialization(), stage, excluded_regions}.Pack()
+             ? Group{traits->type, specialization(), stage, excluded_regions}.Pack()
              : 0;
 }
 
 bool Asset::IsBlocked() const {
-  return HasErrors(traits.problems) ||
+  return HasErrors(traits->problems) ||
          std::ranges::any_of(analysis.problems, &Diagnostic::is_error, &Problem::diagnostic);
 }
 
@@ -39,19 +74,22 @@ const StoredPart* Asset::Replacement() const {
   return found == analysis.parts.end() ? nullptr : &*found;
 }
 
+Position Asset::PlaceOf(Guid target) const {
+  for (const Link& link : LinksAt(0)) {
+    if (link.guid == target) return link.request.at;
+  }
+  return {};
+}
+
 const SourceFile& Asset::FileAt(size_t index) const {
   return index == 0 ? file : analysis.includes[index - 1].file;
 }
 
 const std::string& Asset::SuffixAt(size_t index) const {
-  return index == 0 ? traits.suffix : analysis.includes[index - 1].suffix;
+  return index == 0 ? traits->suffix : analysis.includes[index - 1].suffix;
 }
 
-const std::vector<Link>& Asset::LinksAt(size_t index) const {
-  return index == 0 ? analysis.links : analysis.includes[index - 1].links;
-}
-
-std::vector<Link>& Asset::LinksAt(size_t index) {
+const LinkList& Asset::PackedLinksAt(size_t index) const {
   return index == 0 ? analysis.links : analysis.includes[index - 1].links;
 }
 

@@ -1,5 +1,6 @@
 // What the branch database remembers about one asset.
 #pragma once
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,17 +42,52 @@ struct Link {
   Guid guid;
   /// For an include: its index in the asset's tree.
   std::optional<uint32_t> file;
-  /// For a dependency.
-  std::optional<Hash> tree_hash;
 
-  DATABUILD_FIELDS(request, target, guid, file, tree_hash)
+  bool RefersToRaw() const;
+  DATABUILD_FIELDS(request, target, guid, file)
+};
+
+/// A file's links, kept encoded: as objects they would be half of a large project's memory.
+class LinkList {
+ public:
+  bool empty() const { return bytes_.empty(); }
+  void Add(const std::vector<Link>& links);
+  std::vector<Link> Unpack() const;
+
+  DATABUILD_FIELDS(bytes_)
+
+ private:
+  Bytes bytes_;
+};
+
+struct Dependency {
+  AssetKey key = 0;
+  Hash tree_hash;
+  DATABUILD_FIELDS(key, tree_hash)
+};
+
+/// Traits, which most assets have in common with their neighbours.
+class SharedTraits {
+ public:
+  SharedTraits() = default;
+  SharedTraits(Traits traits) : traits_(std::make_shared<const Traits>(std::move(traits))) {}
+
+  const Traits& operator*() const;
+  const Traits* operator->() const { return &**this; }
+
+  auto Fields() const { return std::tie(**this); }
+  /// For decoding into: they are no longer shared.
+  std::tuple<Traits&> Fields();
+
+ private:
+  std::shared_ptr<const Traits> traits_;
 };
 
 struct IncludedFile {
   SourceFile file;
   std::string suffix;
   std::string role;
-  std::vector<Link> links;
+  LinkList links;
 
   DATABUILD_FIELDS(file, suffix, role, links)
 };
@@ -98,7 +134,9 @@ struct Problem {
 
 /// What scanning, resolving and splitting found.
 struct Analysis {
-  std::vector<Link> links;
+  LinkList links;
+  /// One for each dependency link of the tree that was found.
+  std::vector<Dependency> dependencies;
   /// Entry `i` has index `i + 1` in the tree, whose first file is the asset's own.
   std::vector<IncludedFile> includes;
   std::vector<StoredPart> parts;
@@ -108,8 +146,10 @@ struct Analysis {
   std::optional<Environment> declared_stage;
   /// A builder failed, perhaps by accident, so every build tries again.
   bool retry = false;
-
-  DATABUILD_FIELDS(links, includes, parts, lookups, problems, declared_stage, retry)
+  /// A link refers to a Raw asset, which may be a feeder.
+  bool refers_to_raw = false;
+  DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
+                   refers_to_raw)
 };
 
 /// One reason why a source hash changed.
@@ -132,7 +172,7 @@ struct Asset {
   std::vector<SourceFile> twins;
   /// Identity::name, or empty when that is the path.
   std::string base_name;
-  Traits traits;
+  SharedTraits traits;
   /// Of the builder that analysed it.
   uint64_t builder_version = 0;
   Analysis analysis;
@@ -154,7 +194,7 @@ struct Asset {
 
   uint32_t id() const { return IdOf(key); }
   Specialization specialization() const { return Specialization::Unpack(key); }
-  Guid guid() const { return Guid::Make(traits.type, id()); }
+  Guid guid() const { return Guid::Make(traits->type, id()); }
   const std::string& name() const { return base_name.empty() ? file.path : base_name; }
   uint64_t NameHash() const;
   /// 0 when it is not built.
@@ -162,22 +202,24 @@ struct Asset {
   /// It fails without its builder being run.
   bool IsBlocked() const;
   const StoredPart* Replacement() const;
+  /// Where its own file first names `target`, if it does.
+  Position PlaceOf(Guid target) const;
 
   size_t tree_size() const { return analysis.includes.size() + 1; }
   const SourceFile& FileAt(size_t index) const;
   const std::string& SuffixAt(size_t index) const;
-  const std::vector<Link>& LinksAt(size_t index) const;
-  std::vector<Link>& LinksAt(size_t index);
+  const LinkList& PackedLinksAt(size_t index) const;
+  std::vector<Link> LinksAt(size_t index) const { return PackedLinksAt(index).Unpack(); }
 
   DATABUILD_FIELDS(origin, file, twins, base_name, traits, builder_version, analysis, stage,
                    excluded_regions, wanted, cyclic, tree_hash, source_hash, changes, changed_in)
 };
 
 /// Calls `visit` with each link of each file of the asset's tree.
-template <typename AssetType, typename Visit>
-void ForEachLink(AssetType& asset, const Visit& visit) {
+template <typename Visit>
+void ForEachLink(const Asset& asset, const Visit& visit) {
   for (size_t index = 0; index < asset.tree_size(); ++index) {
-    for (auto& link : asset.LinksAt(index)) visit(link);
+    for (const Link& link : asset.LinksAt(index)) visit(link);
   }
 }
 

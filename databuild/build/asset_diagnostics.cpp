@@ -15,9 +15,11 @@ namespace {
 constexpr std::string_view kPartFailed = "part-failed";
 // A deleted folder can leave any number of names missing, and each search reads a folder's rows.
 constexpr size_t kMaxSuggestions = 200;
+constexpr size_t kMaxNamesCompared = 200'000;
 
 const StoredPart* FindPart(const Asset& parent, const Asset& part) {
-  const auto link = std::ranges::find(parent.analysis.links, part.key, &Link::target);
+  const std::vector<Link> links = parent.LinksAt(0);
+  const auto link = std::ranges::find(links, part.key, &Link::target);
   const auto found =
       std::ranges::find(parent.analysis.parts, link->request.name, &StoredPart::name);
   return found == parent.analysis.parts.end() ? nullptr : &*found;
@@ -54,8 +56,9 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
 Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
   Diagnostic diagnostic = problem.diagnostic;
   if (problem.missing.empty()) return diagnostic;
-  if (nearest_.size() < kMaxSuggestions && !nearest_.contains(problem.missing)) {
-    nearest_[problem.missing] = NearestFile(workspace_, problem.missing);
+  if (nearest_.size() < kMaxSuggestions && names_compared_ < kMaxNamesCompared &&
+      !nearest_.contains(problem.missing)) {
+    nearest_[problem.missing] = NearestFile(workspace_, problem.missing, &names_compared_);
   }
   const auto found = nearest_.find(problem.missing);
   if (found != nearest_.end() && !found->second.empty()) {
@@ -65,7 +68,7 @@ Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
 }
 
 std::vector<Diagnostic> AssetDiagnostics::Of(const Asset& asset, const CompiledRow* row) {
-  std::vector<Diagnostic> diagnostics = asset.traits.problems;
+  std::vector<Diagnostic> diagnostics = asset.traits->problems;
   for (const Problem& problem : asset.analysis.problems)
     diagnostics.push_back(WithSuggestion(problem));
   if (row == nullptr) return diagnostics;

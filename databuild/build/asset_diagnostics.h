@@ -22,6 +22,7 @@ class AssetDiagnostics {
   Workspace& workspace_;
   /// By missing path.
   std::map<std::string, std::string> nearest_;
+  size_t names_compared_ = 0;
 };
 
 /// Removes repeats, and puts the errors last, where a terminal still shows them.

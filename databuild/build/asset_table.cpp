@@ -6,13 +6,10 @@
 #include <tuple>
 
 #include "databuild/build/branch_database.h"
+#include "databuild/build/pipeline.h"
 
 namespace databuild {
 namespace {
-
-auto PlaceIn(AssetTable::Family& family, AssetKey key) {
-  return std::ranges::find_if(family, [&](const auto& member) { return member->key >= key; });
-}
 
 std::vector<AssetKey> Keys(Rows rows) {
   std::vector<AssetKey> keys;
@@ -32,71 +29,85 @@ AssetTable::AssetTable(Database& database)
   }
 }
 
-AssetTable::Family& AssetTable::Load(uint32_t id) {
+AssetNode* AssetTable::Load(uint32_t id) {
+  if (all_loaded_) return families_.Find(id).value_or(nullptr);
   {
     const std::shared_lock lock(mutex_);
-    if (const auto found = families_.find(id); found != families_.end()) return found->second;
+    if (const std::optional<AssetNode*> found = families_.Find(id)) return *found;
   }
   const std::lock_guard lock(mutex_);
-  const auto [place, is_new] = families_.try_emplace(id);
-  if (!is_new || all_loaded_) return place->second;
+  if (const std::optional<AssetNode*> found = families_.Find(id)) return *found;
+  std::unique_ptr<AssetNode>* link = &families_.Add(id);
   const AssetKey first = KeyOf(id, {});
   Rows row = database_.Query("SELECT key, record FROM assets WHERE key >= ? AND key < ?", first,
                              first + (1 << Specialization::kBits));
   while (row.Next()) {
-    auto asset = std::make_unique<Asset>(DecodeRecord<Asset>(database_, row.Blob(1)));
-    asset->key = row.Int(0);
-    if (database_.status().ok()) place->second.push_back(std::move(asset));
+    auto node = std::make_unique<AssetNode>(AssetNode{DecodeRecord<Asset>(database_, row.Blob(1))});
+    node->key = row.Int(0);
+    if (database_.status().ok()) link = &(*link = std::move(node))->next_in_family;
   }
-  return place->second;
+  return *families_.Find(id);
 }
 
-const AssetTable::Family& AssetTable::FamilyOf(uint32_t id) { return Load(id); }
+Family AssetTable::FamilyOf(uint32_t id) { return Family(Load(id)); }
 
-const Asset* AssetTable::Find(AssetKey key) {
-  Family& family = Load(IdOf(key));
-  const auto place = PlaceIn(family, key);
-  return place != family.end() && (*place)->key == key ? place->get() : nullptr;
+AssetNode* AssetTable::FindNode(AssetKey key) {
+  AssetNode* node = Load(IdOf(key));
+  while (node != nullptr && node->key != key) node = node->next_in_family.get();
+  return node;
 }
 
-AssetTable::Edit& AssetTable::StartEdit(AssetKey key) {
-  const auto [index, is_first] = edit_index_.try_emplace(key, edits_.size());
-  if (is_first) {
-    const Asset* existing = Find(key);
-    edits_.push_back({key, existing != nullptr ? std::make_unique<Asset>(*existing) : nullptr});
-  }
-  return edits_[index->second];
+const Asset* AssetTable::Find(AssetKey key) { return FindNode(key); }
+
+std::unique_ptr<AssetNode>& AssetTable::LinkTo(AssetKey key) {
+  Load(IdOf(key));
+  std::unique_ptr<AssetNode>* link = &families_.Add(IdOf(key));
+  while (*link != nullptr && (*link)->key < key) link = &(*link)->next_in_family;
+  return *link;
+}
+
+bool AssetTable::IsEdited(AssetKey key) {
+  const AssetNode* node = FindNode(key);
+  return node != nullptr ? node->edit != AssetNode::kUnedited : removed_.contains(key);
+}
+
+uint32_t AssetTable::StartEdit(AssetKey key) {
+  const AssetNode* node = FindNode(key);
+  if (node != nullptr && node->edit != AssetNode::kUnedited) return node->edit;
+  if (const auto removed = removed_.find(key); removed != removed_.end()) return removed->second;
+  edits_.push_back({key, node != nullptr ? std::make_unique<Asset>(*node) : nullptr});
+  return static_cast<uint32_t>(edits_.size() - 1);
 }
 
 Asset& AssetTable::Change(AssetKey key) {
-  Edit& edit = StartEdit(key);
-  if (edit.after != nullptr) return *edit.after;
-  Family& family = Load(IdOf(key));
-  auto place = PlaceIn(family, key);
-  if (place == family.end() || (*place)->key != key) {
-    place = family.insert(place, std::make_unique<Asset>());
-    (*place)->key = key;
+  const uint32_t edit = StartEdit(key);
+  std::unique_ptr<AssetNode>& link = LinkTo(key);
+  if (link == nullptr || link->key != key) {
+    auto node = std::make_unique<AssetNode>();
+    node->key = key;
+    node->next_in_family = std::move(link);
+    link = std::move(node);
   }
-  edit.after = place->get();
-  return *edit.after;
+  link->edit = edit;
+  return *(edits_[edit].after = link.get());
 }
 
 void AssetTable::Remove(AssetKey key) {
-  StartEdit(key).after = nullptr;
-  std::erase_if(Load(IdOf(key)), [&](const auto& member) { return member->key == key; });
+  const uint32_t edit = StartEdit(key);
+  edits_[edit].after = nullptr;
+  removed_[key] = edit;
+  std::unique_ptr<AssetNode>& link = LinkTo(key);
+  if (link != nullptr && link->key == key) link = std::move(link->next_in_family);
 }
 
-void AssetTable::SaveEdit(const Edit& edit, std::vector<Reference>& references) {
-  const Bytes record = edit.after != nullptr ? Encode(*edit.after) : Bytes();
-  if (record == (edit.before != nullptr ? Encode(*edit.before) : Bytes())) return;
-
+void AssetTable::SaveEdit(const Edit& edit, ByteView record, std::deque<Reference>& references) {
   const auto account = [&](const Asset* asset, const Asset* other, bool added) {
     if (asset == nullptr) return;
     GroupState& group = groups_[asset->PackedGroup()];
     group = {group.assets + (added ? 1 : -1), next_generation()};
     for (const Lookup& lookup : asset->analysis.lookups) {
       if (other != nullptr && std::ranges::binary_search(other->analysis.lookups, lookup)) continue;
-      references.push_back({static_cast<int64_t>(lookup.name), lookup.kind, edit.key, added});
+      references.push_back({static_cast<int64_t>(lookup.name), edit.key, lookup.kind, added});
     }
   };
   account(edit.before.get(), edit.after, false);
@@ -109,19 +120,31 @@ void AssetTable::SaveEdit(const Edit& edit, std::vector<Reference>& references) 
 void AssetTable::Save() {
   // Rows go in twice as fast in key order.
   tbb::parallel_sort(edits_, [](const Edit& a, const Edit& b) { return a.key < b.key; });
-  std::vector<Reference> references;
-  for (const Edit& edit : edits_) SaveEdit(edit, references);
-  edits_.clear();
-  edit_index_ = {};
+  std::deque<Reference> references;
+  const auto encode_if_changed = [&](size_t index) {
+    const Edit& edit = edits_[index];
+    if (edit.after != nullptr) static_cast<AssetNode*>(edit.after)->edit = AssetNode::kUnedited;
+    Bytes record = edit.after != nullptr ? Encode(*edit.after) : Bytes();
+    const bool same = record == (edit.before != nullptr ? Encode(*edit.before) : Bytes());
+    return same ? std::nullopt : std::optional(std::move(record));
+  };
+  PrepareAndConsume(edits_.size(), encode_if_changed,
+                    [&](size_t index, const std::optional<Bytes>& record) {
+                      if (record) SaveEdit(edits_[index], *record, references);
+                    });
+  edits_ = std::vector<Edit>();
+  removed_.clear();
 
   tbb::parallel_sort(references, [](const Reference& a, const Reference& b) {
-    return std::tie(a.name, a.kind, a.user) < std::tie(b.name, b.kind, b.user);
+    return a.name != b.name   ? a.name < b.name
+           : a.kind != b.kind ? a.kind < b.kind
+                              : a.user < b.user;
   });
   for (const Reference& reference : references) {
     database_.Run(reference.added
                       ? "REPLACE INTO asset_references VALUES(?, ?, ?)"
                       : "DELETE FROM asset_references WHERE (name, kind, user) = (?, ?, ?)",
-                  reference.name, reference.kind, reference.user);
+                  reference.name, LookupKind{reference.kind}, AssetKey{reference.user});
   }
   bool changed = false;
   for (const auto& [group, state] : groups_) {

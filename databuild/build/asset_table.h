@@ -1,4 +1,5 @@
 #pragma once
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "databuild/build/asset.h"
+#include "databuild/build/family_index.h"
 #include "store/database.h"
 
 namespace databuild {
@@ -19,12 +21,9 @@ struct GroupState {
 };
 
 /// The branch's assets, loaded as they are asked for, and the edits to them until Save.
-/// Family and Find may be called from many threads at once; no other method may run beside them.
+/// FamilyOf and Find may be called from many threads at once; no other method may run beside them.
 class AssetTable {
  public:
-  /// An asset and its specializations, in key order.
-  using Family = std::vector<std::unique_ptr<Asset>>;
-
   struct Edit {
     AssetKey key = 0;
     /// Null when the asset is new.
@@ -40,13 +39,13 @@ class AssetTable {
 
   explicit AssetTable(Database& database);
 
-  const Family& FamilyOf(uint32_t id);
+  Family FamilyOf(uint32_t id);
   const Asset* Find(AssetKey key);
 
   /// Makes the asset when there is none.
   Asset& Change(AssetKey key);
   void Remove(AssetKey key);
-  bool IsEdited(AssetKey key) const { return edit_index_.contains(key); }
+  bool IsEdited(AssetKey key);
   /// In the order made. Change and Remove may add to it.
   const std::vector<Edit>& edits() const { return edits_; }
   /// Writes the edits that changed something as a new generation, and forgets them.
@@ -67,24 +66,28 @@ class AssetTable {
  private:
   struct Reference {
     int64_t name;
-    LookupKind kind;
-    AssetKey user;
-    bool added;
+    AssetKey user : 48;
+    LookupKind kind : 8;
+    bool added : 1;
   };
 
-  Family& Load(uint32_t id);
-  Edit& StartEdit(AssetKey key);
-  void SaveEdit(const Edit& edit, std::vector<Reference>& references);
+  AssetNode* Load(uint32_t id);
+  AssetNode* FindNode(AssetKey key);
+  /// The link that leads to the key's node, or to where that would go.
+  std::unique_ptr<AssetNode>& LinkTo(AssetKey key);
+  uint32_t StartEdit(AssetKey key);
+  void SaveEdit(const Edit& edit, ByteView record, std::deque<Reference>& references);
 
   Database& database_;
   int64_t generation_;
   std::map<int64_t, GroupState> groups_;
   std::shared_mutex mutex_;  // Guards families_, and database_ while threads load.
-  std::unordered_map<uint32_t, Family> families_;
+  FamilyIndex families_;
   /// The table was empty at the start, so memory holds all of it.
   bool all_loaded_;
   std::vector<Edit> edits_;
-  std::unordered_map<AssetKey, size_t> edit_index_;
+  /// The edits of those that have no node to hold their place.
+  std::unordered_map<AssetKey, uint32_t> removed_;
 };
 
 }  // namespace databuild

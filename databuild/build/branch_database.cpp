@@ -19,7 +19,7 @@ constexpr DatabaseSchema kSchema = {
     .version = 1,
     .pragmas =
         "PRAGMA page_size=8192; PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;"
-        "PRAGMA cache_size=-262144;",
+        "PRAGMA cache_size=-32768;",
     .tables = R"sql(
       CREATE TABLE properties(name BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
       CREATE TABLE source_folders(folder BLOB PRIMARY KEY, fingerprint BLOB) WITHOUT ROWID;

@@ -60,6 +60,7 @@ class BuildRun {
     soundness_.project = !HasErrors(report_.diagnostics);
     Count();
     if (!request_.compile.empty()) {
+      workspace_.timeline.Begin("link");
       Replay();
       const DiagnosticSink sink = [this](std::vector<Diagnostic> found) {
         return Append(std::move(found));
@@ -99,6 +100,7 @@ class BuildRun {
   }
 
   Status Publish(const std::string& branch) {
+    workspace_.timeline.Begin("publish");
     std::string reservation = request_.farm.reservation;
     if (!reservation.empty() && (HasErrors(report_.diagnostics) || report_.left_out > 0)) {
       reservation.clear();
@@ -180,6 +182,7 @@ Result<BuildReport> Build(Workspace& workspace, const BuildRequest& request) {
   const std::jthread flusher = FlushInBackground(*workspace.store);
   Result<BuildReport> report = BuildRun(workspace, request).Run();
   DB_TRY(workspace.store->Flush());
+  workspace.timeline.End();
   return report;
 }
 

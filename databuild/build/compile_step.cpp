@@ -1,5 +1,6 @@
 #include "databuild/build/compile_step.h"
 
+#include <fmt/core.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
@@ -17,6 +18,11 @@
 namespace databuild {
 namespace {
 
+// Results are held in memory a wave at a time. Each wave is a range of ids, and so has its share of
+// every type.
+constexpr uint64_t kLargestWave = 150'000;
+constexpr uint64_t kWaveShare = 8192;
+
 class CompileStep {
  public:
   CompileStep(Workspace& workspace, const Plan& plan, const Selection& selection,
@@ -29,14 +35,26 @@ class CompileStep {
                       LastLender(workspace.project)) {}
 
   Result<CompileCounts> Run() {
+    workspace_.timeline.Begin("look up");
     for (const auto& [compiler, groups] : plan_.groups)
       Collect(workspace_.compiled.compilers().at(compiler), groups);
-    DB_TRY(workspace_.branch->status());
-    ObtainResults();
-    if (Interrupted()) return InterruptedError();
+    tbb::parallel_sort(due_);
+    due_.erase(std::unique(due_.begin(), due_.end()), due_.end());
+    const size_t most =
+        std::min<uint64_t>(kLargestWave, workspace_.project.memory_budget / kWaveShare);
+    const size_t waves = (due_.size() + most - 1) / most;
+    for (size_t wave = 0; wave < waves; ++wave) {
+      DB_TRY(
+          RunWave(due_.size() * wave / waves, due_.size() * (wave + 1) / waves,
+                  waves == 1 ? "Compiling" : fmt::format("Compiling ({} of {})", wave + 1, waves)));
+    }
     if (counts_.pulled > 0) DB_TRY(RememberLender(workspace_.project, workspace_.farm.settings()));
     FailParentsOfFailedParts();
-    WriteRows();
+    for (const auto& [compiler, group] : advanced_) {
+      if (counts_.incomplete.contains({compiler, group})) continue;
+      workspace_.compiled.SetBuiltThrough(compiler, group,
+                                          workspace_.assets.groups().at(group).generation);
+    }
     return counts_;
   }
 
@@ -69,11 +87,29 @@ class CompileStep {
         if (LacksBytes(compiler.type, row.result)) keys.push_back(row.key);
       });
     }
-    tbb::parallel_sort(keys);
-    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-    for (const AssetKey key : keys) {
-      if (const Asset* asset = workspace_.assets.Find(key)) Consider(compiler, *asset);
+    for (const AssetKey key : keys) due_.emplace_back(key, compiler.id);
+    if (!keys.empty() && workspace_.compiled.HasRows(compiler.id)) with_rows_.insert(compiler.id);
+  }
+
+  Status RunWave(size_t first, size_t end, const std::string& verb) {
+    workspace_.timeline.Begin("look up");
+    for (size_t i = first; i < end; ++i) {
+      const auto [key, compiler] = due_[i];
+      if (const Asset* asset = workspace_.assets.Find(key))
+        Consider(workspace_.compiled.compilers().at(compiler), *asset);
     }
+    DB_TRY(workspace_.branch->status());
+    ObtainResults(verb);
+    if (Interrupted()) return InterruptedError();
+    workspace_.timeline.Begin("record");
+    if (end == due_.size()) {
+      workspace_.WhileStoreFlushes([&] { WriteRows(); });
+    } else {
+      WriteRows();
+    }
+    tasks_.clear();
+    candidates_.clear();
+    return {};
   }
 
   // The second tier: the branch's own row, when the source hash is the same.
@@ -81,7 +117,9 @@ class CompileStep {
     Candidate& candidate = candidates_.emplace_back(Candidate{&compiler, &asset});
     CompiledRow& row = candidate.row;
     row = {asset.key, asset.PackedGroup(), asset.source_hash, asset.file.path, asset.base_name};
-    std::optional<CompiledRow> old = workspace_.compiled.Find(compiler.id, asset.key);
+    std::optional<CompiledRow> old = with_rows_.contains(compiler.id)
+                                         ? workspace_.compiled.Find(compiler.id, asset.key)
+                                         : std::nullopt;
     if (old) candidate.stored = Encode(*old);
     if (asset.IsBlocked()) {
       ++counts_.blocked;
@@ -142,7 +180,7 @@ class CompileStep {
       needed.push_back(blob);
     const size_t distinct = std::set(needed.begin(), needed.end()).size();
     const std::vector<BlobId> lost = workspace_.farm.Fetch(std::move(needed), *workspace_.store);
-    counts_.fetched = distinct - lost.size();
+    counts_.fetched += distinct - lost.size();
     for (const Task& task : tasks_) {
       if (!std::ranges::binary_search(lost, task.row->result.blob())) continue;
       task.row->result = {};
@@ -152,11 +190,12 @@ class CompileStep {
   }
 
   // Tasks with equal keys share one result.
-  void ObtainResults() {
-    const auto order = [&](const Task& task) {
-      return std::tuple(task.key, task.asset->file.is_pointer, task.asset->key);
-    };
-    tbb::parallel_sort(tasks_, [&](const Task& a, const Task& b) { return order(a) < order(b); });
+  void ObtainResults(const std::string& verb) {
+    tbb::parallel_sort(tasks_, [](const Task& a, const Task& b) {
+      if (a.key != b.key) return a.key < b.key;
+      return std::pair(a.asset->file.is_pointer, a.asset->key) <
+             std::pair(b.asset->file.is_pointer, b.asset->key);
+    });
     for (const Task& task : tasks_) {
       if (Interrupted()) return;
       LookUp(task);
@@ -174,8 +213,8 @@ class CompileStep {
         if (!counter.empty()) ++counts_.counters[counter];
       }
     }
-    counts_.compiled = misses.size();
-    RunJobs(workspace_, misses, options_.distribute);
+    counts_.compiled += misses.size();
+    RunJobs(workspace_, misses, options_.distribute, verb);
     for (const Task& task : misses) counts_.distributed += task.row->by_worker ? 1 : 0;
     for (const auto& [from, to] : copies) {
       to->result = from->result;
@@ -186,28 +225,17 @@ class CompileStep {
   }
 
   void FailParentsOfFailedParts() {
-    std::set<AssetKey> parents;
-    for (const Candidate& part : candidates_) {
-      if (part.asset->origin == Origin::kFile || part.row.result.ok() || part.left_out) continue;
-      for (const Asset* parent : ParentsOf(workspace_, *part.asset)) parents.insert(parent->key);
+    std::set<const Asset*> parents;
+    for (const Asset* part : failed_parts_) {
+      for (const Asset* parent : ParentsOf(workspace_, *part)) parents.insert(parent);
     }
-    if (parents.empty()) return;
-    std::set<std::pair<int64_t, AssetKey>> marked;
-    for (Candidate& candidate : candidates_) {
-      if (!parents.contains(candidate.row.key)) continue;
-      candidate.row.part_failed = true;
-      marked.emplace(candidate.compiler->id, candidate.row.key);
-    }
-    // A parent that has not changed itself is not yet a candidate.
-    for (const AssetKey key : parents) {
-      const Asset& parent = *workspace_.assets.Find(key);
+    for (const Asset* parent : parents) {
       for (const auto& [compiler, groups] : plan_.groups) {
-        if (!groups.contains(parent.PackedGroup()) || marked.contains({compiler, key})) continue;
-        if (std::optional<CompiledRow> row = workspace_.compiled.Find(compiler, key)) {
-          candidates_.push_back(
-              {&workspace_.compiled.compilers().at(compiler), &parent, *row, Encode(*row)});
-          candidates_.back().row.part_failed = true;
-        }
+        if (!groups.contains(parent->PackedGroup())) continue;
+        std::optional<CompiledRow> row = workspace_.compiled.Find(compiler, parent->key);
+        if (!row || row->part_failed) continue;
+        row->part_failed = row->noisy = true;
+        workspace_.compiled.Put(compiler, *row);
       }
     }
   }
@@ -224,19 +252,16 @@ class CompileStep {
         if (!candidate.stored.empty()) workspace_.compiled.Erase(compiler, row.key);
         continue;
       }
+      if (candidate.asset->origin != Origin::kFile && !row.result.ok())
+        failed_parts_.push_back(candidate.asset);
       row.noisy = row.failed() || !row.result.diagnostics.empty() ||
                   !candidate.asset->analysis.problems.empty() ||
-                  !candidate.asset->traits.problems.empty();
+                  !candidate.asset->traits->problems.empty();
       const bool is_new = candidate.stored.empty();
       if (is_new || candidate.stored != Encode(row)) workspace_.compiled.Put(compiler, row, is_new);
       written.push_back({compiler, candidate.asset, &row});
     }
     UpdateRequirementChecks(workspace_, written);
-    for (const auto& [compiler, group] : advanced_) {
-      if (counts_.incomplete.contains({compiler, group})) continue;
-      workspace_.compiled.SetBuiltThrough(compiler, group,
-                                          workspace_.assets.groups().at(group).generation);
-    }
   }
 
   Workspace& workspace_;
@@ -248,6 +273,10 @@ class CompileStep {
   /// A deque, as tasks point into it.
   std::deque<Candidate> candidates_;
   std::vector<Task> tasks_;
+  std::vector<const Asset*> failed_parts_;
+  /// The results to look at, as assets and compilers, and the compilers that had any rows before.
+  std::vector<std::pair<AssetKey, int64_t>> due_;
+  std::set<int64_t> with_rows_;
   std::vector<std::pair<int64_t, int64_t>> advanced_;
   CompileCounts counts_;
 };

@@ -95,6 +95,11 @@ std::vector<CompiledRow> CompiledTable::Read(Rows rows) {
   return found;
 }
 
+bool CompiledTable::HasRows(int64_t compiler) {
+  return database_.QueryInt("SELECT 1 FROM compiled_assets WHERE key >= ? AND key < ? LIMIT 1",
+                            RowKey(compiler, 0), RowKey(compiler + 1, 0)) != 0;
+}
+
 std::optional<CompiledRow> CompiledTable::Find(int64_t compiler, AssetKey key) {
   std::vector<CompiledRow> rows =
       Read(database_.Query(SELECT_ROWS "WHERE key = ?", RowKey(compiler, key)));

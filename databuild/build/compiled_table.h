@@ -87,6 +87,7 @@ class CompiledTable {
   int64_t BuiltThrough(int64_t compiler, int64_t group);
   void SetBuiltThrough(int64_t compiler, int64_t group, int64_t generation);
 
+  bool HasRows(int64_t compiler);
   std::optional<CompiledRow> Find(int64_t compiler, AssetKey key);
   /// The rows whose ids lie from `first` to `last`, in key order.
   std::vector<CompiledRow> Range(int64_t compiler, uint32_t first, uint32_t last);

@@ -6,23 +6,24 @@
 namespace databuild {
 namespace {
 
-bool RefersToRaw(const Link& link) {
-  return link.guid.type() == kRawType && (link.request.kind == LinkKind::kReference ||
-                                          link.request.kind == LinkKind::kWeakReference);
+// Most assets have neither parts nor feeders, and their links need not be unpacked.
+template <typename Visit>
+void ForEachDemand(const Asset& asset, const Visit& visit) {
+  if (asset.analysis.refers_to_raw || !asset.analysis.parts.empty()) ForEachLink(asset, visit);
 }
 
 Environment OwnStage(const Asset& asset) {
-  return std::min(asset.traits.stage,
+  return std::min(asset.traits->stage,
                   asset.analysis.declared_stage.value_or(Environment::kShipping));
 }
 
 void SettleFile(AssetTable& assets, Asset& asset) {
   asset.stage = OwnStage(asset);
-  asset.excluded_regions = asset.traits.excluded_regions;
+  asset.excluded_regions = asset.traits->excluded_regions;
   if (asset.specialization() == Specialization{}) return;
   if (const Asset* base = assets.Find(KeyOf(asset.id(), {}))) {
     asset.stage = std::min(asset.stage, OwnStage(*base));
-    asset.excluded_regions |= base->traits.excluded_regions;
+    asset.excluded_regions |= base->traits->excluded_regions;
   }
   // A file made for a region stands in for one that the region excludes.
   asset.excluded_regions &= ~(1U << asset.specialization().region);
@@ -43,15 +44,15 @@ void SettlePart(Workspace& workspace, AssetKey key, std::vector<const Asset*> pa
 }
 
 void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {
-  for (const auto& member : assets.FamilyOf(id)) {
-    if (!member->traits.feeder) continue;
+  for (const Asset* member : assets.FamilyOf(id)) {
+    if (!member->traits->feeder) continue;
     const auto refers = [&](const AssetTable::User& user) {
       if (user.kind != LookupKind::kIdentity) return false;
       const Asset* asset = assets.Find(user.key);
       bool found = false;
       if (asset != nullptr)
         ForEachLink(*asset,
-                    [&](const Link& link) { found |= RefersToRaw(link) && link.guid.id() == id; });
+                    [&](const Link& link) { found |= link.RefersToRaw() && link.guid.id() == id; });
       return found;
     };
     assets.Change(member->key).wanted =
@@ -66,8 +67,7 @@ std::vector<const Asset*> ParentsOf(Workspace& workspace, const Asset& part) {
   for (const AssetTable::User& user : workspace.assets.UsersOf(part.NameHash())) {
     const Asset* parent =
         user.kind == LookupKind::kPart ? workspace.assets.Find(user.key) : nullptr;
-    if (parent != nullptr &&
-        std::ranges::count(parent->analysis.links, part.key, &Link::target) > 0) {
+    if (parent != nullptr && std::ranges::count(parent->LinksAt(0), part.key, &Link::target) > 0) {
       parents.push_back(parent);
     }
   }
@@ -82,18 +82,18 @@ void SettleDemand(Workspace& workspace) {
   std::map<uint32_t, bool> feeders;
   for (const AssetTable::Edit& edit : workspace.assets.edits()) {
     if (edit.before != nullptr) {
-      ForEachLink(*edit.before, [&](const Link& link) {
+      ForEachDemand(*edit.before, [&](const Link& link) {
         if (link.request.kind == LinkKind::kPart) parts.try_emplace(*link.target);
-        if (RefersToRaw(link)) feeders.try_emplace(link.guid.id());
+        if (link.RefersToRaw()) feeders.try_emplace(link.guid.id());
       });
     }
     if (edit.after == nullptr || edit.after->origin != Origin::kFile) continue;
     SettleFile(workspace.assets, *edit.after);
     edit.after->wanted = true;
-    if (edit.after->traits.feeder) feeders.try_emplace(edit.after->id());
-    ForEachLink(*edit.after, [&](const Link& link) {
+    if (edit.after->traits->feeder) feeders.try_emplace(edit.after->id());
+    ForEachDemand(*edit.after, [&](const Link& link) {
       if (link.request.kind == LinkKind::kPart) parts[*link.target].push_back(edit.after);
-      if (RefersToRaw(link)) feeders[link.guid.id()] = true;
+      if (link.RefersToRaw()) feeders[link.guid.id()] = true;
     });
   }
   for (auto& [key, parents] : parts) SettlePart(workspace, key, std::move(parents));

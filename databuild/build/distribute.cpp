@@ -27,6 +27,8 @@ class QueuedJobs final : public JobSource {
     DB_ASSIGN(OutgoingJob outgoing,
               MakeOutgoingJob(workspace_, *task.asset, task.compiler->options));
     outgoing.job.threads = queue_.ThreadsFor(job);
+    const std::lock_guard lock(mutex_);
+    sent_at_[job] = Timeline::Clock::now();
     return outgoing;
   }
 
@@ -48,14 +50,19 @@ class QueuedJobs final : public JobSource {
   }
 
   void KeepRemote(size_t job, RemoteOutput made) override {
+    std::unique_lock lock(mutex_);
+    const Timeline::Clock::time_point start = sent_at_.extract(job).mapped();
+    lock.unlock();
+    workspace_.timeline.Record(queue_[job].task->asset->file.path, start, true);
     queue_.Finish(job, queue_.Store(job, std::move(made.output), made.blob), true);
   }
 
  private:
   Workspace& workspace_;
   JobQueue& queue_;
-  std::mutex mutex_;
-  std::map<size_t, CompiledResult> held_;  // Guarded by mutex_.
+  std::mutex mutex_;  // Guards all below.
+  std::map<size_t, CompiledResult> held_;
+  std::map<size_t, Timeline::Clock::time_point> sent_at_;
 };
 
 Scheduler::Work WorkOf(Workspace& workspace, const JobQueue::Entry& entry) {

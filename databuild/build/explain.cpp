@@ -25,7 +25,7 @@ const Asset* FindPart(Workspace& workspace, const std::string& path) {
     const Asset* parent =
         user.kind == LookupKind::kPart ? workspace.assets.Find(user.key) : nullptr;
     if (parent == nullptr) continue;
-    for (const Link& link : parent->analysis.links) {
+    for (const Link& link : parent->LinksAt(0)) {
       const Asset* part =
           link.request.kind == LinkKind::kPart ? workspace.assets.Find(*link.target) : nullptr;
       if (part != nullptr && Fold(part->name()) == folded) return part;
@@ -40,11 +40,11 @@ const Asset* FindAsset(Workspace& workspace, const std::string& path, Specializa
   const Asset* best = FindFile(workspace, identity, identity.specialization == Specialization{});
   if (best == nullptr) return FindPart(workspace, path);
   if (identity.specialization != Specialization{}) return best;
-  for (const auto& member : workspace.assets.FamilyOf(best->id())) {
+  for (const Asset* member : workspace.assets.FamilyOf(best->id())) {
     const Specialization authored = member->specialization();
     const bool better =
         !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
-    if (authored.Serves(audience) && better) best = member.get();
+    if (authored.Serves(audience) && better) best = member;
   }
   return best;
 }
@@ -68,8 +68,8 @@ std::vector<Explanation::Neighbour> InputsOf(Workspace& workspace, const Asset& 
       std::string path = link.file ? asset.FileAt(*link.file).path : "";
       if (link.target) {
         const Asset* exact = workspace.assets.Find(*link.target);
-        const AssetTable::Family& family = workspace.assets.FamilyOf(link.guid.id());
-        path = exact != nullptr ? exact->file.path : family.empty() ? "" : family[0]->name();
+        const Family family = workspace.assets.FamilyOf(link.guid.id());
+        path = exact != nullptr ? exact->file.path : family.empty() ? "" : family.front()->name();
       }
       inputs.push_back({path.empty() ? link.request.name : path,
                         (path.empty() ? "missing " : "") + NameOf(link.request.kind),
@@ -126,13 +126,14 @@ Result<Explanation> Explain(Workspace& workspace, const std::string& path,
                             const Configuration& configuration) {
   const Asset* asset = FindAsset(workspace, path, configuration.audience);
   DB_TRY(workspace.branch->status());
-  const Builder* builder = asset != nullptr ? workspace.builders.Find(asset->traits.type) : nullptr;
+  const Builder* builder =
+      asset != nullptr ? workspace.builders.Find(asset->traits->type) : nullptr;
   if (builder == nullptr) return NoSuchAsset(workspace, path);
 
   const Settings options = builder->Options(configuration.target, configuration.environment);
   const Compiler* compiler = nullptr;
   for (const auto& [id, known] : workspace.compiled.compilers()) {
-    if (known.type == asset->traits.type && known.options == options) compiler = &known;
+    if (known.type == asset->traits->type && known.options == options) compiler = &known;
   }
   const std::optional<CompiledRow> row =
       compiler != nullptr ? workspace.compiled.Find(compiler->id, asset->key) : std::nullopt;
@@ -144,7 +145,7 @@ Result<Explanation> Explain(Workspace& workspace, const std::string& path,
                       : row->ran_builder                       ? "compiled"
                                                                : "reused";
   explanation.source_hash = asset->source_hash;
-  explanation.settings = WithDefaults(builder->info(), asset->traits.settings);
+  explanation.settings = WithDefaults(builder->info(), asset->traits->settings);
   if (compiler != nullptr && compiler->created_in >= asset->changed_in)
     explanation.reasons = compiler->differences;
   if (explanation.reasons.empty() ||

@@ -25,14 +25,14 @@ void SpreadDirtiness(AssetTable& assets) {
     const Asset* after = assets.edits()[next].after;
     const bool same_identity = before != nullptr && after != nullptr &&
                                before->name() == after->name() &&
-                               before->traits.type == after->traits.type;
+                               before->traits->type == after->traits->type;
     for (const Asset* asset : {before, same_identity ? nullptr : after}) {
       if (asset == nullptr || asset->origin != Origin::kFile) continue;
       for (const AssetTable::User& user : assets.UsersOf(asset->NameHash())) {
         if (user.kind == LookupKind::kContent || !same_identity) reopen(user.key);
       }
       if (asset->specialization() != Specialization{}) continue;
-      for (const auto& sibling : assets.FamilyOf(asset->id())) reopen(sibling->key);
+      for (const Asset* sibling : assets.FamilyOf(asset->id())) reopen(sibling->key);
     }
   }
 }
@@ -50,7 +50,9 @@ Status AnalyzeEdited(Workspace& workspace, Intake& intake) {
   workspace.observer.StartPhase("Scanning", files.size());
   tbb::parallel_for_each(files, [&](Asset* asset) {
     if (Interrupted()) return;
+    const Timeline::Clock::time_point start = Timeline::Clock::now();
     Analyze(workspace, *asset);
+    workspace.timeline.Record(asset->file.path, start);
     workspace.observer.Advance(asset->file.path);
   });
   workspace.observer.EndPhase();
@@ -68,32 +70,38 @@ void DropRegroupedRows(Workspace& workspace) {
   for (const AssetTable::Edit& edit : workspace.assets.edits()) {
     if (edit.before == nullptr) continue;
     if (edit.after != nullptr && edit.after->PackedGroup() == edit.before->PackedGroup()) continue;
-    workspace.compiled.EraseEverywhere(edit.before->traits.type, edit.key);
+    workspace.compiled.EraseEverywhere(edit.before->traits->type, edit.key);
   }
 }
 
 }  // namespace
 
 Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace) {
+  workspace.timeline.Begin("pull");
   const AssetFilter filter(workspace.project, workspace.options.other_folders);
   DB_ASSIGN(SourceChanges changes,
             PullFolder(workspace.project, filter, workspace.sources, workspace.reader));
   std::vector<Diagnostic> diagnostics = std::move(changes.diagnostics);
 
+  workspace.timeline.Begin("intake");
   Intake intake(workspace);
   intake.Apply(std::move(changes));
   for (const AssetKey key : workspace.assets.ToRetry()) {
     if (workspace.assets.Find(key) != nullptr) workspace.assets.Change(key);
   }
-  SpreadDirtiness(workspace.assets);
+  // A first build has opened every asset already.
+  if (workspace.assets.next_generation() > 1) SpreadDirtiness(workspace.assets);
   DB_TRY(workspace.branch->status());
+  workspace.timeline.Begin("scan");
   DB_TRY(AnalyzeEdited(workspace, intake));
+  workspace.timeline.Begin("hash");
   HashEditedAssets(workspace);
   SettleDemand(workspace);
   DB_TRY(workspace.branch->status());
   DB_TRY(intake.Finish());
+  workspace.timeline.Begin("save");
   DropRegroupedRows(workspace);
-  workspace.assets.Save();
+  workspace.WhileStoreFlushes([&] { workspace.assets.Save(); });
   DB_TRY(workspace.Commit());
   return diagnostics;
 }

@@ -1,9 +1,10 @@
 #include "databuild/build/hash_order.h"
 
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "databuild/build/source_hash.h"
 
@@ -11,67 +12,67 @@ namespace databuild {
 namespace {
 
 constexpr size_t kLongestChainShown = 32;
+// Rounds go on while each hashes one in this many, which keeps a long chain linear.
+constexpr size_t kLeastShareOfARound = 8;
 
 bool IsDependency(const Link& link) {
   return link.request.kind == LinkKind::kDependency && link.target;
 }
 
-std::vector<Link*> DependencyLinks(Asset& asset) {
-  std::vector<Link*> links;
-  ForEachLink(asset, [&](Link& link) {
-    if (IsDependency(link)) links.push_back(&link);
-  });
-  return links;
+// Hashes, on every core, the assets whose dependencies all have their hashes, for as long as that
+// is many. Returns the rest. An asset that has yet to be hashed has a zero tree hash.
+std::vector<Asset*> HashInRounds(AssetTable& assets, std::vector<Asset*> waiting) {
+  while (!waiting.empty()) {
+    std::vector<char> ready(waiting.size());
+    tbb::parallel_for(size_t{0}, waiting.size(), [&](size_t i) {
+      ready[i] =
+          std::ranges::all_of(waiting[i]->analysis.dependencies, [&](Dependency& dependency) {
+            const Asset* target = assets.Find(dependency.key);
+            if (target != nullptr && !target->cyclic) dependency.tree_hash = target->tree_hash;
+            return !dependency.tree_hash.is_zero();
+          });
+    });
+    tbb::parallel_for(size_t{0}, waiting.size(), [&](size_t i) {
+      if (ready[i] != 0) ComputeHashes(*std::exchange(waiting[i], nullptr));
+    });
+    const size_t hashed = std::erase(waiting, nullptr);
+    if (hashed * kLeastShareOfARound < waiting.size()) break;
+  }
+  return waiting;
 }
 
 // A depth-first walk with its own stack, as chains may be of any depth.
-class DependencyWalk {
- public:
-  explicit DependencyWalk(AssetTable& assets) : assets_(assets) {}
-
-  void Add(Asset& asset) { pending_.emplace(asset.key, Pending{&asset}); }
-
-  void HashFrom(AssetKey key) {
-    Open(key);
-    while (!stack_.empty()) {
-      Frame& frame = stack_.back();
-      if (frame.links.empty()) {
-        ComputeHashes(*frame.asset);
-        pending_.erase(frame.asset->key);
-        stack_.pop_back();
-      } else if (Link& link = *frame.links.back(); !Open(*link.target)) {
-        const Asset* dependency = assets_.Find(*link.target);
-        const bool cyclic =
-            dependency == nullptr || dependency->cyclic || pending_.contains(*link.target);
-        frame.asset->cyclic |= cyclic;
-        link.tree_hash = cyclic ? Hash{} : dependency->tree_hash;
-        frame.links.pop_back();
+void HashInOrder(AssetTable& assets, const std::vector<Asset*>& waiting) {
+  struct Frame {
+    Asset* asset;
+    size_t next = 0;
+  };
+  std::unordered_map<AssetKey, Asset*> unopened;
+  for (Asset* asset : waiting) unopened.emplace(asset->key, asset);
+  std::vector<Frame> stack;
+  const auto open = [&](AssetKey key) {
+    const auto found = unopened.extract(key);
+    if (found) stack.push_back({found.mapped()});
+    return !found.empty();
+  };
+  for (const Asset* root : waiting) {
+    for (open(root->key); !stack.empty();) {
+      auto& [asset, next] = stack.back();
+      if (next == asset->analysis.dependencies.size()) {
+        ComputeHashes(*asset);
+        stack.pop_back();
+      } else if (Dependency& dependency = asset->analysis.dependencies[next];
+                 !open(dependency.key)) {
+        const Asset* target = assets.Find(dependency.key);
+        // One that is still without a hash lies lower on the stack.
+        const bool cyclic = target == nullptr || target->cyclic || target->tree_hash.is_zero();
+        asset->cyclic |= cyclic;
+        dependency.tree_hash = cyclic ? Hash{} : target->tree_hash;
+        ++next;
       }
     }
   }
-
- private:
-  struct Pending {
-    Asset* asset;
-    bool open = false;
-  };
-  struct Frame {
-    Asset* asset;
-    std::vector<Link*> links;
-  };
-
-  bool Open(AssetKey key) {
-    const auto found = pending_.find(key);
-    if (found == pending_.end() || found->second.open) return false;
-    found->second.open = true;
-    stack_.push_back({found->second.asset, DependencyLinks(*found->second.asset)});
-    return true;
-  }
-
-  AssetTable& assets_;
-  std::unordered_map<AssetKey, Pending> pending_;
-  std::vector<Frame> stack_;
-};
+}
 
 void ReportCycle(AssetTable& assets, Asset& asset) {
   std::vector<const Asset*> chain = {&asset};
@@ -101,21 +102,15 @@ void ReportCycle(AssetTable& assets, Asset& asset) {
 void HashEditedAssets(Workspace& workspace) {
   AssetTable& assets = workspace.assets;
   const std::vector<AssetTable::Edit>& edits = assets.edits();
-  DependencyWalk walk(assets);
-  std::vector<AssetKey> dependents;
-  std::vector<Asset*> leaves;
+  std::vector<Asset*> waiting;
+  waiting.reserve(edits.size());
   for (const AssetTable::Edit& edit : edits) {
     if (edit.after == nullptr) continue;
     edit.after->cyclic = false;
-    if (DependencyLinks(*edit.after).empty()) {
-      leaves.push_back(edit.after);
-    } else {
-      walk.Add(*edit.after);
-      dependents.push_back(edit.key);
-    }
+    edit.after->tree_hash = {};
+    waiting.push_back(edit.after);
   }
-  tbb::parallel_for_each(leaves, [](Asset* leaf) { ComputeHashes(*leaf); });
-  for (const AssetKey key : dependents) walk.HashFrom(key);
+  HashInOrder(assets, HashInRounds(assets, std::move(waiting)));
 
   for (const AssetTable::Edit& edit : edits) {
     if (edit.after == nullptr) continue;
@@ -123,7 +118,7 @@ void HashEditedAssets(Workspace& workspace) {
     if (asset.cyclic) ReportCycle(assets, asset);
     const Asset* before = edit.before.get();
     if (before != nullptr && before->source_hash == asset.source_hash &&
-        before->traits.type == asset.traits.type) {
+        before->traits->type == asset.traits->type) {
       asset.changes = before->changes;
       asset.changed_in = before->changed_in;
     } else {

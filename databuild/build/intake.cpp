@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "databuild/build/branch_database.h"
+#include "databuild/build/pipeline.h"
 #include "databuild/build/resolver.h"
 
 namespace databuild {
@@ -66,15 +67,18 @@ void Intake::Apply(SourceChanges changes) {
   for (const std::string& path : changes.removed) {
     if (displaced.erase(path) == 0) RemoveFile(path);
   }
-  // In path order, which decides who keeps an id that two files want.
-  auto next = displaced.begin();
-  for (SourceFile& file : changes.changed) {
-    for (; next != displaced.end() && next->first <= file.path; ++next) {
-      if (next->first != file.path) AddFile(next->second);
-    }
-    AddFile(std::move(file));
+  std::vector<SourceFile>& files = changes.changed;
+  for (const SourceFile& file : files) {
+    if (!displaced.empty()) displaced.erase(file.path);
   }
-  for (; next != displaced.end(); ++next) AddFile(next->second);
+  for (auto& [path, file] : displaced) files.push_back(std::move(file));
+  // In path order, which decides who keeps an id that two files want.
+  std::ranges::inplace_merge(files, files.end() - std::ssize(displaced), {}, &SourceFile::path);
+  PrepareAndConsume(
+      files.size(), [&](size_t index) { return Classify(files[index]); },
+      [&](size_t index, Classified& classified) {
+        AddFile(std::move(files[index]), std::move(classified));
+      });
 }
 
 std::map<std::string, SourceFile> Intake::Reclassify(bool naming_changed) {
@@ -91,8 +95,8 @@ std::map<std::string, SourceFile> Intake::Reclassify(bool naming_changed) {
         KeyOf(workspace_.ids.IdOf(identity.folded), identity.specialization) == asset.key &&
         !workspace_.ids.Reserves(asset.id(), identity.folded) &&
         workspace_.classifier.Classify(asset.file.path, identity, asset.file.sidecar) ==
-            asset.traits &&
-        VersionOf(workspace_, asset.traits.type) == asset.builder_version &&
+            *asset.traits &&
+        VersionOf(workspace_, asset.traits->type) == asset.builder_version &&
         asset.analysis.problems.empty() && !naming_changed;
     if (same) return;
     removed.push_back(asset.key);
@@ -114,7 +118,7 @@ void Intake::RemoveAsset(AssetKey key) {
   const Asset* asset = workspace_.assets.Find(key);
   if (asset == nullptr) return;
   // Its own parts go now, so that they find their ids free if the parent has only moved.
-  for (const Link& link : asset->analysis.links) {
+  for (const Link& link : asset->LinksAt(0)) {
     if (link.request.kind != LinkKind::kPart) continue;
     const Asset* part = workspace_.assets.Find(*link.target);
     if (part != nullptr && part->origin == Origin::kPart) workspace_.assets.Remove(part->key);
@@ -124,10 +128,10 @@ void Intake::RemoveAsset(AssetKey key) {
 
 uint32_t Intake::AssignId(const std::string& folded_name, uint32_t natural, Origin origin) {
   const auto is_free = [&](uint32_t id) {
-    const AssetTable::Family& holders = workspace_.assets.FamilyOf(id);
+    const Family holders = workspace_.assets.FamilyOf(id);
     return !workspace_.ids.Reserves(id, folded_name) &&
            (holders.empty() ||
-            (holders[0]->origin == origin && Fold(holders[0]->name()) == folded_name));
+            (holders.front()->origin == origin && Fold(holders.front()->name()) == folded_name));
   };
   uint32_t id = workspace_.ids.Recorded(folded_name).value_or(natural);
   if (is_free(id)) return id;
@@ -139,23 +143,35 @@ uint32_t Intake::AssignId(const std::string& folded_name, uint32_t natural, Orig
   return id;
 }
 
-void Intake::AddFile(SourceFile file) {
-  const Identity identity = workspace_.classifier.Identify(file.path);
+Intake::Classified Intake::Classify(const SourceFile& file) const {
+  Classified classified{workspace_.classifier.Identify(file.path)};
+  classified.traits = workspace_.classifier.Classify(file.path, classified.identity, file.sidecar);
+  return classified;
+}
+
+void Intake::AddFile(SourceFile file, Classified classified) {
+  const Identity& identity = classified.identity;
   const uint32_t id = AssignId(identity.folded, IdFile::NaturalId(identity.folded), Origin::kFile);
   Asset& asset = workspace_.assets.Change(KeyOf(id, identity.specialization));
   std::vector<SourceFile> files = FilesExcept(asset, file.path);
+  if (files.empty()) return SetFile(asset, std::move(file), std::move(classified));
   files.push_back(std::move(file));
   SetFiles(asset, std::move(files));
 }
 
 void Intake::SetFiles(Asset& asset, std::vector<SourceFile> files) {
   std::ranges::sort(files, {}, &SourceFile::path);
-  asset.file = std::move(files.front());
+  SetFile(asset, files.front(), Classify(files.front()));
   asset.twins.assign(files.begin() + 1, files.end());
-  const Identity identity = workspace_.classifier.Identify(asset.file.path);
-  asset.base_name = identity.name == asset.file.path ? "" : identity.name;
-  asset.traits = workspace_.classifier.Classify(asset.file.path, identity, asset.file.sidecar);
-  asset.builder_version = VersionOf(workspace_, asset.traits.type);
+}
+
+void Intake::SetFile(Asset& asset, SourceFile file, Classified classified) {
+  asset.file = std::move(file);
+  asset.twins.clear();
+  asset.base_name = classified.identity.name == asset.file.path ? "" : classified.identity.name;
+  if (classified.traits != *last_traits_) last_traits_ = std::move(classified.traits);
+  asset.traits = last_traits_;
+  asset.builder_version = VersionOf(workspace_, asset.traits->type);
 }
 
 void Intake::AddParts(Asset& parent) {
@@ -177,7 +193,7 @@ void Intake::AddParts(Asset& parent) {
     part.traits = workspace_.classifier.ClassifyPart(
         stored.shared ? "" : parent.file.path, parent.file.sidecar,
         {workspace_.builders.Find(stored.type)->info().type_id, stored.suffix, stored.settings});
-    parent.analysis.links.push_back({{LinkKind::kPart, stored.name}, part.key, part.guid()});
+    parent.analysis.links.Add({Link{{LinkKind::kPart, stored.name}, part.key, part.guid()}});
 
     std::vector<Lookup>& lookups = parent.analysis.lookups;
     const Lookup lookup{Hash64(folded), LookupKind::kPart};

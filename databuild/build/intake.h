@@ -25,12 +25,21 @@ class Intake {
   Bytes Fingerprint() const;
   void RemoveFile(const std::string& path);
   void RemoveAsset(AssetKey key);
-  void AddFile(SourceFile file);
+  struct Classified {
+    Identity identity;
+    Traits traits;
+  };
+
+  /// Any thread may call this.
+  Classified Classify(const SourceFile& file) const;
+  void AddFile(SourceFile file, Classified classified);
+  void SetFile(Asset& asset, SourceFile file, Classified classified);
   /// The first of `files`, which claim one key, becomes the asset's.
   void SetFiles(Asset& asset, std::vector<SourceFile> files);
   uint32_t AssignId(const std::string& folded_name, uint32_t natural, Origin origin);
 
   Workspace& workspace_;
+  SharedTraits last_traits_;
 };
 
 /// The name of a parent's part: `ship.glb#hull`, or `#shader/KEY.frag` for a shared one.

@@ -1,9 +1,10 @@
 #include "databuild/build/job_graph.h"
 
-#include <tbb/parallel_pipeline.h>
+#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/platform/system.h"
 #include "core/wire.h"
@@ -15,15 +16,12 @@ namespace databuild {
 namespace {
 
 void RunHere(JobQueue& queue) {
-  size_t next = 0;
-  const auto take = [&](tbb::flow_control& control) {
-    if (next == queue.size() || Interrupted()) control.stop();
-    return next++;
+  std::atomic<size_t> next = 0;
+  const auto work = [&](int) {
+    for (size_t job = next++; job < queue.size() && !Interrupted(); job = next++)
+      queue.Finish(job, queue.Compile(job), false);
   };
-  const auto run = [&](size_t job) { queue.Finish(job, queue.Compile(job), false); };
-  tbb::parallel_pipeline(tbb::this_task_arena::max_concurrency(),
-                         tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, take) &
-                             tbb::make_filter<size_t, void>(tbb::filter_mode::parallel, run));
+  tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), work, tbb::simple_partitioner());
 }
 
 }  // namespace
@@ -45,7 +43,8 @@ void CacheResult(BranchlessStore& store, const Hash& key, const CompiledResult& 
                   {Encode(result), result.references.empty() ? "" : Encode(result.references)});
 }
 
-void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribute) {
+void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribute,
+             std::string_view verb) {
   std::vector<const Asset*> from_parts;
   bool any_distributable = false;
   for (const Task& task : tasks) {
@@ -54,7 +53,8 @@ void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribu
   }
   RestoreParts(workspace, from_parts);
   JobQueue queue(workspace, tasks);
-  workspace.observer.StartPhase("Compiling", queue.size());
+  workspace.timeline.Begin("compile");
+  workspace.observer.StartPhase(verb, queue.size());
   if (distribute && any_distributable) {
     Distribute(workspace, queue);
   } else {

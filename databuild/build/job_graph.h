@@ -23,6 +23,7 @@ void CacheResult(BranchlessStore& store, const Hash& key, const CompiledResult& 
 
 /// Compiles all the tasks, whatever their types, through one graph: longest first, within the
 /// memory budget. Results go to the store as they finish. Stops early on Ctrl-C.
-void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribute);
+void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribute,
+             std::string_view verb);
 
 }  // namespace databuild

@@ -2,8 +2,15 @@
 
 #include <map>
 
+#include "core/wire.h"
+
 namespace databuild {
 namespace {
+
+// A chain is cut at about one asset in 16, and only once the job has this many trees. The choice is
+// by hash, so that all the jobs that pass an asset agree about it.
+constexpr size_t kTreesBeforeACut = 8;
+bool IsCut(const Asset& asset) { return asset.tree_hash.bytes[0] % 16 == 0; }
 
 class JobAssembler {
  public:
@@ -12,18 +19,31 @@ class JobAssembler {
       : workspace_(workspace), splitting_(splitting), outgoing_(outgoing) {}
 
   Result<Job> Assemble(const Asset& root) {
-    job_.settings = WithDefaults(workspace_.BuilderOf(root).info(), root.traits.settings);
+    job_.settings = WithDefaults(workspace_.BuilderOf(root).info(), root.traits->settings);
     Reserve(root);
     // Reserve adds to the queue, so that a chain of any depth needs no recursion.
-    for (size_t next = 0; next < queue_.size(); ++next) DB_TRY(AddTree(*queue_[next]));
+    for (size_t next = 0; next < queue_.size(); ++next) {
+      const Asset& asset = *queue_[next];
+      if (outgoing_ == nullptr && next >= kTreesBeforeACut && IsCut(asset) &&
+          workspace_.BuilderOf(root).info().flattens && asset.traits->type == root.traits->type &&
+          asset.tree_size() == 1) {
+        cuts_.emplace_back(job_.files.size(), &asset);
+        job_.files.push_back({.suffix = std::string(kFlattenedSuffix), .type = job_.source().type});
+      } else {
+        DB_TRY(AddTree(asset));
+      }
+    }
     return std::move(job_);
   }
+
+  /// The files that Assemble left empty, and the assets that they stand for.
+  const std::vector<std::pair<size_t, const Asset*>>& cuts() const { return cuts_; }
 
  private:
   // Trees with equal hashes are one tree: their number must not be an input that the key lacks.
   uint32_t Reserve(const Asset& asset) {
     const auto [place, is_new] =
-        first_file_.try_emplace({asset.traits.type, asset.tree_hash}, reserved_);
+        first_file_.try_emplace({asset.traits->type, asset.tree_hash}, reserved_);
     if (is_new) {
       queue_.push_back(&asset);
       reserved_ += static_cast<uint32_t>(asset.tree_size());
@@ -43,11 +63,12 @@ class JobAssembler {
         DB_ASSIGN(input.bytes, asset.origin == Origin::kFile ? workspace_.reader.Read(file)
                                                              : workspace_.store->Get(file.digest));
       }
-      input.links.reserve(asset.LinksAt(index).size());
-      for (const Link& link : asset.LinksAt(index)) {
+      std::vector<Link> links = asset.LinksAt(index);
+      input.links.reserve(links.size());
+      for (Link& link : links) {
         if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
         input.links.push_back(
-            {link.request.kind, link.request.name, link.guid, FileOf(link, first)});
+            {link.request.kind, std::move(link.request.name), link.guid, FileOf(link, first)});
       }
       job_.files.push_back(std::move(input));
     }
@@ -77,7 +98,35 @@ class JobAssembler {
   std::vector<const Asset*> queue_;
   std::map<std::pair<TypeId, Hash>, uint32_t> first_file_;
   uint32_t reserved_ = 0;
+  std::vector<std::pair<size_t, const Asset*>> cuts_;
 };
+
+// With its own stack, as each cut needs the next one down.
+Result<const Bytes*> Flattened(Workspace& workspace, const Asset& asset) {
+  const auto key_of = [&](const Asset& cut) {
+    return Hash128(Encode(cut.traits->type, cut.tree_hash));
+  };
+  FlattenedAssets& known = workspace.flattened;
+  const std::lock_guard lock(known.mutex);
+  for (std::vector<const Asset*> stack = {&asset}; !stack.empty();) {
+    const Asset& top = *stack.back();
+    if (known.bytes.Find(key_of(top)) != nullptr) {
+      stack.pop_back();
+      continue;
+    }
+    JobAssembler assembler(workspace, false);
+    DB_ASSIGN(Job job, assembler.Assemble(top));
+    for (const auto& [file, cut] : assembler.cuts()) {
+      const Bytes* bytes = known.bytes.Find(key_of(*cut));
+      if (bytes == nullptr) stack.push_back(cut);
+      if (bytes != nullptr) job.files[file].bytes = *bytes;
+    }
+    if (stack.back() != &top) continue;
+    DB_ASSIGN(Bytes bytes, workspace.BuilderOf(top).Flatten(job));
+    known.bytes[key_of(top)] = std::move(bytes);
+  }
+  return known.bytes.Find(key_of(asset));
+}
 
 Result<Job> AssembleCompileJob(Workspace& workspace, const Asset& asset, const Settings& options,
                                std::vector<OutgoingBlob>* outgoing) {
@@ -85,10 +134,14 @@ Result<Job> AssembleCompileJob(Workspace& workspace, const Asset& asset, const S
   if (const StoredPart* part = asset.Replacement()) {
     stand_in = Asset{.origin = Origin::kPart,
                      .file = {.digest = part->digest, .size = part->size},
-                     .traits = {asset.traits.type, part->suffix, asset.traits.settings}};
+                     .traits = Traits{asset.traits->type, part->suffix, asset.traits->settings}};
   }
-  DB_ASSIGN(Job job,
-            JobAssembler(workspace, false, outgoing).Assemble(stand_in ? *stand_in : asset));
+  JobAssembler assembler(workspace, false, outgoing);
+  DB_ASSIGN(Job job, assembler.Assemble(stand_in ? *stand_in : asset));
+  for (const auto& [file, cut] : assembler.cuts()) {
+    DB_ASSIGN(const Bytes* const bytes, Flattened(workspace, *cut));
+    job.files[file].bytes = *bytes;
+  }
   job.options = options;
   return job;
 }

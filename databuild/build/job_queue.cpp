@@ -13,6 +13,8 @@ namespace {
 
 // Smaller copies go through memory, and so into a pack.
 constexpr uint64_t kStreamedSize = uint64_t{1} << 20;
+// A smaller job is not worth a lock.
+constexpr uint64_t kLeastBudgeted = uint64_t{256} << 10;
 
 Cost Estimate(Workspace& workspace, const Task& task) {
   const Asset& asset = *task.asset;
@@ -86,9 +88,12 @@ Result<CompiledResult> JobQueue::RunBuilder(size_t job) {
 }
 
 CompiledResult JobQueue::Compile(size_t job) {
-  budget_.Acquire(entries_[job].cost.memory_bytes);
+  const uint64_t memory = entries_[job].cost.memory_bytes;
+  if (memory >= kLeastBudgeted) budget_.Acquire(memory);
+  const Timeline::Clock::time_point start = Timeline::Clock::now();
   Result<CompiledResult> result = RunBuilder(job);
-  budget_.Release(entries_[job].cost.memory_bytes);
+  workspace_.timeline.Record(entries_[job].task->asset->file.path, start);
+  if (memory >= kLeastBudgeted) budget_.Release(memory);
   return result.ok() ? *std::move(result) : CompiledResult{.diagnostics = {{result.error()}}};
 }
 

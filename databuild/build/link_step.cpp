@@ -32,6 +32,7 @@ class LinkStep {
 
     const bool all_sound = std::ranges::count(sound, false) == 0;
     if (request_.bundle && all_sound) {
+      workspace_.timeline.Begin("bundle");
       DB_ASSIGN(report_.bundles, shipment_.Publish());
     }
     for (size_t i = 0; i < sound.size(); ++i) {

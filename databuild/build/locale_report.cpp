@@ -10,24 +10,23 @@ namespace {
 int64_t UntranslatedIn(Workspace& workspace, const Asset& asset) {
   for (const auto& [id, compiler] : workspace.compiled.compilers()) {
     const std::optional<CompiledRow> row =
-        compiler.type == asset.traits.type ? workspace.compiled.Find(id, asset.key) : std::nullopt;
+        compiler.type == asset.traits->type ? workspace.compiled.Find(id, asset.key) : std::nullopt;
     if (row && row->source_hash == asset.source_hash) return row->result.facts.Int("untranslated");
   }
   return 0;
 }
 
-void AddFamily(Workspace& workspace, const AssetTable::Family& family, uint8_t locale,
-               LocaleGaps& gaps) {
+void AddFamily(Workspace& workspace, const Family family, uint8_t locale, LocaleGaps& gaps) {
   bool has_own = false;
   bool has_fallback = false;
-  for (const auto& member : family) {
+  for (const Asset* member : family) {
     has_fallback |= member->specialization().locale == 0;
     if (member->specialization().locale != locale) continue;
     has_own = true;
     if (const int64_t strings = UntranslatedIn(workspace, *member); strings > 0)
       gaps.untranslated.push_back({member->file.path, strings});
   }
-  if (!has_own) gaps.missing.push_back({family[0]->name(), has_fallback});
+  if (!has_own) gaps.missing.push_back({family.front()->name(), has_fallback});
 }
 
 }  // namespace

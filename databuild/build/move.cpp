@@ -90,7 +90,7 @@ class Mover {
   // Their tags go before the new name's first dot.
   Status AddSpecializations(const Asset& base, const std::string& to) {
     const size_t dot = std::min(to.find('.', to.size() - FileNameOf(to).size()), to.size());
-    for (const auto& member : workspace_.assets.FamilyOf(base.id())) {
+    for (const Asset* member : workspace_.assets.FamilyOf(base.id())) {
       if (member->key == base.key || FolderOf(member->file.path) != FolderOf(base.file.path))
         continue;
       std::vector<std::pair<size_t, std::string>> tags;
@@ -130,7 +130,7 @@ class Mover {
       }
       const Identity identity = workspace_.classifier.Identify(new_path);
       if (workspace_.classifier.Classify(new_path, identity, asset->file.sidecar) !=
-          asset->traits) {
+          *asset->traits) {
         report_.warnings.push_back(
             Warning("rules-differ",
                     "other rules match the file here: its settings, stage or type differ",

@@ -50,7 +50,7 @@ Result<std::vector<PackageDefinition>> WithheldPackages(Workspace& workspace,
     PackageDefinition definition{asset->file.path, asset->file.path};
     if (!output.ok()) {
       definition.unreadable = output.error().cause;
-    } else if (asset->traits.type == kPackageType) {
+    } else if (asset->traits->type == kPackageType) {
       DB_ASSIGN(definition, DefinePackage(asset->file.path, asset->guid(), output->bytes));
     } else if (definition.secrets = std::move(output->secrets); definition.secrets.empty()) {
       continue;

@@ -64,7 +64,7 @@ Status Selection::AddPath(Workspace& workspace, const std::string& word) {
     const Asset* asset = FindFile(workspace, workspace.classifier.Identify(file), true);
     if (asset == nullptr) continue;
     found = true;
-    for (const auto& member : workspace.assets.FamilyOf(asset->id())) AddAsset(*member);
+    for (const Asset* member : workspace.assets.FamilyOf(asset->id())) AddAsset(*member);
   }
   if (found) return {};
   Diagnostic error = NoSuchAsset(workspace, path);
@@ -76,13 +76,13 @@ Status Selection::AddPath(Workspace& workspace, const std::string& word) {
 
 void Selection::AddAsset(const Asset& asset) {
   ids_.insert(asset.id());
-  for (const Link& link : asset.analysis.links) {
+  for (const Link& link : asset.LinksAt(0)) {
     if (link.request.kind == LinkKind::kPart) ids_.insert(link.guid.id());
   }
 }
 
 bool Selection::Contains(const Asset& asset) const {
-  return all_ || types_.contains(asset.traits.type) || ids_.contains(asset.id());
+  return all_ || types_.contains(asset.traits->type) || ids_.contains(asset.id());
 }
 
 std::string ToAssetPath(const Project& project, const std::string& word) {
@@ -97,7 +97,7 @@ std::string ToAssetPath(const Project& project, const std::string& word) {
   return path;
 }
 
-std::string NearestFile(Workspace& workspace, const std::string& path) {
+std::string NearestFile(Workspace& workspace, const std::string& path, size_t* names_compared) {
   const std::string folder(FolderOf(path));
   std::vector<std::string> names;
   const auto type_of = [&](std::string_view name) {
@@ -105,6 +105,7 @@ std::string NearestFile(Workspace& workspace, const std::string& path) {
   };
   const Builder* wanted = type_of(FileNameOf(path));
   for (SourceRow& row : workspace.sources.Load(folder)) {
+    if (names_compared != nullptr) ++*names_compared;
     if (type_of(row.file.path) == wanted) names.push_back(std::move(row.file.path));
   }
   const std::string nearest = Nearest(FileNameOf(path), names);

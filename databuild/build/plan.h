@@ -57,6 +57,7 @@ std::string ToAssetPath(const Project& project, const std::string& word);
 /// The error for a path that names no asset, with the nearest name in its folder.
 Diagnostic NoSuchAsset(Workspace& workspace, const std::string& path);
 /// The file of the same type and folder as `path` whose name is most like its own, or "".
-std::string NearestFile(Workspace& workspace, const std::string& path);
+std::string NearestFile(Workspace& workspace, const std::string& path,
+                        size_t* names_compared = nullptr);
 
 }  // namespace databuild

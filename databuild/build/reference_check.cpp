@@ -6,6 +6,7 @@
 
 #include "databuild/build/branch_database.h"
 #include "databuild/build/resolver.h"
+#include "manifests/closure_check.h"
 #include "manifests/packages.h"
 
 namespace databuild {
@@ -28,7 +29,13 @@ bool ReferenceCheck::LeavesOutAssets(const Configuration& configuration) const {
 }
 
 Result<std::vector<ReferenceCheck::Dangling>> ReferenceCheck::FindDangling(
-    const ManifestReader& manifest) {
+    const ManifestReader& manifest, ByteView closed) {
+  const Result<Bytes> root = workspace_.store->Get(Digest::FromBytes(closed).value_or(Digest{}));
+  const Result<ManifestReader> earlier =
+      ManifestReader::Open(root.ok() ? *root : "", *workspace_.store);
+  DB_ASSIGN(const bool is_closed, IsClosed(manifest, earlier.ok() ? &*earlier : nullptr));
+  if (is_closed) return std::vector<Dangling>();
+
   DB_ASSIGN(const PackageSet set, ResolvePackages(manifest));
   std::vector<Dangling> found;
   for (uint32_t index = 0; index < set.entries.size(); ++index) {
@@ -47,24 +54,24 @@ Result<std::vector<ReferenceCheck::Dangling>> ReferenceCheck::FindDangling(
 
 std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configuration,
                                                   const Dangling& dangling) {
-  const AssetTable::Family& family = workspace_.assets.FamilyOf(dangling.target.id());
+  const Family family = workspace_.assets.FamilyOf(dangling.target.id());
   const Asset* kept_out = nullptr;
-  for (const auto& member : family) {
+  for (const Asset* member : family) {
     // One that is merely out of date in a partial build is reported as that.
     if (Group::Unpack(member->PackedGroup()).Enters(configuration)) return std::nullopt;
     if (kept_out == nullptr && member->specialization().Serves(configuration.audience))
-      kept_out = member.get();
+      kept_out = member;
   }
   if (family.empty() ||
       (kept_out == nullptr && configuration.environment == Environment::kDevelopment))
     return std::nullopt;
 
   Diagnostic found;
-  const std::string chain = dangling.chain + " -> " + family[0]->name();
+  const std::string chain = dangling.chain + " -> " + family.front()->name();
   if (kept_out == nullptr) {
     found = Warning("no-specialization",
                     fmt::format("'{}' has no file for every platform, region and locale built: {}",
-                                family[0]->name(), chain),
+                                family.front()->name(), chain),
                     "add an untagged file to fall back on, or see `databuild locales`");
   } else if (kept_out->stage < configuration.environment) {
     found = Error("stage",
@@ -80,8 +87,7 @@ std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configura
         "region");
   }
   if (const Asset* holder = FindFile(workspace_, workspace_.classifier.Identify(dangling.holder))) {
-    const auto link = std::ranges::find(holder->analysis.links, dangling.target, &Link::guid);
-    if (link != holder->analysis.links.end()) found.at = link->request.at;
+    found.at = holder->PlaceOf(dangling.target);
     found.owner = workspace_.OwnerOf(*holder);
   }
   return found.In(dangling.holder);
@@ -95,7 +101,8 @@ Result<std::vector<Diagnostic>> ReferenceCheck::Run(const Configuration& configu
       GetProperty(*workspace_.branch, verdict) == manifest.digest().view())
     return diagnostics;
   if (!dangling_.contains(manifest.digest())) {
-    DB_ASSIGN(dangling_[manifest.digest()], FindDangling(manifest));
+    DB_ASSIGN(dangling_[manifest.digest()],
+              FindDangling(manifest, GetProperty(*workspace_.branch, verdict)));
   }
   const std::vector<Dangling>& all = dangling_[manifest.digest()];
   if (all.empty()) SetProperty(*workspace_.branch, verdict, manifest.digest().view());

@@ -9,7 +9,7 @@
 namespace databuild {
 
 /// Finds references to assets that a configuration leaves out, by stage, region or specialization.
-/// A manifest is read once however many configurations have it, and not again while it stays sound.
+/// A manifest is read once however many configurations have it, and then only where it changes.
 class ReferenceCheck {
  public:
   explicit ReferenceCheck(Workspace& workspace) : workspace_(workspace) {}
@@ -26,7 +26,8 @@ class ReferenceCheck {
   };
 
   bool LeavesOutAssets(const Configuration& configuration) const;
-  static Result<std::vector<Dangling>> FindDangling(const ManifestReader& manifest);
+  /// `closed` is the digest of the last manifest that had none, or empty.
+  Result<std::vector<Dangling>> FindDangling(const ManifestReader& manifest, ByteView closed);
   std::optional<Diagnostic> Explain(const Configuration& configuration, const Dangling& dangling);
 
   Workspace& workspace_;

@@ -25,7 +25,7 @@ std::vector<RowId> Suspects(Database& branch) {
 // Its own, and those of the rules that name its slot.
 std::vector<Requirement> RequirementsOn(const Reference& reference, const Asset& holder) {
   std::vector<Requirement> all = reference.requirements;
-  for (const SlotRequirement& rule : holder.traits.requirements) {
+  for (const SlotRequirement& rule : holder.traits->requirements) {
     if (!rule.slot.empty() && (rule.slot == "*" || rule.slot == reference.slot))
       all.push_back(rule.requirement);
   }
@@ -51,7 +51,7 @@ class Checker {
       }
       found.push_back(missed->In(asset.file.path));
     };
-    for (const SlotRequirement& rule : asset.traits.requirements) {
+    for (const SlotRequirement& rule : asset.traits->requirements) {
       if (rule.slot.empty()) check(rule.requirement, row, nullptr);
     }
     for (const Reference& reference : row.result.references) {
@@ -65,9 +65,7 @@ class Checker {
 
  private:
   static Position WhereNamed(const Asset& asset, const Reference& reference) {
-    const auto link = std::ranges::find(asset.analysis.links, reference.target, &Link::guid);
-    return reference.at != Position{} || link == asset.analysis.links.end() ? reference.at
-                                                                            : link->request.at;
+    return reference.at != Position{} ? reference.at : asset.PlaceOf(reference.target);
   }
 
   const std::vector<CompiledRow>& RowsOf(Guid target) {

@@ -8,11 +8,11 @@
 namespace databuild {
 
 const Asset* FindFile(Workspace& workspace, const Identity& identity, bool any_specialization) {
-  for (const auto& member : workspace.assets.FamilyOf(workspace.ids.IdOf(identity.folded))) {
+  for (const Asset* member : workspace.assets.FamilyOf(workspace.ids.IdOf(identity.folded))) {
     if (member->origin != Origin::kFile) continue;
     if (!any_specialization && member->specialization() != identity.specialization) continue;
     const bool same = member->name() == identity.name || Fold(member->name()) == identity.folded;
-    return same ? member.get() : nullptr;
+    return same ? member : nullptr;
   }
   return nullptr;
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "core/text.h"
 #include "core/wire.h"
@@ -14,15 +16,19 @@ constexpr size_t kMaxChanges = 10;
 
 Hash HashTree(const Asset& asset, bool includes_only) {
   WireWriter out;
-  out.Add(asset.traits.settings);
+  out.Add(asset.traits->settings);
   for (size_t index = 0; index < asset.tree_size(); ++index) {
     out.Add('f', asset.FileAt(index).digest, asset.SuffixAt(index));
     // Links are in the order of the scan, which the digest decides.
+    if (!includes_only) {
+      out.Add(asset.PackedLinksAt(index));
+      continue;
+    }
     for (const Link& link : asset.LinksAt(index)) {
-      if (includes_only && link.request.kind != LinkKind::kInclude) continue;
-      out.Add('l', link.request.kind, link.request.name, link.guid, link.file, link.tree_hash);
+      if (link.request.kind == LinkKind::kInclude) out.Add('l', link.request.name, link.file);
     }
   }
+  if (!includes_only) out.Add('d', asset.analysis.dependencies);
   return Hash128(out.bytes());
 }
 
@@ -36,9 +42,17 @@ std::string ChainTo(const Asset& asset, size_t file) {
 }
 
 // The two files have the same content, so their links pair up.
-void CompareLinks(const std::vector<Link>& before, const Asset& after, size_t file,
+void CompareLinks(const Asset& earlier, size_t earlier_file, const Asset& after, size_t file,
                   std::vector<Change>& changes) {
-  const std::vector<Link>& links = after.LinksAt(file);
+  const std::vector<Link> before = earlier.LinksAt(earlier_file);
+  const std::vector<Link> links = after.LinksAt(file);
+  std::map<AssetKey, Hash> hashes;
+  for (const Dependency& dependency : earlier.analysis.dependencies)
+    hashes[dependency.key] = dependency.tree_hash;
+  std::set<AssetKey> changed;
+  for (const Dependency& dependency : after.analysis.dependencies) {
+    if (hashes[dependency.key] != dependency.tree_hash) changed.insert(dependency.key);
+  }
   for (size_t i = 0; i < std::min(before.size(), links.size()); ++i) {
     const Link& link = links[i];
     const bool found = link.target || link.file;
@@ -52,7 +66,8 @@ void CompareLinks(const std::vector<Link>& before, const Asset& after, size_t fi
       add(found ? "appeared" : "went missing");
     } else if (link.guid != before[i].guid) {
       add("has a new GUID");
-    } else if (link.tree_hash != before[i].tree_hash) {
+    } else if (link.request.kind == LinkKind::kDependency && found &&
+               changed.contains(*link.target)) {
       add("changed, and is a dependency", link.target);
     }
   }
@@ -67,7 +82,7 @@ void ComputeHashes(Asset& asset) {
   if (const StoredPart* part = asset.Replacement()) {
     asset.source_hash =
         HashTree({.file = {.digest = part->digest},
-                  .traits = {.suffix = part->suffix, .settings = asset.traits.settings}},
+                  .traits = Traits{.suffix = part->suffix, .settings = asset.traits->settings}},
                  false);
   }
 }
@@ -92,10 +107,10 @@ std::vector<std::string> Differences(std::string_view what, const Settings& befo
 std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
                                     std::string_view type) {
   std::vector<Change> changes;
-  if (before.traits.type != after.traits.type)
+  if (before.traits->type != after.traits->type)
     return {{fmt::format("its type changed to {}", type)}};
   for (const std::string& line : Differences(fmt::format("the setting {}.", AsciiLower(type)),
-                                             before.traits.settings, after.traits.settings)) {
+                                             before.traits->settings, after.traits->settings)) {
     changes.push_back({line});
   }
   for (size_t file = 0; file < after.tree_size(); ++file) {
@@ -108,7 +123,7 @@ std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
     } else if (before.FileAt(old).digest != after.FileAt(file).digest) {
       changes.push_back({ChainTo(after, file) + ": content changed"});
     } else {
-      CompareLinks(before.LinksAt(old), after, file, changes);
+      CompareLinks(before, old, after, file, changes);
     }
   }
   if (changes.empty())

@@ -10,7 +10,7 @@ namespace databuild {
 
 /// Covers the asset's file, settings and includes: all that a split sees.
 Hash IncludeHash(const Asset& asset);
-/// Sets `tree_hash` and `source_hash`. Its links must hold their dependencies' tree hashes.
+/// Sets `tree_hash` and `source_hash`. Its dependencies' tree hashes must have been filled in.
 void ComputeHashes(Asset& asset);
 
 /// Which of the inputs that the hashes cover differ. `type` is the name of the asset's type.

@@ -39,7 +39,7 @@ std::vector<Diagnostic> CheckPackagePatterns(Workspace& workspace) {
   SourceMatcher matcher(workspace);
   for (const Asset* package :
        workspace.assets.Select([](const Group& group) { return group.type == kPackageType; })) {
-    for (const Link& link : package->analysis.links) {
+    for (const Link& link : package->LinksAt(0)) {
       const Request& request = link.request;
       const auto matches = [&](const PathPattern& reading) {
         return matcher.MatchesAnyFile(reading);

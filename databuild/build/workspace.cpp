@@ -1,5 +1,7 @@
 #include "databuild/build/workspace.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include <thread>
 
 #include "core/path.h"
@@ -69,6 +71,11 @@ Status Workspace::Commit() {
   DB_TRY(branch->Commit());
   branch->Begin();
   return {};
+}
+
+void Workspace::WhileStoreFlushes(const std::function<void()>& write_branch) const {
+  // The store keeps a failure, and the next commit reports it.
+  tbb::parallel_invoke(write_branch, [&] { static_cast<void>(store->Flush()); });
 }
 
 std::string LastCacheFolder(const Project& project) {

@@ -7,6 +7,7 @@
 #include "databuild/build/compiled_table.h"
 #include "databuild/build/job_runner.h"
 #include "databuild/build/observer.h"
+#include "databuild/build/timeline.h"
 #include "databuild/project/open_project.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
@@ -27,6 +28,12 @@ struct WorkspaceOptions {
   RemoteSettings remote;
 };
 
+/// What Builder::Flatten has made in this build, by type and tree hash.
+struct FlattenedAssets {
+  std::mutex mutex;
+  FlatMap<Hash, Bytes> bytes;
+};
+
 /// A project and its state, locked against other builds for as long as this lives.
 struct Workspace {
   /// Waits for the lock. `open` and `observer` must outlive the workspace.
@@ -35,11 +42,13 @@ struct Workspace {
 
   /// Makes the store durable, and then the branch's rows, which name its blobs.
   Status Commit();
-  const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits.type); }
+  /// The two databases have a writer each, so `write_branch` may as well run beside a flush.
+  void WhileStoreFlushes(const std::function<void()>& write_branch) const;
+  const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits->type); }
 
   /// Its rule's, or else its type's.
   const std::string& OwnerOf(const Asset& asset) const {
-    return asset.traits.owner.empty() ? BuilderOf(asset).info().owner : asset.traits.owner;
+    return asset.traits->owner.empty() ? BuilderOf(asset).info().owner : asset.traits->owner;
   }
 
   const Project& project;
@@ -58,6 +67,8 @@ struct Workspace {
   AssetTable assets{*branch};
   CompiledTable compiled{*branch};
   Farm farm{options.remote};
+  Timeline timeline;
+  FlattenedAssets flattened;
   /// Set while a build with `--compiledpull` runs.
   SharedCache* shared = nullptr;
 };

@@ -9,6 +9,7 @@
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
+#include "databuild/cli/times.h"
 
 namespace databuild {
 namespace {
@@ -89,6 +90,7 @@ Result<int> RunBuild(const Options& options) {
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(const ShipRequest ship, options.Shipping());
   DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  if (!options.trace_file.empty()) workspace->timeline.KeepAll();
   if (options.fetch && workspace->farm.settings().caches.empty()) return NoFarm("fetch");
   DB_ASSIGN(
       const BuildReport report,
@@ -107,8 +109,12 @@ Result<int> RunBuild(const Options& options) {
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
   DB_TRY(session.Report(report.diagnostics));
-  DB_TRY(options.json ? PrintJson(ToJson(report, seconds))
-                      : WriteOutput(Summary(report, !options.compile.empty(), seconds)));
+  if (!options.trace_file.empty())
+    DB_TRY(workspace->timeline.WriteTrace(options.PathOnDisk(options.trace_file)));
+  DB_TRY(options.json
+             ? PrintJson(AddTimes(ToJson(report, seconds), workspace->timeline))
+             : WriteOutput(Summary(report, !options.compile.empty(), seconds) +
+                           (report.compiled > 0 ? DescribeTimes(workspace->timeline) : "")));
   if (options.bundle && report.bundles.empty()) {
     WriteError("No bundles were written, as the build is not whole and sound\n");
     return kFailed;

@@ -24,6 +24,14 @@ constexpr const char* kExamples = R"(Examples:
 PATH is relative to the assets folder.
 Exit status: 0 success; 1 an asset or a check failed; 2 the command could not run.)";
 
+// A CLI11 transform, which returns its complaint.
+std::string ToBytes(std::string& size) {
+  if (size.find_first_not_of("0123456789") == std::string::npos) size += "MiB";
+  std::string complaint = CLI::AsSizeValue(false)(size);
+  if (complaint.empty() && size.size() < 7) return "give 1MiB or more";
+  return complaint;
+}
+
 class Parser {
  public:
   explicit Parser(Options& options) : options_(options) {
@@ -105,6 +113,13 @@ class Parser {
                   "Reuse earlier results (default)");
     app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
     app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
+    app_.add_option(
+            "--memory", options_.memory,
+            "Run only as many jobs at once as fit in SIZE, such as 4GiB (a bare number is MiB)")
+        ->transform(CLI::Validator(ToBytes, ""))
+        ->type_name("SIZE");
+    app_.add_option("--trace", options_.trace_file, "Write a Chrome trace of the build")
+        ->type_name("FILE");
     app_.add_option("--junit", options_.junit_file, "Write the diagnostics as JUnit XML")
         ->type_name("FILE");
     app_.add_option("--sarif", options_.sarif_file, "Write the diagnostics as SARIF")

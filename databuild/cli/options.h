@@ -30,6 +30,9 @@ struct Options {
   /// 0 for one per core.
   int jobs = 0;
 
+  /// 0 for the project's.
+  uint64_t memory = 0;
+  std::string trace_file;
   bool source_pull = false;
   std::vector<std::string> compile;
   bool incremental = true;

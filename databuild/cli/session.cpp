@@ -73,6 +73,7 @@ Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
 Result<Session> Session::Open(const Options& options) {
   Session session{options};
   DB_ASSIGN(session.open, OpenProject::Load(options.folder));
+  if (options.memory > 0) session.open->LimitMemory(options.memory);
   DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
   return session;
 }

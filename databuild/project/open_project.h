@@ -17,6 +17,8 @@ class OpenProject {
   OpenProject(const OpenProject&) = delete;
   OpenProject& operator=(const OpenProject&) = delete;
 
+  void LimitMemory(uint64_t bytes) { project_.memory_budget = bytes; }
+
   const Project& project() const { return project_; }
   const BuilderRegistry& builders() const { return types_.builders; }
   const schema::Schema& schema() const { return *types_.schema; }

@@ -181,12 +181,12 @@ class Walk {
     const auto sidecar = std::ranges::lower_bound(siblings, sidecar_name, {}, &FolderEntry::name);
     const bool has_sidecar = sidecar != siblings.end() && sidecar->name == sidecar_name;
     const uint64_t stamp = (StampOf(entry) + (has_sidecar ? StampOf(*sidecar) : 0)) | 1;
-    if (const SourceRow* old = FindRow(old_rows, entry.name);
-        old != nullptr && old->stamp == stamp) {
-      return *old;
-    }
+    const SourceRow* old = FindRow(old_rows, entry.name);
+    if (old != nullptr && old->stamp == stamp) return *old;
     const int64_t now = WallClock();
-    SourceRow row{reader_.Measure(path, has_sidecar), stamp};
+    SourceRow row{reader_.Measure(path, entry.status.size, has_sidecar,
+                                  old != nullptr ? old->file.digest : Digest{}),
+                  stamp};
     row.file.path = entry.name;
     if (!row.file.read_error.empty() && !StatusOf(JoinPath(project_.assets_folder, path)))
       return {};

@@ -11,15 +11,21 @@
 namespace databuild {
 namespace {
 
-// Reading a small file again costs a seek for little, so small files get the whole budget.
-constexpr size_t kSmallFile = 16384;
-constexpr size_t kLargeFileBudget = size_t{128} << 20;
-constexpr size_t kKeepOverhead = 128;
+constexpr size_t kMostKept = size_t{96} << 20;
+constexpr size_t kKeepOverhead = 96;
 constexpr size_t kLargestKept = size_t{16} << 20;
 constexpr size_t kLargestRead = size_t{2} << 30;
 constexpr size_t kLargestPointer = 1024;
 constexpr size_t kLargestSidecar = size_t{1} << 20;
 constexpr size_t kHeadSize = 65536;
+
+Status StreamExpecting(const File& file, uint64_t size, const ByteSink& sink) {
+  if (size <= kHeadSize) {
+    DB_ASSIGN(const std::optional<Bytes> whole, file.ReadIfOfSize(size));
+    if (whole) return sink(*whole);
+  }
+  return file.Stream(sink);
+}
 
 // Takes the digest and size from a Git LFS pointer, whose oid is the real file's SHA-256.
 bool ReadPointer(ByteView bytes, SourceFile& file) {
@@ -48,19 +54,20 @@ bool IsAnotherEngines(ByteView sidecar) {
 
 }  // namespace
 
-SourceFile SourceReader::Measure(const std::string& path, bool has_sidecar) {
+SourceFile SourceReader::Measure(const std::string& path, uint64_t size, bool has_sidecar,
+                                 const Digest& known) {
   SourceFile file{.path = path};
-  Status status = MeasureContent(file);
+  Status status = MeasureContent(file, size, known);
   if (status.ok() && has_sidecar) status = ReadSidecar(file);
   if (!status.ok()) file.read_error = status.error().cause;
   return file;
 }
 
-Status SourceReader::MeasureContent(SourceFile& file) {
+Status SourceReader::MeasureContent(SourceFile& file, uint64_t size, const Digest& known) {
   DB_ASSIGN(const File open, File::OpenToRead(JoinPath(folder_, file.path)));
   Bytes whole;
   std::optional<Sha256Stream> hasher;
-  DB_TRY(open.Stream([&](ByteView piece) -> Status {
+  DB_TRY(StreamExpecting(open, size, [&](ByteView piece) -> Status {
     if (Interrupted()) return InterruptedError();
     file.size += piece.size();
     whole += piece;
@@ -72,13 +79,14 @@ Status SourceReader::MeasureContent(SourceFile& file) {
   file.is_pointer = ReadPointer(whole, file);
   if (file.is_pointer) return {};
   file.digest = hasher ? hasher->Finish() : Sha256(whole);
+  // A file that was only touched will not be compiled.
+  if (file.digest == known) return {};
 
   const std::lock_guard lock(mutex_);
-  const uint64_t budget =
-      whole.size() <= kSmallFile ? keep_budget_ : std::min(keep_budget_, kLargeFileBudget);
-  if (!hasher && kept_bytes_ + whole.size() < budget) {
+  if (!hasher && kept_bytes_ + whole.size() < std::min(keep_budget_, kMostKept) &&
+      kept_.Find(file.digest) == nullptr) {
     kept_bytes_ += whole.size() + kKeepOverhead;
-    kept_.try_emplace(file.digest, std::move(whole));
+    kept_[file.digest] = std::move(whole);
   }
   return {};
 }
@@ -95,8 +103,7 @@ Status SourceReader::ReadSidecar(SourceFile& file) const {
 
 const Bytes* SourceReader::Kept(const Digest& digest) {
   const std::lock_guard lock(mutex_);
-  const auto found = kept_.find(digest);
-  return found == kept_.end() ? nullptr : &found->second;
+  return kept_.Find(digest);
 }
 
 Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
@@ -109,7 +116,7 @@ Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
   const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
   if (open.ok()) {
     Sha256Stream hasher;
-    DB_TRY(open->Stream([&](ByteView piece) {
+    DB_TRY(StreamExpecting(*open, file.size, [&](ByteView piece) {
       hasher.Update(piece);
       return sink(piece);
     }));

@@ -1,9 +1,9 @@
 #pragma once
 #include <mutex>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "core/flat_map.h"
 #include "core/platform/file.h"
 #include "databuild/source/source_file.h"
 
@@ -18,7 +18,8 @@ class SourceReader {
       : folder_(std::move(assets_folder)), keep_budget_(keep_budget) {}
 
   /// Hashes a file. A failure is left in `read_error`.
-  SourceFile Measure(const std::string& path, bool has_sidecar);
+  /// `size` is what it had a moment ago, and `known` the digest that it had at the last pull.
+  SourceFile Measure(const std::string& path, uint64_t size, bool has_sidecar, const Digest& known);
 
   /// Fails with "source-changed" when the file no longer has its digest, and with "lfs-pointer".
   Result<Bytes> Read(const SourceFile& file);
@@ -31,7 +32,7 @@ class SourceReader {
   std::vector<std::string> TakeChanged();
 
  private:
-  Status MeasureContent(SourceFile& file);
+  Status MeasureContent(SourceFile& file, uint64_t size, const Digest& known);
   Status ReadSidecar(SourceFile& file) const;
   const Bytes* Kept(const Digest& digest);
 
@@ -40,7 +41,7 @@ class SourceReader {
   std::mutex mutex_;  // Guards all below.
   /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
   /// disturb its build. Entries are never removed.
-  std::unordered_map<Digest, Bytes> kept_;
+  FlatMap<Digest, Bytes> kept_;
   size_t kept_bytes_ = 0;
   std::vector<std::string> changed_;
 };

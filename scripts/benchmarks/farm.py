@@ -4,14 +4,13 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.astc import fetch_game
+from benchmarks.generator import Project
 from benchmarks.harness import (ROOT, Bench, BenchError, Case, build_benchmark, compiled, execute,
                                 positive, remove, report)
-from benchmarks.scale import GENERATOR
 
 SETTINGS = """
 [targets.mobile]
@@ -97,24 +96,21 @@ def compare_with_compiling(bench: Bench, project: Path, remote: str) -> None:
         remove(project / ".databuild")
 
     cold = Case("fresh checkout, compiling", bench.build_command(), project,
-                lambda out: compiled(out) == published["compiled"], fresh)
+                lambda out: compiled(out) == int(published["compiled"]), fresh)
     pull = Case("fresh checkout, pulling", bench.build_command("--compiledpull", remote), project,
                 check, fresh)
     before = reads()
     bench.measure([cold, pull])
-    print(f"\nA pull of {published['published']} results takes {traffic['round_trips']} round trips "
-          f"and {traffic['downloaded_bytes']} bytes; the worker counts "
+    print(f"\nA pull of {published['published']} results takes {traffic['round_trips']} "
+          f"round trips and {traffic['downloaded_bytes']} bytes; the worker counts "
           f"{(reads() - before) // bench.runs} reads.\n")
     report([cold, pull], [(pull, cold)])
 
 
 def run(bench: Bench, args: argparse.Namespace) -> None:
     compare_with_one_core(bench)
-    if GENERATOR.exists():
-        project = bench.folder / "project"
-        execute([sys.executable, GENERATOR, project, f"--assets={args.farm_assets}"], ROOT)
-        with worker(bench, "cache") as remote:
-            compare_with_compiling(bench, project, remote)
-    else:
-        print("\nSkipped the pull: ../shared/tools/make-project is absent.")
+    project = Project(bench.folder / "project", args.farm_assets)
+    project.write()
+    with worker(bench, "cache") as remote:
+        compare_with_compiling(bench, project.folder, remote)
     print("\n" + execute([build_benchmark("farm_simulation")], ROOT), end="")

@@ -120,8 +120,8 @@ class Project:
         starts = [(kind, first) for kind in SUFFIXES
                   for first in range(0, self.count(kind), FOLDER_SIZE)]
         with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            return {path: dependencies for graph in pool.map(self._write_folder, starts, chunksize=8)
-                    for path, dependencies in graph.items()}
+            graphs = pool.map(self._write_folder, starts, chunksize=8)
+            return {path: needs for graph in graphs for path, needs in graph.items()}
 
 
 def write_settings(folder: Path) -> None:

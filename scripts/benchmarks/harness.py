@@ -60,6 +60,7 @@ class Case:
     folder: Path
     did_its_work: Callable[[str], bool]
     prepare: Callable[[], object] = lambda: None
+    most_runs: int = sys.maxsize  # For one that takes minutes.
     seconds: list[float] = field(default_factory=list)
     mebibytes: list[float] = field(default_factory=list)
 
@@ -77,6 +78,8 @@ class Bench:
         """Takes the cases in turn, so that a change in the machine's speed falls on all alike."""
         for run in range(self.runs):
             for case in cases:
+                if run >= case.most_runs:
+                    continue
                 print(f"run {run + 1} of {self.runs}: {case.name}", file=sys.stderr)
                 self._measure_once(case)
 
@@ -94,7 +97,7 @@ class Bench:
             raise BenchError(f"'{case.name}' did other work than expected:\n{output[-2000:]}")
 
 
-def report(cases: Sequence[Case], pairs: Sequence[tuple[Case, Case]]) -> None:
+def report(cases: Sequence[Case], pairs: Sequence[tuple[Case, Case]] = ()) -> None:
     """Prints Markdown tables: each case, then the first of each pair divided by the second."""
     median = statistics.median
     print("| Command | Seconds | Range | Peak MiB |\n|---|---|---|---|")
@@ -102,7 +105,27 @@ def report(cases: Sequence[Case], pairs: Sequence[tuple[Case, Case]]) -> None:
         print(f"| {case.name} | {median(case.seconds):.3f} "
               f"| {min(case.seconds):.3f} to {max(case.seconds):.3f} "
               f"| {median(case.mebibytes):.0f} |")
-    print("\n| This | Divided by | Time | Memory |\n|---|---|---|---|")
+    if pairs:
+        print("\n| This | Divided by | Time | Memory |\n|---|---|---|---|")
     for case, peer in pairs:
         print(f"| {case.name} | {peer.name} | {median(case.seconds) / median(peer.seconds):.2f} "
               f"| {median(case.mebibytes) / median(peer.mebibytes):.2f} |", flush=True)
+
+
+@dataclass
+class Target:
+    """The first case's time or memory, divided by the second's, should be `most` or less."""
+    name: str
+    case: Case
+    peer: Case
+    most: float
+    of_memory: bool = False
+
+
+def report_targets(targets: Sequence[Target]) -> None:
+    print("\n| Row | Ratio | Target | |\n|---|---|---|---|")
+    for target in targets:
+        ours, theirs = (statistics.median(case.mebibytes if target.of_memory else case.seconds)
+                        for case in (target.case, target.peer))
+        print(f"| {target.name} | {ours / theirs:.3f} | {target.most} "
+              f"| {'met' if ours / theirs <= target.most else 'missed'} |", flush=True)

@@ -7,10 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import (ROOT, Bench, BenchError, Case, compiled, execute, positive, remove,
                                 report)
-from benchmarks.scale import GENERATOR
-
-EVERYTHING = [f"--{flag}=all"
-              for flag in ("targetplatform", "environment", "platform", "region", "locale")]
+from benchmarks.scale import EVERYTHING, GENERATOR
 
 # Textures have an ID for each target, and data one with editor fields and one without. So two
 # configurations have every ID, and `de` has every specialization.

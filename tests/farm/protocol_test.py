@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 import grpc
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory  # type: ignore
 
 SOURCE, WORKER = Path(sys.argv[1]), sys.argv[2]
 THEIRS = Path("/usr/src/bazel-bootstrap/third_party")
@@ -74,7 +74,8 @@ class Descriptors(unittest.TestCase):
                 continue
             fields += sum(map(self.compare, file.message_types_by_name.values()))
             for service in file.services_by_name.values():
-                self.assertLessEqual(calls(service), calls(POOL.FindServiceByName(service.full_name)))
+                theirs = POOL.FindServiceByName(service.full_name)
+                self.assertLessEqual(calls(service), calls(theirs))
         self.assertGreater(fields, 80)
 
 
@@ -176,7 +177,8 @@ class Worker(unittest.TestCase):
                   "execution_metadata": {"worker": "elsewhere"}}
         key = {"action_digest": digest(b"action")}
         self.call(API + "ActionCache", "UpdateActionResult", action_result=result, **key)
-        self.assertEqual(self.refusal(API + "ActionCache", "GetActionResult", **key), Code.NOT_FOUND)
+        self.assertEqual(self.refusal(API + "ActionCache", "GetActionResult", **key),
+                         Code.NOT_FOUND)
         self.put(b"a")
         self.assertEqual(self.call(API + "ActionCache", "GetActionResult", **key),
                          [kind(API + "ActionResult")(**result)])
@@ -190,7 +192,7 @@ class Worker(unittest.TestCase):
         for action, code in [
                 (self.action(["true"]), Code.PERMISSION_DENIED),
                 (self.action(run + ["--tools", "jobs"]), Code.PERMISSION_DENIED),
-                (self.action(run, [{"name": "../x", "digest": digest(b"")}]), Code.INVALID_ARGUMENT),
+                (self.action(run, [{**absent, "name": "../x"}]), Code.INVALID_ARGUMENT),
                 (self.action(run, [], ["../../databuild-store"]), Code.INVALID_ARGUMENT),
                 (self.action(run, [absent]), Code.FAILED_PRECONDITION)]:
             self.assertEqual(self.refusal(API + "Execution", "Execute", action_digest=action), code)

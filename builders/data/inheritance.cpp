@@ -1,0 +1,129 @@
+#include "builders/data/inheritance.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "builders/builder.h"
+#include "builders/data/instance_file.h"
+#include "builders/data/resolve_reference.h"
+#include "core/wire.h"
+#include "schema/type_traits.h"
+
+namespace databuild {
+namespace {
+
+using schema::kOwnFile;
+using schema::Origin;
+
+void WriteValue(const Json& value, WireWriter& out, std::set<Origin>& origins) {
+  origins.insert(schema::OriginOf(value));
+  out.Add(value.kind, value.boolean, value.at, value.offset, value.length, value.text,
+          value.items.size(), value.members.size());
+  for (const Json& item : value.items) WriteValue(item, out, origins);
+  for (const JsonMember& member : value.members)
+    WriteValue(member.value, out.Add(member.key, member.at), origins);
+}
+
+// An origin as it is seen from an heir `depth` files away.
+Origin Shifted(Origin origin, Origin depth) { return origin < kOwnFile ? origin : origin + depth; }
+
+void ReadValue(WireReader& in, Origin depth, Json& value) {
+  size_t items = 0;
+  size_t members = 0;
+  in.Read(value.kind, value.boolean, value.at, value.offset, value.length, value.text, items,
+          members);
+  value.offset = Shifted(value.offset, depth);
+  for (; items > 0 && in.has_more(); --items) ReadValue(in, depth, value.items.emplace_back());
+  for (; members > 0 && in.has_more(); --members) {
+    JsonMember& member = value.members.emplace_back();
+    ReadValue(in.Read(member.key, member.at), depth, member.value);
+  }
+}
+
+void TakeFlattened(ByteView bytes, Origin depth, Inherited& read) {
+  WireReader in(bytes);
+  ReadValue(in, depth, read.value);
+  size_t faults = 0;
+  std::map<Origin, std::string> names;
+  for (in.Read(read.broken, faults); faults > 0 && in.has_more(); --faults) {
+    schema::ValueFault& fault = read.faults.emplace_back();
+    in.Read(fault.diagnostic, fault.origin);
+    fault.origin = Shifted(fault.origin, depth);
+  }
+  in.Read(names);
+  for (auto& [origin, name] : names) read.base_names[origin + depth] = std::move(name);
+}
+
+struct Layer {
+  const InputFile* file = nullptr;
+  Json fields;
+};
+
+// The file's own layer first. It ends early at a flattened file, which it leaves in `flattened`.
+Status ReadChain(const Job& job, uint32_t file, Inherited& read, std::vector<Layer>& chain,
+                 const InputFile*& flattened) {
+  while (chain.size() < job.files.size()) {
+    const InputFile& input = job.files[file];
+    if (input.suffix == kFlattenedSuffix) {
+      flattened = &input;
+      return {};
+    }
+    DB_ASSIGN(InstanceFile own, ReadInstanceFile(input.bytes, input.suffix));
+    const InputLink* link =
+        own.base.is_null() ? nullptr : input.Find(LinkKind::kDependency, own.base.text);
+    if (!own.base.is_null() && (link == nullptr || !link->file)) {
+      return Error("data-reference", fmt::format("'{}' was not found", own.base.text),
+                   "correct the path, or add the file", own.base.at);
+    }
+    chain.push_back({&input, std::move(own.fields)});
+    if (link == nullptr) return {};
+    if (chain.size() == 1) read.base_at = own.base.at;
+    read.base_names[kOwnFile + static_cast<Origin>(chain.size())] = std::move(own.base.text);
+    file = *link->file;
+  }
+  return Error("data-reference", "the bases form a cycle", "remove one $base");
+}
+
+}  // namespace
+
+Inherited ReadOverBases(const schema::Schema& schema, const schema::Field& root, const Job& job,
+                        uint32_t file) {
+  Inherited read;
+  std::vector<Layer> chain;
+  const InputFile* flattened = nullptr;
+  const Status whole = ReadChain(job, file, read, chain, flattened);
+  const auto length = static_cast<Origin>(chain.size());
+  if (!whole.ok()) {
+    read.broken = true;
+    read.faults.push_back({whole.error(), kOwnFile + length});
+  } else if (flattened != nullptr) {
+    TakeFlattened(flattened->bytes, length, read);
+  } else {
+    read.value = schema::DefaultValue(schema, root.type);
+  }
+  for (Origin depth = length; depth-- > 0 && !read.broken;) {
+    const PathResolver resolver(schema, *chain[depth].file);
+    schema::ReadValue(schema, root, chain[depth].fields,
+                      {.origin = kOwnFile + depth, .resolve = std::cref(resolver)}, read.value,
+                      read.faults);
+  }
+  return read;
+}
+
+Bytes FlattenInstance(const schema::Schema& schema, const schema::AssetType& type, const Job& job) {
+  Inherited read =
+      ReadOverBases(schema, {{type.short_name}, schema::traits::RootType(type)}, job, 0);
+  WireWriter out;
+  std::set<Origin> origins;
+  WriteValue(read.value, out, origins);
+  out.Add(read.broken, read.faults.size());
+  for (const schema::ValueFault& fault : read.faults) {
+    out.Add(fault.diagnostic, fault.origin);
+    origins.insert(fault.origin);
+  }
+  std::erase_if(read.base_names, [&](const auto& name) { return !origins.contains(name.first); });
+  return out.Add(read.base_names).Take();
+}
+
+}  // namespace databuild
