@@ -63,7 +63,7 @@ struct Workspace {
   std::unique_ptr<Database> branch;
   JobRunner runner;
   SourceTable sources{*branch};
-  SourceReader reader{project.assets_folder, project.memory_budget / 8};
+  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.StateFolder()};
   AssetTable assets{*branch};
   CompiledTable compiled{*branch};
   Farm farm{options.remote};

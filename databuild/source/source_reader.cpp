@@ -11,7 +11,7 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kMostKept = size_t{96} << 20;
+constexpr size_t kMostKept = size_t{64} << 20;
 constexpr size_t kKeepOverhead = 96;
 constexpr size_t kLargestKept = size_t{16} << 20;
 constexpr size_t kLargestRead = size_t{2} << 30;
@@ -80,11 +80,12 @@ Status SourceReader::MeasureContent(SourceFile& file, uint64_t size, const Diges
   if (file.is_pointer) return {};
   file.digest = hasher ? hasher->Finish() : Sha256(whole);
   // A file that was only touched will not be compiled.
-  if (file.digest == known) return {};
-
-  const std::lock_guard lock(mutex_);
-  if (!hasher && kept_bytes_ + whole.size() < std::min(keep_budget_, kMostKept) &&
-      kept_.Find(file.digest) == nullptr) {
+  if (file.digest == known || hasher) return {};
+  std::unique_lock lock(mutex_);
+  if (kept_bytes_ + whole.size() >= std::min(keep_budget_, kMostKept)) {
+    lock.unlock();
+    spool_.Add(file.digest, whole);
+  } else if (kept_.Find(file.digest) == nullptr) {
     kept_bytes_ += whole.size() + kKeepOverhead;
     kept_[file.digest] = std::move(whole);
   }
@@ -108,6 +109,7 @@ const Bytes* SourceReader::Kept(const Digest& digest) {
 
 Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
   if (const Bytes* kept = Kept(file.digest)) return sink(*kept);
+  if (const std::optional<Bytes> spooled = spool_.Find(file.digest)) return sink(*spooled);
   if (file.is_pointer) {
     return Error("lfs-pointer", "this is a Git LFS pointer, and the build needs the real file",
                  "run `git lfs pull`")
@@ -146,6 +148,7 @@ Result<Bytes> SourceReader::Read(const SourceFile& file) {
 
 Bytes SourceReader::Head(const SourceFile& file) {
   if (const Bytes* kept = Kept(file.digest)) return kept->substr(0, kHeadSize);
+  if (std::optional<Bytes> spooled = spool_.Find(file.digest)) return *std::move(spooled);
   const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
   if (!open.ok()) return {};
   Result<Bytes> head = open->ReadAt(0, std::min(file.size, kHeadSize));

@@ -6,6 +6,7 @@
 #include "core/flat_map.h"
 #include "core/platform/file.h"
 #include "databuild/source/source_file.h"
+#include "databuild/source/spool.h"
 
 namespace databuild {
 
@@ -13,9 +14,12 @@ namespace databuild {
 /// may call any method.
 class SourceReader {
  public:
-  /// Up to `keep_budget` bytes of what is hashed stay in memory for the steps that follow.
-  SourceReader(std::string assets_folder, uint64_t keep_budget)
-      : folder_(std::move(assets_folder)), keep_budget_(keep_budget) {}
+  /// Up to `keep_budget` bytes of what is hashed stay in memory for the steps that follow, and
+  /// small files past that go to a spool in `scratch_folder`.
+  SourceReader(std::string assets_folder, uint64_t keep_budget, std::string scratch_folder)
+      : folder_(std::move(assets_folder)),
+        keep_budget_(keep_budget),
+        spool_(std::move(scratch_folder)) {}
 
   /// Hashes a file. A failure is left in `read_error`.
   /// `size` is what it had a moment ago, and `known` the digest that it had at the last pull.
@@ -38,6 +42,7 @@ class SourceReader {
 
   std::string folder_;
   uint64_t keep_budget_;
+  Spool spool_;
   std::mutex mutex_;  // Guards all below.
   /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
   /// disturb its build. Entries are never removed.

@@ -31,8 +31,8 @@ asset Kit = 0x101 { KitData; dependson Item; })");
 };
 
 TEST_F(Shapes, ManyFilesInOneFolder) {
-  for (int i = 0; i < 3000; ++i) Add(Item(i), fmt::format(R"({{"name": "{}"}})", i));
-  EXPECT_EQ(Build().Count("compiled"), 3000);
+  for (int i = 0; i < 3000; ++i) Add(Item(i), fmt::format(R"({{"name": "{:600}"}})", i));
+  EXPECT_EQ(Build("--memory 1").Count("compiled"), 3000) << "most of them through the spool";
   Add(Item(7), "{}");
   Delete(Item(8));
   const Built built = Build();
