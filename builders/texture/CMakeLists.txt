@@ -11,6 +11,7 @@ file(STRINGS ${stb_INCLUDEDIR}/stb_image.h stb_image_banner LIMIT_COUNT 1)
 string(REGEX MATCH "[0-9]+\\.[0-9]+" stb_image_version "${stb_image_banner}")
 
 databuild_library(texture
+  FOLDERS bc7
   PUBLIC databuild_builders
   PRIVATE astcenc::astcenc PkgConfig::jpeg PkgConfig::png ${SQUISH_LIBRARY} PkgConfig::stb
     Threads::Threads)
@@ -18,3 +19,8 @@ target_compile_definitions(databuild_texture PRIVATE
   DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
   DATABUILD_SQUISH_VERSION="${squish_VERSION}"
   DATABUILD_STB_IMAGE_VERSION="${stb_image_version}")
+
+# The search needs its loops over channels unrolled. No call passes a wide vector between functions
+# with different instructions, which is what -Wpsabi warns of.
+set_source_files_properties(codec_bc7.cpp PROPERTIES
+  COMPILE_OPTIONS "-Wno-psabi;$<$<NOT:$<CONFIG:Debug>>:-O3>")

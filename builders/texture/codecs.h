@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "builders/texture/format.h"
+#include "builders/texture/instructions.h"
 
 namespace databuild::texture {
 
@@ -17,6 +18,7 @@ struct Strip {
 
 /// Each writes one compressed block to `out` for every block of the strip.
 void CompressBc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+void CompressBc7(const Strip& strip, Quality quality, Instructions instructions, char* out);
 Status CompressAstc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
 
 }  // namespace databuild::texture

@@ -116,6 +116,8 @@ Result<Bytes> Compress(const DistinctBlocks& blocks, const TextureFormat& format
       char* out = &compressed[first * format.block_bytes()];
       if (format.is_astc()) {
         DB_TRY(CompressAstc(strip, format, quality, out));
+      } else if (format.encoding == Encoding::kBc7) {
+        CompressBc7(strip, quality, BestInstructions(), out);
       } else {
         CompressBc(strip, format, quality, out);
       }

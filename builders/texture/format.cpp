@@ -11,12 +11,13 @@ struct EncodingTraits {
 };
 
 // Indexed by Encoding.
-constexpr std::array<EncodingTraits, 8> kTraits = {{{"rgba8", 4},
+constexpr std::array<EncodingTraits, 9> kTraits = {{{"rgba8", 4},
                                                     {"rgba16f", 8},
                                                     {"bc1", 8},
                                                     {"bc3", 16},
                                                     {"bc4", 8},
                                                     {"bc5", 16},
+                                                    {"bc7", 16},
                                                     {"astc", 16},
                                                     {"astc_hdr", 16}}};
 
@@ -33,22 +34,23 @@ ImageSize AstcBlock(std::string_view name) {
 
 Result<Encoding> ChooseBc(const Settings& settings, bool hdr, bool has_alpha,
                           std::vector<Diagnostic>& warnings) {
-  for (const Encoding chosen : {Encoding::kBc1, Encoding::kBc3, Encoding::kBc4, Encoding::kBc5}) {
+  for (const Encoding chosen :
+       {Encoding::kBc1, Encoding::kBc3, Encoding::kBc4, Encoding::kBc5, Encoding::kBc7}) {
     const std::string_view name = TraitsOf(chosen).name;
     if (settings.String("format") != name) continue;
-    if (!hdr && (!has_alpha || chosen == Encoding::kBc3)) return chosen;
+    if (!hdr && (!has_alpha || chosen == Encoding::kBc3 || chosen == Encoding::kBc7)) return chosen;
     return Error("texture-format",
                  fmt::format("texture.format = \"{}\" would lose the image's {}", name,
                              hdr ? "high dynamic range" : "alpha"),
                  hdr ? "set texture.format = \"auto\" for this file"
-                     : "set texture.format = \"bc3\" for this file, or save it without alpha");
+                     : "set texture.format = \"bc7\" for this file, or save it without alpha");
   }
   if (hdr) return Encoding::kRgba16F;
   if (!settings.Bool("normal_map")) return has_alpha ? Encoding::kBc3 : Encoding::kBc1;
   if (has_alpha) {
     warnings.push_back(
         Warning("texture-alpha-dropped", "the normal map has alpha, which BC5 does not store",
-                "set texture.format = \"bc3\" to keep it, or save it without alpha"));
+                "set texture.format = \"bc7\" to keep it, or save it without alpha"));
   }
   return Encoding::kBc5;
 }
@@ -79,7 +81,7 @@ Result<TextureFormat> ChooseFormat(const Job& job, bool hdr, bool has_alpha,
   }
   DB_ASSIGN(const Encoding encoding, ChooseBc(settings, hdr, has_alpha, warnings));
   if (encoding == Encoding::kRgba16F) return TextureFormat{encoding};
-  const bool has_srgb_form = encoding == Encoding::kBc1 || encoding == Encoding::kBc3;
+  const bool has_srgb_form = encoding != Encoding::kBc4 && encoding != Encoding::kBc5;
   return TextureFormat{encoding, srgb && has_srgb_form, {4, 4}};
 }
 

@@ -9,7 +9,7 @@
 
 namespace databuild::texture {
 
-enum class Encoding : uint8_t { kRgba8, kRgba16F, kBc1, kBc3, kBc4, kBc5, kAstc, kAstcHdr };
+enum class Encoding : uint8_t { kRgba8, kRgba16F, kBc1, kBc3, kBc4, kBc5, kBc7, kAstc, kAstcHdr };
 
 /// In the order of Vulkan's format numbers.
 inline constexpr std::array<ImageSize, 14> kAstcBlocks = {{

@@ -87,6 +87,8 @@ Description Describe(const TextureFormat& format) {
       return {139, 131, {0}};
     case Encoding::kBc5:
       return {141, 132, {0, 1}};
+    case Encoding::kBc7:
+      return {145 + srgb, 134, {0}};
     case Encoding::kAstc:
       return {157 + astc * 2 + srgb, 162, {0}};
     case Encoding::kAstcHdr:

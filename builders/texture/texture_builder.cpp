@@ -24,7 +24,7 @@ BuilderInfo MakeInfo() {
                    {"normal_map", false},
                    {"max_size", int64_t{0}, {}, 0, kMaxImageSide},
                    {"compress", true},
-                   {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5"}},
+                   {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5", "bc7"}},
                    {"quality", "medium", {"fast", "medium", "thorough"}},
                    {"astc_block", "4x4", blocks}},
       .versions = {{"builder", "1"},

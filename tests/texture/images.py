@@ -44,7 +44,7 @@ def load_png(path):
 def decode_bc(data, size, number):
     mode = {4: "L", 5: "RGB"}.get(number, "RGBA")
     pixels = np.atleast_3d(Image.frombytes(mode, size, data, "bcn", number))
-    return pixels[..., :{1: 3, 3: 4, 4: 1, 5: 2}[number]]
+    return pixels[..., :{1: 3, 3: 4, 4: 1, 5: 2, 7: 4}[number]]
 
 
 def astcenc(*words):
