@@ -32,7 +32,7 @@ constexpr std::array<std::array<Pass, 3>, 3> kPasses = {{
       {16, {4, 0, 4, 0, 4, 0, 0, 0}, {0, 0, 0, 0, 0, 0, 0, 0}, {2, true}}}},
 }};
 
-/// A block of the strip, and the error of what has been written for it.
+/// A block of the strip, and the error of its best fields so far.
 struct Unfinished {
   uint32_t number;
   float error = kHuge;
@@ -84,7 +84,7 @@ Pixels<F, 4> Load(ByteView source, std::span<const Unfinished> blocks) {
 }
 
 template <typename F>
-void Improve(const Search& search, char* out) {
+void Improve(const Search& search, std::span<Fields<uint8_t>> best) {
   for (std::span rest = search.blocks; !rest.empty();) {
     const std::span batch = rest.first(std::min(kLanes<F>, rest.size()));
     rest = rest.subspan(batch.size());
@@ -96,19 +96,20 @@ void Improve(const Search& search, char* out) {
     for (size_t lane = 0; lane < batch.size(); ++lane) {
       if (modes.least_error()[lane] == errors[lane]) continue;
       batch[lane].error = modes.least_error()[lane];
-      Pack(LaneOf(modes.best(), lane), out + batch[lane].number * kBlockBytes);
+      best[batch[lane].number] = LaneOf(modes.best(), lane);
     }
   }
 }
 
 // Flattening compiles the whole search for each function's instructions, and keeps wide ones out
 // of inline functions that the linker could share with other code.
-[[gnu::flatten]] void ImprovePlain(const Search& search, char* out) {
-  Improve<FourLanes>(search, out);
+[[gnu::flatten]] void ImprovePlain(const Search& search, std::span<Fields<uint8_t>> best) {
+  Improve<FourLanes>(search, best);
 }
 
-[[gnu::flatten]] DATABUILD_AVX2 void ImproveAvx2(const Search& search, char* out) {
-  Improve<EightLanes>(search, out);
+[[gnu::flatten]] DATABUILD_AVX2 void ImproveAvx2(const Search& search,
+                                                 std::span<Fields<uint8_t>> best) {
+  Improve<EightLanes>(search, best);
 }
 
 bool IsFlat(ByteView block) { return block.substr(4) == block.substr(0, kSourceBytes - 4); }
@@ -124,12 +125,13 @@ bool IsOpaque(ByteView block) {
 
 void CompressBc7(const Strip& strip, Quality quality, Instructions instructions, char* out) {
   using namespace bc7;
+  std::vector<Fields<uint8_t>> best(strip.visible.size());
   std::vector<Unfinished> opaque;
   std::vector<Unfinished> with_alpha;
   for (uint32_t i = 0; i < strip.visible.size(); ++i) {
     const ByteView block = ByteView(strip.pixels).substr(i * kSourceBytes, kSourceBytes);
     if (IsFlat(block)) {
-      Pack(FlatBlock(reinterpret_cast<const uint8_t*>(block.data())), out + i * kBlockBytes);
+      best[i] = FlatBlock(reinterpret_cast<const uint8_t*>(block.data()));
     } else {
       (IsOpaque(block) ? opaque : with_alpha).push_back({i});
     }
@@ -139,9 +141,10 @@ void CompressBc7(const Strip& strip, Quality quality, Instructions instructions,
     const auto is_finished = [&](Unfinished block) { return block.error <= pass.good_enough; };
     std::erase_if(opaque, is_finished);
     std::erase_if(with_alpha, is_finished);
-    improve({strip.pixels, opaque, pass.opaque_tries, pass.fit}, out);
-    improve({strip.pixels, with_alpha, pass.alpha_tries, pass.fit}, out);
+    improve({strip.pixels, opaque, pass.opaque_tries, pass.fit}, best);
+    improve({strip.pixels, with_alpha, pass.alpha_tries, pass.fit}, best);
   }
+  for (size_t i = 0; i < best.size(); ++i) Pack(best[i], out + i * kBlockBytes);
 }
 
 }  // namespace databuild::texture

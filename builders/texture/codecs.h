@@ -14,6 +14,8 @@ struct Strip {
   Bytes pixels;
   /// For each block, the part that lies inside its image. The rest repeats the edge.
   std::vector<ImageSize> visible;
+
+  bool operator==(const Strip&) const = default;
 };
 
 /// Each writes one compressed block to `out` for every block of the strip.

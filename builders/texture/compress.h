@@ -5,8 +5,9 @@
 
 namespace databuild::texture {
 
-/// Each level's bytes in `format`. They are the same for any number of threads.
-Result<std::vector<Bytes>> EncodeLevels(std::vector<Image> levels, const TextureFormat& format,
-                                        Quality quality, uint32_t threads);
+/// Appends the levels in `format`, from the last and smallest to the first. The bytes are the same
+/// for any number of threads.
+Status AppendLevels(std::vector<Image> levels, const TextureFormat& format, Quality quality,
+                    uint32_t threads, Bytes& out);
 
 }  // namespace databuild::texture

@@ -59,6 +59,11 @@ Result<Encoding> ChooseBc(const Settings& settings, bool hdr, bool has_alpha,
 
 std::string BlockName(ImageSize block) { return fmt::format("{}x{}", block.width, block.height); }
 
+ImageSize InBlocks(ImageSize size, ImageSize block) {
+  return {(size.width + block.width - 1) / block.width,
+          (size.height + block.height - 1) / block.height};
+}
+
 uint32_t TextureFormat::block_bytes() const { return TraitsOf(encoding).block_bytes; }
 
 std::string TextureFormat::Name() const {

@@ -22,6 +22,9 @@ inline constexpr std::array<ImageSize, 14> kAstcBlocks = {{
 /// "6x5".
 std::string BlockName(ImageSize block);
 
+/// How many blocks it takes to cover `size`, across and down.
+ImageSize InBlocks(ImageSize size, ImageSize block);
+
 /// How a texture's pixels are stored.
 struct TextureFormat {
   Encoding encoding = Encoding::kRgba8;
@@ -32,6 +35,7 @@ struct TextureFormat {
   bool is_astc() const { return encoding == Encoding::kAstc || encoding == Encoding::kAstcHdr; }
   bool is_compressed() const { return block.pixels() > 1; }
   uint32_t block_bytes() const;
+  uint64_t BytesFor(ImageSize size) const { return InBlocks(size, block).pixels() * block_bytes(); }
   /// The `format` fact: "bc1", "astc_4x4".
   std::string Name() const;
   bool operator==(const TextureFormat&) const = default;

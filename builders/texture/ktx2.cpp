@@ -130,13 +130,13 @@ Bytes MakeDescriptor(const TextureFormat& format, const Description& description
 
 }  // namespace
 
-Bytes WriteKtx2(const TextureFormat& format, ImageSize size, const std::vector<Bytes>& levels) {
+Bytes Ktx2Head(const TextureFormat& format, const std::vector<Image>& levels) {
   const Description description = Describe(format);
   const Bytes descriptor = MakeDescriptor(format, description);
   constexpr size_t kIndexOffset = kIdentifier.size() + sizeof(Header);
   Header header{.vk_format = description.vk_format,
                 .type_size = format.encoding == Encoding::kRgba16F ? 2U : 1U,
-                .size = size,
+                .size = levels[0].size,
                 .levels = static_cast<uint32_t>(levels.size())};
   header.descriptor_offset = kIndexOffset + levels.size() * sizeof(LevelEntry);
   header.descriptor_length = descriptor.size();
@@ -153,13 +153,11 @@ Bytes WriteKtx2(const TextureFormat& format, ImageSize size, const std::vector<B
   // Levels are whole blocks, so aligning the first aligns them all.
   const size_t alignment = format.block_bytes();
   out.resize((out.size() + alignment - 1) / alignment * alignment);
-  size_t total = out.size();
-  for (const Bytes& level : levels) total += level.size();
-  out.reserve(total);
+  uint64_t offset = out.size();
   for (size_t i = levels.size(); i-- > 0;) {
-    const LevelEntry entry{out.size(), levels[i].size(), levels[i].size()};
-    StoreRaw(out, kIndexOffset + i * sizeof(LevelEntry), entry);
-    out += levels[i];
+    const uint64_t length = format.BytesFor(levels[i].size);
+    StoreRaw(out, kIndexOffset + i * sizeof(LevelEntry), LevelEntry{offset, length, length});
+    offset += length;
   }
   return out;
 }

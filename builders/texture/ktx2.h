@@ -5,7 +5,8 @@
 
 namespace databuild::texture {
 
-/// A KTX 2.0 file of one 2D image, without supercompression. `levels` has the largest first.
-Bytes WriteKtx2(const TextureFormat& format, ImageSize size, const std::vector<Bytes>& levels);
+/// The start of a KTX 2.0 file of one 2D image, without supercompression. `levels` has the largest
+/// first. The file is whole once their bytes follow, the smallest first.
+Bytes Ktx2Head(const TextureFormat& format, const std::vector<Image>& levels);
 
 }  // namespace databuild::texture

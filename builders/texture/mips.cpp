@@ -2,124 +2,20 @@
 // source pixel still counts equally. Levels are chained in floats and rounded once.
 #include "builders/texture/mips.h"
 
-#include <array>
-#include <cmath>
-#include <span>
+#include <utility>
+
+#include "builders/texture/parallel.h"
 
 namespace databuild::texture {
 namespace {
 
-/// Linear light times a weight, and that weight: a form that averages by plain sums.
-using Texel = std::array<float, 4>;
+// Floats for a whole level would take four times its bytes. So rows flow through this many levels,
+// and only the last, which is small, is kept as floats to start the next stage.
+constexpr size_t kLevelsPerStage = 4;
+// Source pixels that repay a thread.
+constexpr uint64_t kPixelsPerBand = 1 << 18;
 
-// Added to alpha, so that an area with none keeps its colour instead of turning black and
-// darkening the edges that are sampled beside it.
-constexpr float kLeastWeight = 1e-9F;
-
-class SrgbCurve {
- public:
-  static const SrgbCurve& Get() {
-    static const SrgbCurve curve;
-    return curve;
-  }
-  float ToLight(uint8_t code) const { return light_[code]; }
-  uint8_t ToCode(float light) const {
-    const uint8_t guess = guesses_[static_cast<size_t>(std::min(light, 1.0F) * kSteps)];
-    return guess + (light >= rounds_up_at_[guess] ? 1 : 0);
-  }
-
- private:
-  // Finer than the closest two codes, so a guess is at most one too low.
-  static constexpr size_t kSteps = 4096;
-
-  SrgbCurve() {
-    for (size_t code = 0; code < 256; ++code) {
-      light_[code] = Decode(static_cast<double>(code) / 255);
-      rounds_up_at_[code] = code < 255 ? Decode((static_cast<double>(code) + 0.5) / 255) : INFINITY;
-    }
-    uint8_t code = 0;
-    for (size_t step = 0; step <= kSteps; ++step) {
-      if (static_cast<float>(step) / kSteps >= rounds_up_at_[code]) ++code;
-      guesses_[step] = code;
-    }
-  }
-  static float Decode(double value) {
-    return static_cast<float>(value <= 0.04045 ? value / 12.92
-                                               : std::pow((value + 0.055) / 1.055, 2.4));
-  }
-
-  std::array<float, 256> light_{};
-  std::array<float, 256> rounds_up_at_{};
-  std::array<uint8_t, kSteps + 1> guesses_{};
-};
-
-uint8_t ToByte(float unit) {
-  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
-  return static_cast<uint8_t>(std::clamp(unit, 0.0F, 1.0F) * 255 + 0.5F);
-}
-
-// A normal map's alpha is data, such as height, and weighs nothing.
-Texel Load(const uint8_t* pixel, Content content, const SrgbCurve& curve) {
-  Texel texel{};
-  for (int c = 0; c < 4; ++c) texel[c] = static_cast<float>(pixel[c]) / 255;
-  if (content == Content::kNormals) return texel;
-  texel[3] += kLeastWeight;
-  for (int c = 0; c < 3; ++c) {
-    texel[c] = (content == Content::kSrgb ? curve.ToLight(pixel[c]) : texel[c]) * texel[3];
-  }
-  return texel;
-}
-
-void StoreNormal(const Texel& texel, uint8_t* pixel) {
-  std::array<float, 3> normal = {texel[0] * 2 - 1, texel[1] * 2 - 1, texel[2] * 2 - 1};
-  float length = std::sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
-  // Opposite normals cancel, leaving only rounding error to point the way.
-  if (length < 2.0F / 255) {
-    normal = {0, 0, 1};
-    length = 1;
-  }
-  for (int c = 0; c < 3; ++c) pixel[c] = ToByte(normal[c] / length * 0.5F + 0.5F);
-}
-
-void Store(const Texel& texel, Content content, const SrgbCurve& curve, uint8_t* pixel) {
-  pixel[3] = ToByte(texel[3]);
-  if (content == Content::kNormals) return StoreNormal(texel, pixel);
-  for (int c = 0; c < 3; ++c) {
-    const float light = texel[c] / texel[3];
-    pixel[c] = content == Content::kSrgb ? curve.ToCode(light) : ToByte(light);
-  }
-}
-
-void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row) {
-  const SrgbCurve& curve = SrgbCurve::Get();
-  const uint8_t* pixel = image.Row(y);
-  for (Texel& texel : row) {
-    if (image.hdr) {
-      std::array<uint16_t, 4> halves{};
-      std::memcpy(halves.data(), pixel, sizeof halves);
-      std::transform(halves.begin(), halves.end(), texel.begin(), FromHalf);
-    } else {
-      texel = Load(pixel, content, curve);
-    }
-    pixel += image.pixel_bytes();
-  }
-}
-
-Image ToImage(const std::vector<Texel>& texels, ImageSize size, bool hdr, Content content) {
-  const SrgbCurve& curve = SrgbCurve::Get();
-  Image image = Image::Blank(size, hdr);
-  uint8_t* pixel = image.Row(0);
-  for (const Texel& texel : texels) {
-    if (hdr) {
-      const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]), ToHalf(1)};
-      std::memcpy(pixel, halves.data(), sizeof halves);
-    } else {
-      Store(texel, content, curve, pixel);
-    }
-    pixel += image.pixel_bytes();
-  }
-  return image;
-}
+using RowLoader = std::function<void(uint32_t y, std::span<Texel> row)>;
 
 /// The share of output pixel `to` that source pixel `from` covers, along one axis.
 struct Overlap {
@@ -142,21 +38,95 @@ std::vector<Overlap> Overlaps(uint32_t from_length, uint32_t to_length) {
   return overlaps;
 }
 
-template <typename RowSource>
-std::vector<Texel> Shrink(ImageSize from, ImageSize to, const RowSource& row_at) {
-  std::vector<Texel> texels(to.pixels());
-  const std::vector<Overlap> columns = Overlaps(from.width, to.width);
-  for (const Overlap& row : Overlaps(from.height, to.height)) {
-    const Texel* in = row_at(row.from);
-    Texel* out = &texels[size_t{row.to} * to.width];
+/// Makes consecutive levels, each from the one before, in bands that share nothing.
+class Stage {
+ public:
+  /// `levels` are blank, and smaller than `source`.
+  Stage(ImageSize source, RowLoader load, std::span<Image> levels, Content content)
+      : source_(source), load_(std::move(load)), content_(content) {
+    for (Image& level : levels) {
+      steps_.push_back({&level, Overlaps(source.width, level.size.width),
+                        Overlaps(source.height, level.size.height)});
+      source = level.size;
+    }
+  }
+
+  /// If `more_follow`, returns the last level before rounding.
+  std::vector<Texel> Run(uint32_t threads, bool more_follow) const {
+    const ImageSize size = steps_.back().level->size;
+    std::vector<Texel> last(more_follow ? size.pixels() : 0);
+    const uint64_t wanted = std::min(source_.pixels() / kPixelsPerBand, uint64_t{threads} * 4);
+    const uint64_t bands = std::clamp<uint64_t>(wanted, 1, size.height);
+    InParallel(bands, threads, [&](size_t number) {
+      const uint32_t end = size.height * (number + 1) / bands;
+      std::vector<Row> rows = RowsOfBand(end);
+      for (uint32_t y = size.height * number / bands; y < end; ++y) {
+        Fill(rows, steps_.size(), y);
+        if (more_follow) std::ranges::copy(rows.back().texels, &last[size_t{y} * size.width]);
+      }
+    });
+    return last;
+  }
+
+ private:
+  struct Step {
+    Image* level;
+    std::vector<Overlap> columns;
+    std::vector<Overlap> rows;
+
+    auto FirstRowUnder(uint32_t y) const {
+      return std::ranges::lower_bound(rows, y, {}, &Overlap::to);
+    }
+  };
+
+  /// The latest row of the source or of a level.
+  struct Row {
+    std::vector<Texel> texels;
+    /// Two bands may need one row. From here on, it is the next band that stores them.
+    uint32_t next_band = UINT32_MAX;
+    uint32_t y = UINT32_MAX;
+  };
+
+  /// The source's row, then each level's, for a band that ends at `end` in the last level.
+  std::vector<Row> RowsOfBand(uint32_t end) const {
+    std::vector<Row> rows(steps_.size() + 1);
+    rows[0].texels.resize(source_.width);
+    for (size_t depth = steps_.size(); depth > 0; --depth) {
+      const Step& step = steps_[depth - 1];
+      rows[depth] = {std::vector<Texel>(step.level->size.width), end};
+      const auto first = step.FirstRowUnder(end);
+      end = first == step.rows.end() ? UINT32_MAX : first->from;
+    }
+    return rows;
+  }
+
+  void Fill(std::vector<Row>& rows, size_t depth, uint32_t y) const {
+    Row& row = rows[depth];
+    if (std::exchange(row.y, y) == y) return;
+    if (depth == 0) return load_(y, row.texels);
+    const Step& step = steps_[depth - 1];
+    std::ranges::fill(row.texels, Texel{});
+    for (auto under = step.FirstRowUnder(y); under != step.rows.end() && under->to == y; ++under) {
+      Fill(rows, depth - 1, under->from);
+      AddRow(rows[depth - 1].texels.data(), under->share, step.columns, row.texels.data());
+    }
+    if (y < row.next_band) StoreRow(row.texels, content_, *step.level, y);
+  }
+
+  static void AddRow(const Texel* in, float row_share, std::span<const Overlap> columns,
+                     Texel* out) {
     for (const Overlap& column : columns) {
       const Texel texel = in[column.from];
-      const float share = row.share * column.share;
+      const float share = row_share * column.share;
       for (int c = 0; c < 4; ++c) out[column.to][c] += texel[c] * share;
     }
   }
-  return texels;
-}
+
+  ImageSize source_;
+  RowLoader load_;
+  Content content_;
+  std::vector<Step> steps_;
+};
 
 std::vector<ImageSize> LevelSizes(ImageSize size, bool mips) {
   std::vector<ImageSize> sizes = {size};
@@ -178,25 +148,26 @@ ImageSize FitWithin(ImageSize size, uint32_t max_side) {
   return {scale(size.width), scale(size.height)};
 }
 
-std::vector<Image> MakeLevels(Image image, ImageSize top, Content content, bool mips) {
-  const std::vector<ImageSize> sizes = LevelSizes(top, mips);
-  const size_t first_shrunk = top == image.size ? 1 : 0;
-  std::vector<Image> levels(sizes.size());
-  std::vector<Texel> texels;
-  for (size_t i = first_shrunk; i < sizes.size(); ++i) {
-    if (i == first_shrunk) {
-      std::vector<Texel> row(image.size.width);
-      texels = Shrink(image.size, sizes[i], [&](uint32_t y) {
-        LoadRow(image, y, content, row);
-        return row.data();
-      });
-    } else {
-      const ImageSize above = sizes[i - 1];
-      texels = Shrink(above, sizes[i], [&](size_t y) { return &texels[y * above.width]; });
-    }
-    levels[i] = ToImage(texels, sizes[i], image.hdr, content);
+std::vector<Image> MakeLevels(Image image, ImageSize top, Content content, bool mips,
+                              uint32_t threads) {
+  const bool keeps_image = top == image.size;
+  std::vector<Image> levels;
+  for (const ImageSize size : LevelSizes(top, mips)) {
+    levels.push_back(keeps_image && levels.empty() ? Image() : Image::Blank(size, image.hdr));
   }
-  if (first_shrunk == 1) levels[0] = std::move(image);
+  ImageSize above = image.size;
+  std::vector<Texel> texels;
+  const RowLoader load = [&](size_t y, std::span<Texel> row) {
+    if (texels.empty()) return LoadRow(image, y, content, row);
+    std::copy_n(&texels[y * row.size()], row.size(), row.begin());
+  };
+  for (std::span rest = std::span(levels).subspan(keeps_image ? 1 : 0); !rest.empty();) {
+    const std::span stage = rest.first(std::min(kLevelsPerStage, rest.size()));
+    rest = rest.subspan(stage.size());
+    texels = Stage(above, load, stage, content).Run(threads, !rest.empty());
+    above = stage.back().size;
+  }
+  if (keeps_image) levels[0] = std::move(image);
   return levels;
 }
 

@@ -64,14 +64,16 @@ Result<CompileOutput> CompileTexture(const Job& job) {
                           : format.srgb ? Content::kSrgb
                                         : Content::kLinear;
   const ImageSize size = FitWithin(image.size, static_cast<uint32_t>(job.settings.Int("max_size")));
-  DB_ASSIGN(const std::vector<Bytes> levels,
-            EncodeLevels(MakeLevels(std::move(image), size, content, job.settings.Bool("mips")),
-                         format, QualityOf(job.settings), job.threads));
+  std::vector<Image> levels =
+      MakeLevels(std::move(image), size, content, job.settings.Bool("mips"), job.threads);
+  const auto level_count = static_cast<int64_t>(levels.size());
 
-  CompileOutput output{.bytes = WriteKtx2(format, size, levels)};
+  CompileOutput output{.bytes = Ktx2Head(format, levels)};
+  DB_TRY(
+      AppendLevels(std::move(levels), format, QualityOf(job.settings), job.threads, output.bytes));
   output.facts.Set("width", int64_t{size.width});
   output.facts.Set("height", int64_t{size.height});
-  output.facts.Set("mips", static_cast<int64_t>(levels.size()));
+  output.facts.Set("mips", level_count);
   output.facts.Set("format", format.Name());
   output.facts.Set("normal_map", normal_map);
   output.facts.Set("has_alpha", has_alpha && format.encoding != Encoding::kBc5);

@@ -195,11 +195,19 @@ TEST_F(TextureOutput, RepeatedBlocksLandInEveryPlace) {
   EXPECT_EQ(Level(Build(Tga(50, 30, tiles), "bc"), 0), direct);
 }
 
+// Large enough that mips and the search for equal blocks are divided too.
 TEST_F(TextureOutput, ThreadsChangeNothing) {
-  const Bytes source = Tga(259, 201, Pattern(259, 201, true));
-  for (const char* family : {"bc", "astc"}) {
-    EXPECT_EQ(Sha256(Build(source, family, {{"quality", "fast"}}, 1).bytes),
-              Sha256(Build(source, family, {{"quality", "fast"}}, 8).bytes));
+  const Bytes source = Tga(1031, 1021, Pattern(1031, 1021, true));
+  const std::vector<std::pair<std::string, Values>> cases = {
+      {"bc", {{"quality", "fast"}}},
+      {"bc", {{"quality", "fast"}, {"format", "bc7"}}},
+      {"astc", {{"quality", "fast"}, {"max_size", int64_t{259}}}},
+      {"rgba", {}},
+      {"rgba", {{"max_size", int64_t{1000}}, {"normal_map", true}}}};
+  for (const auto& [family, values] : cases) {
+    const Digest alone = Sha256(Build(source, family, values, 1).bytes);
+    EXPECT_EQ(Sha256(Build(source, family, values, 3).bytes), alone) << family;
+    EXPECT_EQ(Sha256(Build(source, family, values, 8).bytes), alone) << family;
   }
 }
 

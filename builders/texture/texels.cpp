@@ -1,0 +1,117 @@
+#include "builders/texture/texels.h"
+
+#include <cmath>
+
+namespace databuild::texture {
+namespace {
+
+// Added to alpha, so that an area with none keeps its colour instead of turning black and
+// darkening the edges that are sampled beside it.
+constexpr float kLeastWeight = 1e-9F;
+
+class SrgbCurve {
+ public:
+  static const SrgbCurve& Get() {
+    static const SrgbCurve curve;
+    return curve;
+  }
+  float ToLight(uint8_t code) const { return light_[code]; }
+  uint8_t ToCode(float light) const {
+    const uint8_t guess = guesses_[static_cast<size_t>(std::min(light, 1.0F) * kSteps)];
+    return guess + (light >= rounds_up_at_[guess] ? 1 : 0);
+  }
+
+ private:
+  // Finer than the closest two codes, so a guess is at most one too low.
+  static constexpr size_t kSteps = 4096;
+
+  SrgbCurve() {
+    for (size_t code = 0; code < 256; ++code) {
+      light_[code] = Decode(static_cast<double>(code) / 255);
+      rounds_up_at_[code] = code < 255 ? Decode((static_cast<double>(code) + 0.5) / 255) : INFINITY;
+    }
+    uint8_t code = 0;
+    for (size_t step = 0; step <= kSteps; ++step) {
+      if (static_cast<float>(step) / kSteps >= rounds_up_at_[code]) ++code;
+      guesses_[step] = code;
+    }
+  }
+  static float Decode(double value) {
+    return static_cast<float>(value <= 0.04045 ? value / 12.92
+                                               : std::pow((value + 0.055) / 1.055, 2.4));
+  }
+
+  std::array<float, 256> light_{};
+  std::array<float, 256> rounds_up_at_{};
+  std::array<uint8_t, kSteps + 1> guesses_{};
+};
+
+uint8_t ToByte(float unit) {
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
+  return static_cast<uint8_t>(std::clamp(unit, 0.0F, 1.0F) * 255 + 0.5F);
+}
+
+// A normal map's alpha is data, such as height, and weighs nothing.
+Texel Load(const uint8_t* pixel, Content content, const SrgbCurve& curve) {
+  Texel texel{};
+  for (int c = 0; c < 4; ++c) texel[c] = static_cast<float>(pixel[c]) / 255;
+  if (content == Content::kNormals) return texel;
+  texel[3] += kLeastWeight;
+  for (int c = 0; c < 3; ++c) {
+    texel[c] = (content == Content::kSrgb ? curve.ToLight(pixel[c]) : texel[c]) * texel[3];
+  }
+  return texel;
+}
+
+void StoreNormal(const Texel& texel, uint8_t* pixel) {
+  std::array<float, 3> normal = {texel[0] * 2 - 1, texel[1] * 2 - 1, texel[2] * 2 - 1};
+  float length = std::sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+  // Opposite normals cancel, leaving only rounding error to point the way.
+  if (length < 2.0F / 255) {
+    normal = {0, 0, 1};
+    length = 1;
+  }
+  for (int c = 0; c < 3; ++c) pixel[c] = ToByte(normal[c] / length * 0.5F + 0.5F);
+}
+
+void Store(const Texel& texel, Content content, const SrgbCurve& curve, uint8_t* pixel) {
+  pixel[3] = ToByte(texel[3]);
+  if (content == Content::kNormals) return StoreNormal(texel, pixel);
+  for (int c = 0; c < 3; ++c) {
+    const float light = texel[c] / texel[3];
+    pixel[c] = content == Content::kSrgb ? curve.ToCode(light) : ToByte(light);
+  }
+}
+
+}  // namespace
+
+void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row) {
+  const SrgbCurve& curve = SrgbCurve::Get();
+  const uint8_t* pixel = image.Row(y);
+  for (Texel& texel : row) {
+    if (image.hdr) {
+      std::array<uint16_t, 4> halves{};
+      std::memcpy(halves.data(), pixel, sizeof halves);
+      std::transform(halves.begin(), halves.end(), texel.begin(), FromHalf);
+    } else {
+      texel = Load(pixel, content, curve);
+    }
+    pixel += image.pixel_bytes();
+  }
+}
+
+void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_t y) {
+  const SrgbCurve& curve = SrgbCurve::Get();
+  uint8_t* pixel = image.Row(y);
+  for (const Texel& texel : row) {
+    if (image.hdr) {
+      const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]), ToHalf(1)};
+      std::memcpy(pixel, halves.data(), sizeof halves);
+    } else {
+      Store(texel, content, curve, pixel);
+    }
+    pixel += image.pixel_bytes();
+  }
+}
+
+}  // namespace databuild::texture

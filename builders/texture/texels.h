@@ -1,0 +1,20 @@
+// Pixels, to and from the form in which they are filtered.
+#pragma once
+#include <array>
+#include <span>
+
+#include "builders/texture/image.h"
+
+namespace databuild::texture {
+
+/// What the colour channels mean, and so how they are averaged.
+enum class Content : uint8_t { kSrgb, kLinear, kNormals };
+
+/// Linear light times a weight, and that weight: a form that averages by plain sums.
+using Texel = std::array<float, 4>;
+
+/// `row` is as wide as the image.
+void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row);
+void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_t y);
+
+}  // namespace databuild::texture
