@@ -25,7 +25,7 @@ BuilderInfo ModelInfo() {
           .suffixes = {"gltf", "glb", "obj"},
           .output_suffix = "glb",
           .settings = {{.name = "optimize", .default_value = true}},
-          .versions = {{"builder", "1"},
+          .versions = {{"builder", "2"},
                        {"meshoptimizer", std::to_string(MESHOPTIMIZER_VERSION)},
                        {"tinyobjloader", DATABUILD_TINYOBJLOADER_VERSION}},
           .feeder_suffixes = {"bin", "mtl"},

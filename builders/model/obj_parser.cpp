@@ -1,14 +1,12 @@
-// tinyobjloader reads the numbers and resolves the indices. It takes a malformed number for 0, and
-// names no lines, so each statement is checked here first and only geometry is handed on.
+// Ours, because tinyobjloader takes a malformed number for 0 and names no lines.
 #include "builders/model/obj_parser.h"
 
 #include <fmt/core.h>
-#include <tiny_obj_loader.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <sstream>
+#include <span>
+#include <utility>
 
 #include "builders/model/errors.h"
 #include "builders/model/model.h"
@@ -21,6 +19,8 @@ namespace {
 constexpr size_t kMaxObjBytes = size_t{1} << 30;
 // Cutting a polygon takes time that grows with the square of this.
 constexpr uint32_t kMaxPolygonCorners = 4096;
+// Of a position without a colour, in a file where others have one.
+constexpr float kWhite = 1;
 
 // As C libraries print it: "nan", "-nan(ind)", "-1.#IND00".
 bool IsNan(std::string_view word) {
@@ -28,20 +28,26 @@ bool IsNan(std::string_view word) {
          word.find(".#") != std::string_view::npos;
 }
 
-// Appends "v/vt/vn" without the parts that are empty or 0, which exporters write for "none".
-bool AppendCorner(std::string_view word, std::string& out) {
-  for (size_t part = 0; !word.empty(); ++part) {
-    const std::string_view digits = word.substr(0, word.find('/'));
-    word.remove_prefix(std::min(digits.size() + 1, word.size()));
-    int index = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), index);
-    const bool is_number = error == std::errc() && end == digits.data() + digits.size();
-    if (part > 2 || (!is_number && !digits.empty()) || (part == 0 && index == 0)) return false;
-    if (index != 0) out += digits;
-    out += '/';
+// "v/vt/vn". A part may be empty or 0, which exporters write for "none"; both give 0.
+std::optional<std::array<int, 3>> ParseCorner(std::string_view word) {
+  std::array<int, 3> numbers{};
+  const char* at = word.data();
+  const char* const end = at + word.size();
+  for (int& number : numbers) {
+    const auto [after, error] = std::from_chars(at, end, number);
+    if (error == std::errc()) at = after;
+    if (at != end && *at++ != '/') return std::nullopt;
   }
-  out.resize(out.find_last_not_of('/') + 1);
-  return true;
+  if (at != end || numbers[0] == 0) return std::nullopt;
+  return numbers;
+}
+
+// Numbers count from 1, or back from the `count` entries so far.
+int IndexFor(int number, size_t count) {
+  constexpr int kBeforeFirst = -2;
+  if (number >= 0) return number - 1;
+  const int index = number + static_cast<int>(count);
+  return index >= 0 ? index : kBeforeFirst;
 }
 
 class ObjParser {
@@ -53,7 +59,7 @@ class ObjParser {
       DB_TRY(Read(*statement));
     }
     if (file_.runs.empty()) return Empty("the file has no faces, lines or points");
-    DB_TRY(LoadGeometry());
+    if (!file_.colors.empty()) file_.colors.resize(file_.positions.size(), kWhite);
     for (const ObjRun& run : file_.runs) {
       for (const ObjElement& element : run.elements) DB_TRY(CheckCorners(element));
     }
@@ -62,10 +68,11 @@ class ObjParser {
 
  private:
   Status Read(const Statement& statement) {
-    const std::string& keyword = statement.keyword;
+    const std::string_view keyword = statement.keyword;
     std::string_view arguments = statement.arguments;
-    if (keyword == "v" || keyword == "vn") return ReadNumbers(statement, 3);
-    if (keyword == "vt") return ReadNumbers(statement, 1);
+    if (keyword == "v") return ReadNumbers(statement, 3, 3, file_.positions);
+    if (keyword == "vn") return ReadNumbers(statement, 3, 3, file_.normals);
+    if (keyword == "vt") return ReadNumbers(statement, 1, 2, file_.texcoords);
     if (keyword == "f") return ReadElement(statement, kTriangles);
     if (keyword == "l") return ReadElement(statement, kLines);
     if (keyword == "p") return ReadElement(statement, kPoints);
@@ -85,41 +92,47 @@ class ObjParser {
     return {};
   }
 
-  Status ReadNumbers(const Statement& statement, size_t least) {
-    const bool is_position = statement.keyword == "v";
-    geometry_ += statement.keyword;
+  Status ReadNumbers(const Statement& statement, size_t least, size_t kept,
+                     std::vector<float>& list) {
+    const bool is_position = &list == &file_.positions;
+    std::array<float, 6> numbers{};
     size_t count = 0;
     for (std::string_view rest = statement.arguments; !rest.empty(); ++count) {
       const std::string_view word = TakeWord(rest);
-      const bool is_number = ParseNumber(word).has_value();
-      if (!is_number && (is_position || !IsNan(word))) {
+      const std::optional<float> number = ParseNumber(word);
+      if (!number && (is_position || !IsNan(word))) {
         return Invalid(fmt::format("'{}' is not a number", word), statement.PositionOf(word));
       }
-      geometry_.append(" ").append(is_number ? word : "0");
+      if (count < numbers.size()) numbers[count] = number.value_or(0);
     }
-    geometry_ += '\n';
-    has_colors_ = has_colors_ || (is_position && count >= 6);
+    if (is_position && count >= numbers.size()) {
+      file_.colors.resize(list.size(), kWhite);
+      file_.colors.insert(file_.colors.end(), numbers.begin() + 3, numbers.end());
+    }
+    for (size_t i = 0; i < kept; ++i) list.push_back(numbers[i]);
     if (count >= least) return {};
     return Incomplete(fmt::format("'{}' has {} of its {} numbers", statement.keyword, count, least),
                       statement);
   }
 
   Status ReadElement(const Statement& statement, uint8_t mode) {
-    ObjElement element{mode, corner_count_, 0, statement.at.line, smoothing_group_};
-    // As points, corners come back in one list, however many a face has.
-    geometry_ += 'p';
+    ObjElement element{mode, static_cast<uint32_t>(file_.corners.size()), 0, statement.at.line,
+                       smoothing_group_};
     std::string_view first;
     std::string_view word;
     for (std::string_view rest = statement.arguments; !rest.empty(); ++element.count) {
       word = TakeWord(rest);
       if (first.empty()) first = word;
-      geometry_ += ' ';
-      if (!AppendCorner(word, geometry_)) {
+      const auto numbers = ParseCorner(word);
+      if (!numbers) {
         return Invalid(fmt::format("'{}' is not a corner such as 1, 1/2, 1//3 or 1/2/3", word),
                        statement.PositionOf(word));
       }
+      const auto [position, texcoord, normal] = *numbers;
+      file_.corners.push_back({IndexFor(position, file_.positions.size() / 3),
+                               IndexFor(texcoord, file_.texcoords.size() / 2),
+                               IndexFor(normal, file_.normals.size() / 3)});
     }
-    geometry_ += '\n';
     if (ends_file_ && (std::ranges::count(word, '/') != std::ranges::count(first, '/') ||
                        word.ends_with('/') != first.ends_with('/'))) {
       return CutOff("the file ends inside a corner", statement.PositionOf(word));
@@ -138,39 +151,11 @@ class ObjParser {
     }
     if (std::exchange(starts_run_, false)) file_.runs.push_back(names_);
     file_.runs.back().elements.push_back(element);
-    corner_count_ += element.count;
     return {};
   }
 
   Diagnostic Incomplete(std::string cause, const Statement& statement) const {
     return (ends_file_ ? CutOff : Invalid)(std::move(cause), statement.at);
-  }
-
-  Status LoadGeometry() {
-    std::istringstream stream(std::move(geometry_));
-    tinyobj::attrib_t attributes;
-    std::vector<tinyobj::shape_t> shapes;
-    std::vector<tinyobj::material_t> materials;
-    std::string warning;
-    std::string error;
-    if (!tinyobj::LoadObj(&attributes, &shapes, &materials, &warning, &error, &stream) ||
-        shapes.size() != 1 || shapes[0].points.indices.size() != corner_count_) {
-      return Invalid(fmt::format("the geometry cannot be read: {}", Trim(error)));
-    }
-    file_.positions = std::move(attributes.vertices);
-    file_.normals = std::move(attributes.normals);
-    file_.texcoords = std::move(attributes.texcoords);
-    if (has_colors_) file_.colors = std::move(attributes.colors);
-    for (const auto* list : {&file_.positions, &file_.normals, &file_.texcoords, &file_.colors}) {
-      if (!std::ranges::all_of(*list, [](float value) { return std::isfinite(value); })) {
-        return Invalid("a number is out of range");
-      }
-    }
-    file_.corners.reserve(corner_count_);
-    for (const tinyobj::index_t& index : shapes[0].points.indices) {
-      file_.corners.push_back({index.vertex_index, index.texcoord_index, index.normal_index});
-    }
-    return {};
   }
 
   Status CheckCorners(const ObjElement& element) {
@@ -192,13 +177,10 @@ class ObjParser {
   }
 
   ObjFile file_;
-  std::string geometry_;
   /// The names in force, without elements.
   ObjRun names_;
   uint32_t smoothing_group_ = 0;
-  uint32_t corner_count_ = 0;
   bool starts_run_ = true;
-  bool has_colors_ = false;
   /// The statement being read has no line end after it.
   bool ends_file_ = false;
 };

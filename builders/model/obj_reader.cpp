@@ -121,7 +121,12 @@ class ObjConverter {
         has_texcoords |= corner.texcoord >= 0;
       }
     }
+    // Exact for triangles. Growing a list copies it, and touches twice the memory.
+    const size_t likely = batch.elements.size() * 3;
     Vertices vertices;
+    vertices.positions.reserve(likely * 3);
+    vertices.normals.reserve(has_normals ? likely * 3 : 0);
+    vertices.texcoords.reserve(has_texcoords ? likely * 2 : 0);
     for (const ObjElement& element : batch.elements) {
       const std::vector<Vector3> outline = Outline(element);
       const Vector3 face_normal = AreaNormal(outline);
@@ -158,7 +163,8 @@ class ObjConverter {
     constexpr float kOrigin[] = {0, 0};
     const float* uv = corner.texcoord < 0 ? kOrigin : &file_.texcoords[size_t{2} * corner.texcoord];
     // V runs upwards in OBJ, and downwards in glTF.
-    vertices.texcoords.insert(vertices.texcoords.end(), {uv[0], 1 - uv[1]});
+    vertices.texcoords.push_back(uv[0]);
+    vertices.texcoords.push_back(1 - uv[1]);
   }
 
   void AddNormal(const ObjCorner& corner, uint32_t group, const Vector3& face, Vertices& vertices) {

@@ -34,7 +34,7 @@ constexpr std::string_view kNumberOptions[] = {"-bm", "-boost", "-mm", "-o", "-s
 
 bool IsBlank(char c) { return c == ' ' || c == '\t' || c == kJoinedBreak; }
 
-std::string_view TrimBlanks(std::string_view text) {
+inline std::string_view TrimBlanks(std::string_view text) {
   while (!text.empty() && IsBlank(text.front())) text.remove_prefix(1);
   while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
   return text;
@@ -91,6 +91,21 @@ bool TakeOption(std::string_view& rest, TextureMap& map) {
   return true;
 }
 
+// Up to the end of the last line that could be an `mtllib`. Geometry has no "b" and is nearly all
+// of a file, so searching for that letter is far quicker than reading statements.
+std::string_view ThroughLastLibrary(std::string_view text) {
+  constexpr std::string_view kKeyword = "mtllib";
+  constexpr size_t kBefore = kKeyword.size() - 1;
+  size_t last = 0;
+  for (const char letter : {'b', 'B'}) {
+    for (size_t at = text.find(letter, kBefore); at < text.size(); at = text.find(letter, at + 1)) {
+      if (AsciiLower(text.substr(at - kBefore, kKeyword.size())) == kKeyword)
+        last = std::max(last, at);
+    }
+  }
+  return text.substr(0, text.find('\n', last));
+}
+
 }  // namespace
 
 Result<std::string> ReadWavefrontText(ByteView bytes) {
@@ -102,8 +117,9 @@ Result<std::string> ReadWavefrontText(ByteView bytes) {
                  "export the model again, or add the file to `ignore` if it is not a model",
                  PositionAt(text, zero));
   }
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = text.find('\n', start);
+  for (size_t slash = text.find('\\'); slash != std::string::npos;) {
+    const size_t start = text.find_last_of("\n\r", slash) + 1;
+    const size_t end = text.find('\n', slash);
     if (end == std::string::npos) break;
     const std::string_view line = TrimBlanks(std::string_view(text).substr(start, end - start));
     // A comment or a name may end with a Windows folder.
@@ -111,7 +127,7 @@ Result<std::string> ReadWavefrontText(ByteView bytes) {
       text[&line.back() - text.data()] = ' ';
       text[end] = kJoinedBreak;
     }
-    start = end + 1;
+    slash = text.find('\\', end);
   }
   return text;
 }
@@ -127,7 +143,8 @@ std::optional<Statement> StatementReader::Next() {
   while (!rest_.empty()) {
     Statement statement{.line = rest_.substr(0, rest_.find('\n')), .at = {line_, 1}};
     rest_.remove_prefix(std::min(statement.line.size() + 1, rest_.size()));
-    line_ += 1 + std::ranges::count(statement.line, kJoinedBreak);
+    const bool is_continued = statement.line.find(kJoinedBreak) != std::string_view::npos;
+    line_ += 1 + (is_continued ? std::ranges::count(statement.line, kJoinedBreak) : 0);
     std::string_view words = statement.line;
     const std::string_view keyword = TakeWord(words);
     if (keyword.empty() || keyword.starts_with('#')) continue;
@@ -140,8 +157,10 @@ std::optional<Statement> StatementReader::Next() {
 
 std::string_view TakeWord(std::string_view& rest) {
   rest = TrimBlanks(rest);
-  const std::string_view word = rest.substr(0, std::ranges::find_if(rest, IsBlank) - rest.begin());
-  rest.remove_prefix(word.size());
+  size_t length = 0;
+  while (length < rest.size() && !IsBlank(rest[length])) ++length;
+  const std::string_view word = rest.substr(0, length);
+  rest.remove_prefix(length);
   return word;
 }
 
@@ -185,7 +204,7 @@ std::optional<TextureMap> ParseTextureMap(const Statement& statement) {
 Result<std::vector<Mention>> ObjMentions(ByteView bytes) {
   DB_ASSIGN(const std::string text, ReadWavefrontText(bytes));
   std::vector<Mention> mentions;
-  StatementReader reader(text);
+  StatementReader reader(ThroughLastLibrary(text));
   while (const std::optional<Statement> statement = reader.Next()) {
     if (statement->keyword != "mtllib") continue;
     for (const std::string_view name : LibraryNames(statement->arguments)) {

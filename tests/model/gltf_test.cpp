@@ -473,7 +473,7 @@ TEST(ModelGolden, OutputChangesOnlyWithTheVersion) {
                         MustBuild("glb", ShuffledGrid(8).AsGlb()).bytes +
                         MustBuild("obj", obj, files).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Hash128(outputs).Hex(),
-            "1 718b9c5da76631cf392590a790e35aac")
+            "2 718b9c5da76631cf392590a790e35aac")
       << "raise the builder's version, then pin both anew";
 }
 

@@ -251,6 +251,15 @@ TEST(Obj, ScansAndRewritesLibrariesAndMaps) {
             Replace(mtl, "1 2 a#.png", "1 2 new/é.png"));
 }
 
+TEST(Obj, ALibraryIsFoundAnywhereAndInAnyCase) {
+  const std::string obj = std::string("mtllib a.mtl\n") + kQuad + "MTLLIB \\\n z.mtl\nf 1 2 3\n";
+  const Result<ScanOutput> scan = Models().Scan({obj, "obj"});
+  ASSERT_TRUE(scan.ok());
+  ASSERT_EQ(scan->requests.size(), 2U);
+  EXPECT_EQ(scan->requests[1].name, "z.mtl");
+  EXPECT_EQ(scan->requests[1].at.line, 12U);
+}
+
 TEST(Obj, BadInputNamesItsLineAndCause) {
   const auto error = [](const std::string& tail) { return ErrorOf(Build("obj", kSquare + tail)); };
   EXPECT_EQ(ErrorOf(Build("obj", "")), "0:0 model-empty: the file has no faces, lines or points");
@@ -264,6 +273,12 @@ TEST(Obj, BadInputNamesItsLineAndCause) {
   const std::vector<std::string> beyond = {error("f 1 2 5\n"), error("f 1 2 -5\n")};
   EXPECT_THAT(beyond,
               Each("5:1 model-invalid: a corner names a 'v' that is not among the file's 4"));
+  EXPECT_EQ(error("vt 0 0\nf 1/-2 2/1 3/1\n"),
+            "6:1 model-invalid: a corner names a 'vt' that is not among the file's 1");
+  for (const std::string corner : {"1/99999999999", "1/1/1/1", "1x", "/1", "1/-"}) {
+    EXPECT_EQ(error("f " + corner + " 2 3\n"),
+              "5:3 model-invalid: '" + corner + "' is not a corner such as 1, 1/2, 1//3 or 1/2/3");
+  }
   EXPECT_EQ(error(std::string("\0x", 2)),
             "5:1 model-invalid: this is binary data, not a Wavefront text file");
   EXPECT_EQ(error("f" + Replace(std::string(4097, '1'), "1", " 1")),
