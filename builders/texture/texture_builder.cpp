@@ -1,5 +1,7 @@
 #include "builders/texture/texture_builder.h"
 
+#include <malloc.h>
+
 #include <new>
 
 #include "builders/texture/compress.h"
@@ -10,6 +12,9 @@
 namespace databuild {
 namespace texture {
 namespace {
+
+// A smaller image leaves too little behind to be worth returning.
+constexpr size_t kLargeImageBytes = size_t{4} << 20;
 
 BuilderInfo MakeInfo() {
   std::vector<std::string> blocks(kAstcBlocks.size());
@@ -57,6 +62,7 @@ Quality QualityOf(const Settings& settings) {
 Result<CompileOutput> CompileTexture(const Job& job) {
   std::vector<Diagnostic> warnings;
   DB_ASSIGN(Image image, DecodeImage(job.source().bytes, warnings));
+  const bool is_large = image.pixels.size() >= kLargeImageBytes;
   const bool has_alpha = HasAlpha(image);
   DB_ASSIGN(const TextureFormat format, ChooseFormat(job, image.hdr, has_alpha, warnings));
   const bool normal_map = job.settings.Bool("normal_map") && !image.hdr;
@@ -71,6 +77,8 @@ Result<CompileOutput> CompileTexture(const Job& job) {
   CompileOutput output{.bytes = Ktx2Head(format, levels)};
   DB_TRY(
       AppendLevels(std::move(levels), format, QualityOf(job.settings), job.threads, output.bytes));
+  // The process may idle in a pool next, where no budget counts what malloc has kept.
+  if (is_large) malloc_trim(0);
   output.facts.Set("width", int64_t{size.width});
   output.facts.Set("height", int64_t{size.height});
   output.facts.Set("mips", level_count);
@@ -80,6 +88,22 @@ Result<CompileOutput> CompileTexture(const Job& job) {
   output.facts.Set("color_space", format.srgb ? "srgb" : "linear");
   for (Diagnostic& warning : warnings) output.diagnostics.push_back({std::move(warning)});
   return output;
+}
+
+// The peak of the builder's process and the engine's together. The settings are not known, so this
+// is for the largest output, `compress = false`; decoding and compressing take less.
+uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool hdr, std::string_view family) {
+  // Each process holds the file as a job and as a message.
+  constexpr uint64_t kFileCopies = 4;
+  // The output, the reply, and the reply again as it grows.
+  constexpr uint64_t kOutputCopies = 3;
+  constexpr uint64_t kMostThatMallocKeeps = uint64_t{64} << 20;
+  // Two contexts of the largest block size.
+  constexpr uint64_t kAstcContexts = uint64_t{32} << 20;
+  const uint64_t image = pixels * (hdr ? 8 : 4);
+  const uint64_t with_mips = image + image / 3;
+  return file_bytes * kFileCopies + with_mips * kOutputCopies +
+         std::min(image, kMostThatMallocKeeps) + (family == "astc" ? kAstcContexts : 0);
 }
 
 class TextureBuilder final : public Builder {
@@ -107,10 +131,10 @@ class TextureBuilder final : public Builder {
     uint64_t pixels = peeked ? peeked->pixels() : size * 4;
     constexpr uint64_t kMaxPixels = uint64_t{kMaxImageSide} * kMaxImageSide;
     if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
-    const uint64_t nanoseconds_per_pixel = options.String("texture") == "rgba" ? 40 : 2000;
-    const uint64_t bytes_per_pixel = SniffImage(head) == ImageKind::kHdr ? 24 : 12;
+    const std::string_view family = options.String("texture");
+    const uint64_t nanoseconds_per_pixel = family == "rgba" ? 40 : 2000;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
-            .memory_bytes = size * 2 + pixels * bytes_per_pixel};
+            .memory_bytes = PeakMemory(size, pixels, SniffImage(head) == ImageKind::kHdr, family)};
   }
 };
 

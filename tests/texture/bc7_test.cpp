@@ -201,7 +201,8 @@ TEST_F(Bc7, Golden) {
     all += BuildBc7(Tga(33, 17, Pattern(33, 17, false)), quality).bytes;
     all += BuildBc7(Tga(4, 256, {every_mode.begin(), every_mode.end()}), quality).bytes;
   }
-  EXPECT_EQ(builder_->info().versions.at("builder") + " " + Sha256(all).Hex(), "1 42f4b1eb0f4b722bab6802a57c62c625d0cf0d71e1bf28b620db24ee7c78445f")
+  EXPECT_EQ(builder_->info().versions.at("builder") + " " + Sha256(all).Hex(),
+            "1 42f4b1eb0f4b722bab6802a57c62c625d0cf0d71e1bf28b620db24ee7c78445f")
       << "when the output changes, raise the builder's version and pin both";
 }
 
