@@ -14,7 +14,8 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, BenchError, Command, compiled, positive, remove
 
-SAMPLE_SECONDS = 0.005
+# Sampling more often takes a tenth of a core from the build.
+SAMPLE_SECONDS = 0.02
 # The many textures repeat after this many rows. That saves compressing, and changes the size of
 # no file and of no large buffer.
 TILE_ROWS = 128
