@@ -1,7 +1,5 @@
 #include "builders/texture/texture_builder.h"
 
-#include <malloc.h>
-
 #include <new>
 
 #include "builders/texture/compress.h"
@@ -12,9 +10,6 @@
 namespace databuild {
 namespace texture {
 namespace {
-
-// A smaller image leaves too little behind to be worth returning.
-constexpr size_t kLargeImageBytes = size_t{4} << 20;
 
 BuilderInfo MakeInfo() {
   std::vector<std::string> blocks(kAstcBlocks.size());
@@ -62,7 +57,7 @@ Quality QualityOf(const Settings& settings) {
 Result<CompileOutput> CompileTexture(const Job& job) {
   std::vector<Diagnostic> warnings;
   DB_ASSIGN(Image image, DecodeImage(job.source().bytes, warnings));
-  const bool is_large = image.pixels.size() >= kLargeImageBytes;
+
   const bool has_alpha = HasAlpha(image);
   DB_ASSIGN(const TextureFormat format, ChooseFormat(job, image.hdr, has_alpha, warnings));
   const bool normal_map = job.settings.Bool("normal_map") && !image.hdr;
@@ -77,8 +72,7 @@ Result<CompileOutput> CompileTexture(const Job& job) {
   CompileOutput output{.bytes = Ktx2Head(format, levels)};
   DB_TRY(
       AppendLevels(std::move(levels), format, QualityOf(job.settings), job.threads, output.bytes));
-  // The process may idle in a pool next, where no budget counts what malloc has kept.
-  if (is_large) malloc_trim(0);
+
   output.facts.Set("width", int64_t{size.width});
   output.facts.Set("height", int64_t{size.height});
   output.facts.Set("mips", level_count);

@@ -1,7 +1,9 @@
 #include "core/platform/child_process.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -24,6 +26,16 @@ using Clock = std::chrono::steady_clock;
 // The child's end of the socket. Standard output is no use: codecs print to it.
 constexpr int kChildSocket = 3;
 constexpr uint64_t kMaxMessage = uint64_t{16} << 30;
+
+// A shorter job cannot have touched enough memory to be worth returning.
+constexpr std::chrono::milliseconds kLongJob(20);
+
+// The process may idle in a pool next, where no budget counts what its allocator has kept.
+void ReturnFreeMemory() {
+  void* const collect = dlsym(RTLD_DEFAULT, "mi_collect");
+  if (collect != nullptr) reinterpret_cast<void (*)(bool)>(collect)(true);
+  malloc_trim(0);
+}
 
 // Length-prefixed messages. A call fails on a closed socket, at the deadline, or on Ctrl-C.
 class Channel {
@@ -147,8 +159,11 @@ void ServeParent(const std::function<Bytes(ByteView)>& answer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
   const Channel channel(kChildSocket, Clock::time_point::max());
-  while (const std::optional<Bytes> request = channel.Receive()) {
+  while (std::optional<Bytes> request = channel.Receive()) {
+    const Clock::time_point start = Clock::now();
     if (!channel.Send(answer(*request))) return;
+    request.reset();
+    if (Clock::now() - start > kLongJob) ReturnFreeMemory();
   }
 }
 

@@ -63,7 +63,10 @@ JobQueue::JobQueue(Workspace& workspace, const std::vector<Task>& tasks)
 
 uint32_t JobQueue::ThreadsFor(size_t job) const {
   const uint64_t share = (entries_[job].cost.microseconds * cores_ + total_cost_ / 2) / total_cost_;
-  return static_cast<uint32_t>(std::max<uint64_t>(share, 1));
+  // The budget may leave cores that no other job of this size could use.
+  const uint64_t at_once =
+      workspace_.project.memory_budget / std::max<uint64_t>(entries_[job].cost.memory_bytes, 1);
+  return static_cast<uint32_t>(std::max<uint64_t>(share, (cores_ + at_once - 1) / at_once));
 }
 
 Result<CompiledResult> JobQueue::RunBuilder(size_t job) {

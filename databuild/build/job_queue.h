@@ -33,7 +33,7 @@ class JobQueue {
 
   size_t size() const { return entries_.size(); }
   const Entry& operator[](size_t job) const { return entries_[job]; }
-  /// A job that is much of the whole build gets its share of the threads.
+  /// A job that is much of the whole build, or of the memory budget, gets its share of the threads.
   uint32_t ThreadsFor(size_t job) const;
 
   /// Within the memory budget. A failure is a result with diagnostics and no blob.

@@ -111,6 +111,27 @@ TEST_F(Shapes, ARawFileLargerThanTheMemoryAllowedIsStreamed) {
   EXPECT_EQ(ran.status, 0) << ran.err;
 }
 
+TEST_F(Shapes, AnIdleBuilderProcessHasGivenItsMemoryBack) {
+  // The shortest job runs last, and reports on the process that built the texture.
+  Configure(
+      "[targets.plain]\ntexture = \"rgba\"\n[[command]]\ntype = \"Probe\"\nid = 0x200\n"
+      "suffixes = [\"probe\"]\nrun = [\"sh\", \"probe.sh\", \"{output}\"]\n");
+  Write("probe.sh", R"sh(
+for status in $(grep -l "^PPid:.$PPID$" /proc/[0-9]*/status); do
+  grep -q builder-host "${status%status}cmdline" || continue
+  for _ in $(seq 500); do
+    held=$(awk '/^RssAnon/ { print $2 }' "$status")
+    [ "$held" -lt 30000 ] && break
+    sleep 0.01
+  done
+  echo "$held" > "$1"
+done)sh");
+  Add("big.png", Png(1, 3072));
+  Add("a.probe", "");
+  ASSERT_THAT(Build("-j1"), Compiles({"big.png", "a.probe"}));
+  EXPECT_LT(std::stoi(Cat("a.probe")), 30'000) << "KiB, where one image is 36,864";
+}
+
 TEST_F(Shapes, WavesGiveWhatOnePassGives) {
   Configure("[[rule]]\nmatch = \"*.kit.json\"\nexpect = \"items: size <= 1\"\n");
   for (int i = 0; i < 300; ++i) Add(Item(i), fmt::format(R"({{"level": {}}})", i));

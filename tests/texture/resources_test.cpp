@@ -55,16 +55,6 @@ class TextureResources : public TextureTest {
   }
 };
 
-uint64_t ResidentBytes() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmRSS:") {
-  }
-  uint64_t kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes * 1024;
-}
-
 int64_t CpuNanoseconds(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
@@ -90,14 +80,6 @@ TEST_F(TextureResources, TheEstimateBoundsEveryFormatsPeak) {
 TEST_F(TextureResources, ManyStayWithinTheBudget) {
   const uint64_t budget = Estimate(MakePictures(3072, 6), "rgba") * 3 / 2;
   EXPECT_LE(PeakOfBuild("rgba", "", 6, budget), budget);
-}
-
-TEST_F(TextureResources, AFinishedJobGivesItsMemoryBack) {
-  const Bytes file = MakePictures(4096, 1);
-  const uint64_t before = ResidentBytes();
-  ASSERT_GT(before, 0U);
-  for (const char* family : {"rgba", "bc"}) Build(file, family, {{"quality", "fast"}}, 2);
-  EXPECT_LT(ResidentBytes(), before + 4096 * 4096 * 4) << "as much as one image is still held";
 }
 
 TEST_F(TextureResources, OtherThreadsShareTheWork) {
