@@ -65,8 +65,11 @@ def beside_ninja(bench: Bench, assets: int) -> None:
     write_ninja(project.folder, project.write())
     ours = Rows(bench, project.folder)
     cold, no_op, one_edit = ninja_cases(project.folder)
-    for cases in [ours.cold, cold], [ours.no_op, no_op], [ours.edit, one_edit], [ours.touched]:
+    for cases in [ours.cold, cold], [ours.no_op, no_op], [ours.edit, one_edit]:
         bench.measure(cases)
+    # Takes in the edit that was made for ninja.
+    execute(bench.build_command(), project.folder)
+    bench.measure([ours.touched])
     print(f"{assets} assets\n")
     report([*ours.all, cold, no_op, one_edit])
     report_targets([Target("Nothing to do, of ninja's", ours.no_op, no_op, 0.25),
