@@ -92,7 +92,8 @@ Result<PublishOutcome> PublishResults(Workspace& workspace, const Plan& plan,
   std::vector<IndexEntry>& entries = publication.entries;
   tbb::parallel_sort(entries,
                      [](const IndexEntry& a, const IndexEntry& b) { return a.key < b.key; });
-  entries.erase(std::ranges::unique(entries, {}, &IndexEntry::key).begin(), entries.end());
+  const auto same_key = [](const IndexEntry& a, const IndexEntry& b) { return a.key == b.key; };
+  entries.erase(std::unique(entries.begin(), entries.end(), same_key), entries.end());
 
   for (const Address& address : workspace.farm.settings().caches) {
     const Farm::Server* server = workspace.farm.Reach(address);
