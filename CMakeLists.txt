@@ -20,6 +20,7 @@ add_subdirectory(runtime)
 add_subdirectory(builders)
 add_subdirectory(manifests)
 add_subdirectory(remote)
+add_subdirectory(repository)
 add_subdirectory(databuild)
 add_subdirectory(worker)
 

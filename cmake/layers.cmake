@@ -22,3 +22,17 @@ function(databuild_add_subfolders)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# databuild_module(NAME FOLDERS sub... LIBRARIES lib...)
+# Makes libdatabuild_NAME.so, which a program loads only for the commands that need it.
+function(databuild_module name)
+  cmake_parse_arguments(ARG "" "" "FOLDERS;LIBRARIES" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  add_library(databuild_${name} MODULE ${sources})
+  target_link_libraries(databuild_${name} PRIVATE ${ARG_LIBRARIES})
+  target_link_options(databuild_${name} PRIVATE -Wl,--no-undefined -Wl,--exclude-libs,ALL)
+  set_target_properties(databuild_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin CXX_VISIBILITY_PRESET hidden)
+  install(TARGETS databuild_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/databuild)
+endfunction()

@@ -11,7 +11,6 @@ set_target_properties(databuild_sdk PROPERTIES EXPORT_NAME sdk)
 # Separate sets, so that a game needs only the libraries of what it links.
 install(TARGETS databuild databuild_runtime EXPORT DataBuildTargets)
 install(TARGETS databuild-worker)
-install(TARGETS databuild_grpc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/databuild)
 install(TARGETS databuild_sdk databuild_core EXPORT DataBuildSdkTargets)
 install(TARGETS databuild_bundles EXPORT DataBuildBundlesTargets)
 foreach(set DataBuildTargets DataBuildBundlesTargets DataBuildSdkTargets)

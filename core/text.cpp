@@ -162,4 +162,8 @@ std::string SuggestName(std::string_view word, const std::vector<std::string>& c
   return candidates.empty() ? "remove it" : "use one of: " + Join(candidates, ", ");
 }
 
+std::string Counted(size_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 }  // namespace databuild

@@ -26,6 +26,8 @@ std::string_view Trim(std::string_view text);
 /// Keeps empty pieces.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator);
+/// "1 asset", "2 assets".
+std::string Counted(size_t count, std::string_view noun);
 
 /// The candidate that `word` is most likely a misspelling of, or "" when none is close.
 std::string Nearest(std::string_view word, const std::vector<std::string>& candidates);

@@ -1,4 +1,6 @@
 add_subdirectory(project)
 add_subdirectory(source)
+add_subdirectory(working_copy)
 add_subdirectory(build)
+add_subdirectory(workflow)
 add_subdirectory(cli)

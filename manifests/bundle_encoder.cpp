@@ -88,10 +88,7 @@ class SectionWriter {
 
   Status MakeGroup(size_t begin, size_t end, RawBlock& block) const {
     block = StartBlock(section_, std::span(values_).subspan(begin, end - begin));
-    const ByteSink append = [&](ByteView piece) {
-      block.bytes += piece;
-      return Status();
-    };
+    const ByteSink append = AppendTo(block.bytes);
     for (size_t index = begin; index < end; ++index) DB_TRY(Read(index, append));
     return {};
   }

@@ -167,10 +167,7 @@ class Gate {
     DB_ASSIGN(std::vector<SecretHit> hits, scanner_->ScanBytes(source));
     const auto read = [&]() -> Result<Bytes> {
       Bytes bytes;
-      DB_TRY(source([&](ByteView piece) {
-        bytes += piece;
-        return Status();
-      }));
+      DB_TRY(source(AppendTo(bytes)));
       return bytes;
     };
     DB_ASSIGN(const std::optional<std::string> strings, options_.strings_of(guid, read));

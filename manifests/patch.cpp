@@ -65,10 +65,7 @@ Result<PatchHeader> TakeHeader(ByteView& patch) {
 
 Result<Catalog> TakeCatalog(const PatchHeader& header, const SoundFolder& base, ByteView& patch) {
   Bytes bytes;
-  DB_TRY(ApplyDelta(base.catalog_bytes, header.catalog_size, patch, [&](ByteView piece) {
-    bytes += piece;
-    return Status();
-  }));
+  DB_TRY(ApplyDelta(base.catalog_bytes, header.catalog_size, patch, AppendTo(bytes)));
   if (Sha256(bytes) != header.result) return DamagedPatch();
   std::optional<Catalog> catalog = DecodeCatalog(bytes);
   if (catalog) return *std::move(catalog);

@@ -27,3 +27,5 @@ target_include_directories(databuild_proto SYSTEM PUBLIC ${generated})
 target_compile_options(databuild_proto PRIVATE -w -ffunction-sections)
 target_link_libraries(databuild_proto PUBLIC PkgConfig::grpc protobuf::libprotobuf)
 target_link_options(databuild_proto INTERFACE -Wl,--gc-sections)
+
+databuild_library(transport PUBLIC databuild_core databuild_proto)

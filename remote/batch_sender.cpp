@@ -35,10 +35,7 @@ class ResultsCatcher final : public BlobStore {
   Status PutStream(const Digest& digest, const ByteSource& source) override {
     if (digest != results_) return store_.PutStream(digest, source);
     Bytes bytes;
-    DB_TRY(source([&](ByteView piece) {
-      bytes += piece;
-      return Status();
-    }));
+    DB_TRY(source(AppendTo(bytes)));
     bytes_ = std::move(bytes);
     return {};
   }

@@ -1,51 +1,20 @@
-#include <fmt/core.h>
 
-#include <algorithm>
+
 #include <set>
 
-#include "core/path.h"
 #include "core/platform/file.h"
-#include "core/platform/folder.h"
-#include "core/platform/program.h"
+#include "core/platform/module.h"
 #include "core/platform/system.h"
-#include "core/text.h"
-#include "core/text_file.h"
+#include "core/token.h"
 #include "remote/endpoint.h"
 
 namespace databuild {
-namespace {
-
-constexpr std::string_view kModule = "libdatabuild_grpc.so";
-
-// Beside the program in a build folder, and among the libraries once installed.
-std::string ModulePath() {
-  const std::string beside = JoinPath(OwnFolder(), kModule);
-  if (IsFile(beside)) return beside;
-  return AbsolutePath(JoinPath(DATABUILD_MODULE_FOLDER, kModule), OwnFolder());
-}
-
-Result<std::string> ReadToken(const RemoteSettings& settings) {
-  std::string text = EnvironmentVariable("DATABUILD_TOKEN");
-  if (!settings.token_file.empty()) {
-    DB_ASSIGN(const Bytes bytes, ReadFile(settings.token_file));
-    const Result<std::string> read = NormalizeText(bytes);
-    if (!read.ok()) return read.error().In(settings.token_file);
-    text = *read;
-  }
-  const std::string token(Trim(text));
-  if (std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) return token;
-  return Error("bad-token", "the token holds spaces, or characters that are not ASCII",
-               "give the token alone, without its role")
-      .In(settings.token_file);
-}
-
-}  // namespace
 
 Result<std::unique_ptr<Endpoint>> Connect(const Address& address, const RemoteSettings& settings) {
   EndpointOptions options{.address = address,
                           .timeout = std::chrono::seconds(settings.timeout_seconds),
                           .interrupted = Interrupted};
-  DB_ASSIGN(options.token, ReadToken(settings));
+  DB_ASSIGN(options.token, ReadToken(settings.token_file, "DATABUILD_TOKEN"));
   if (!options.token.empty() && !address.tls && !address.server.IsLoopback() &&
       !settings.insecure) {
     return Error("farm-denied", "the token would cross the network unencrypted",
@@ -54,7 +23,7 @@ Result<std::unique_ptr<Endpoint>> Connect(const Address& address, const RemoteSe
   if (address.tls && !settings.ca_file.empty()) {
     DB_ASSIGN(options.authorities, ReadFile(settings.ca_file));
   }
-  const Result<void*> make = LoadFunction(ModulePath(), "DataBuildMakeEndpoint");
+  const Result<void*> make = LoadModuleFunction("grpc", "DataBuildMakeEndpoint");
   if (!make.ok()) {
     return Error("farm-unavailable", make.error().cause, "install DataBuild whole, with gRPC");
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "remote/address.h"
+#include "core/address.h"
 
 namespace databuild {
 

@@ -24,10 +24,7 @@ class BlobStore {
 
   Result<Bytes> Get(const Digest& digest) {
     Bytes bytes;
-    DB_TRY(Stream(digest, [&](ByteView piece) {
-      bytes += piece;
-      return Status();
-    }));
+    DB_TRY(Stream(digest, AppendTo(bytes)));
     return bytes;
   }
 };

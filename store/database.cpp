@@ -59,8 +59,10 @@ Result<std::unique_ptr<Database>> Database::Open(const std::string& path,
   DB_TRY(MakeFolders(std::string(FolderOf(path))));
   std::unique_ptr<Database> database(new Database(path));
   database->Initialize(schema);
-  if (database->damaged_) {
+  if (const bool damaged = database->damaged_;
+      !schema.precious && (damaged || database->outdated_)) {
     database.reset(new Database(path));
+    database->replaces_damaged_ = damaged;
     DB_TRY(RemoveDatabase(path));
     database->Initialize(schema);
   }
@@ -69,6 +71,7 @@ Result<std::unique_ptr<Database>> Database::Open(const std::string& path,
 }
 
 void Database::Initialize(const DatabaseSchema& schema) {
+  precious_ = schema.precious;
   constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   if (!Check(sqlite3_open_v2(path_.c_str(), &connection_, kFlags, nullptr))) return;
   sqlite3_busy_timeout(connection_, kBusyMilliseconds);
@@ -93,10 +96,11 @@ void Database::Initialize(const DatabaseSchema& schema) {
     status_ = Commit();
   }
   if (const int64_t found = version(); status_.ok() && found != schema.version) {
+    outdated_ = found < schema.version;
     status_ = Error("newer-format",
                     fmt::format("{} has format version {}, and this is version {}", path_, found,
                                 schema.version),
-                    "upgrade DataBuild, or delete that file");
+                    precious_ ? "upgrade DataBuild" : "upgrade DataBuild, or delete that file");
   }
 }
 
@@ -129,9 +133,22 @@ bool Database::Check(int code) {
 void Database::ReportDamage() {
   if (!status_.ok()) return;
   damaged_ = true;
-  status_ = Error("database", fmt::format("{} is damaged", path_),
-                  "delete that file; the next build makes it again");
+  status_ = Error(
+      "database", fmt::format("{} is damaged", path_),
+      precious_ ? "restore it from a backup" : "delete that file; the next build makes it again");
 }
+
+Rows Database::QueryWith(const char* sql, std::span<const SqlValue> values) {
+  Rows rows(*this, Prepare(sql));
+  for (const SqlValue& value : values) std::visit([&](auto plain) { rows.Bind(plain); }, value);
+  return rows;
+}
+
+void Database::CheckIntegrity() {
+  if (QueryBlob("PRAGMA integrity_check(1)") != "ok") ReportDamage();
+}
+
+void Database::RollBack() { sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr); }
 
 void Database::Begin() {
   if (sqlite3_get_autocommit(connection_) != 0) Run("BEGIN");
@@ -141,7 +158,7 @@ void Database::BeginWrite() { Run("BEGIN IMMEDIATE"); }
 
 Status Database::Commit() {
   if (sqlite3_get_autocommit(connection_) == 0) Run("COMMIT");
-  if (!status_.ok()) sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+  if (!status_.ok()) RollBack();
   return status_;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <unordered_map>
+#include <variant>
 
 #include "core/bytes.h"
 #include "core/digest.h"
@@ -14,6 +16,8 @@ struct sqlite3_stmt;
 namespace databuild {
 
 class Database;
+
+using SqlValue = std::variant<int64_t, ByteView>;
 
 /// A statement's rows. Views are valid until the next call of Next.
 class Rows {
@@ -54,6 +58,8 @@ struct DatabaseSchema {
   const char* pragmas = "";
   /// Run when the file is new.
   const char* tables = "";
+  /// It holds what cannot be made again, so it is never replaced.
+  bool precious = false;
 };
 
 /// One SQLite connection, for one thread at a time. The first error sticks: later statements do
@@ -61,7 +67,7 @@ struct DatabaseSchema {
 /// kept.
 class Database {
  public:
-  /// A file that is no database is replaced, as all that DataBuild keeps in one can be rebuilt.
+  /// Unless it is precious, a file that is no database, or of an older version, is replaced.
   static Result<std::unique_ptr<Database>> Open(const std::string& path,
                                                 const DatabaseSchema& schema);
   Database(const Database&) = delete;
@@ -75,6 +81,7 @@ class Database {
     (rows.Bind(values), ...);
     return rows;
   }
+  Rows QueryWith(const char* sql, std::span<const SqlValue> values);
   template <typename... T>
   void Run(const char* sql, const T&... values) {
     Query(sql, values...).Next();
@@ -99,9 +106,15 @@ class Database {
   /// Rolls back after an error.
   Status Commit();
 
+  void RollBack();
+
   /// For a stored value that cannot be decoded.
   void ReportDamage();
   const Status& status() const { return status_; }
+  /// What was at the path could not be read, and this is a new one.
+  bool replaces_damaged() const { return replaces_damaged_; }
+  /// Reads every page. A fault is kept as any other error is.
+  void CheckIntegrity();
   /// Writes a consistent copy.
   Status CopyTo(const std::string& path);
 
@@ -117,6 +130,9 @@ class Database {
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   Status status_;
   bool damaged_ = false;
+  bool outdated_ = false;
+  bool precious_ = false;
+  bool replaces_damaged_ = false;
 };
 
 }  // namespace databuild

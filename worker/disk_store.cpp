@@ -199,10 +199,7 @@ Status DiskStore::Read(const BlobId& id, const ByteSink& sink) {
 
 Result<Bytes> DiskStore::Get(const BlobId& id) {
   Bytes bytes;
-  DB_TRY(Read(id, [&](ByteView piece) {
-    bytes += piece;
-    return Status();
-  }));
+  DB_TRY(Read(id, AppendTo(bytes)));
   return bytes;
 }
 

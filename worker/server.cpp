@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
 
 #include <thread>
 
 #include "builders/catalog/catalog.h"
+#include "core/address.h"
 #include "core/platform/system.h"
-#include "remote/address.h"
+#include "proto/transport.h"
 #include "worker/run_batch.h"
 #include "worker/services.h"
 
@@ -35,15 +33,6 @@ Status CheckExposure(const HostPort& address, const WorkerOptions& options) {
                "give --tls-cert, --tls-key and --tokens, or pass --insecure");
 }
 
-Result<std::shared_ptr<grpc::ServerCredentials>> Credentials(const WorkerOptions& options) {
-  if (options.tls_key.empty()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions tls;
-  auto& pair = tls.pem_key_cert_pairs.emplace_back();
-  DB_ASSIGN(pair.private_key, ReadFile(options.tls_key));
-  DB_ASSIGN(pair.cert_chain, ReadFile(options.tls_certificate));
-  return grpc::SslServerCredentials(tls);
-}
-
 // Each job loads them again. This finds a mistake while the operator is looking.
 Status CheckTools(const WorkerOptions& options) {
   if (options.tools_file.empty()) return {};
@@ -66,10 +55,10 @@ void Drain(grpc::Server& server, Slots& slots) {
 }  // namespace
 
 Status Serve(const WorkerOptions& options) {
-  DB_ASSIGN(HostPort address, HostPort::Parse(options.listen));
+  DB_ASSIGN(const HostPort address, HostPort::Parse(options.listen));
   DB_TRY(CheckExposure(address, options));
   DB_TRY(CheckTools(options));
-  DB_ASSIGN(const auto credentials, Credentials(options));
+
   DB_ASSIGN(Tokens tokens, Tokens::Load(options.tokens_file));
   DB_ASSIGN(
       const auto store,
@@ -77,30 +66,15 @@ Status Serve(const WorkerOptions& options) {
   WorkerState state{options, std::move(tokens), *store};
 
   CountStopRequests();
-  grpc::EnableDefaultHealthCheckService(true);
+
   grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort(address.ToString(), credentials, &port);
-  // Or a second worker would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  // Finds a client that has vanished, whose jobs are then stopped.
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   builder.SetMaxReceiveMessageSize(kMaxMessage);
   std::vector<std::unique_ptr<grpc::Service>> services;
   for (const auto make : {MakeCapabilitiesService, MakeStatusService, MakeStorageService,
                           MakeByteStreamService, MakeActionCacheService, MakeExecutionService}) {
     builder.RegisterService(services.emplace_back(make(state)).get());
   }
-  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (server == nullptr || port == 0) {
-    return Error("cannot-listen", fmt::format("cannot listen on {}", address.ToString()),
-                 options.tls_key.empty()
-                     ? "check that the address is this machine's, and that the port is free"
-                     : "check that the port is free, and that the key is the certificate's");
-  }
-  address.port = static_cast<uint16_t>(port);
-  DB_TRY(WriteOutput(
-      fmt::format("Listening on {}\n", Address{address, !options.tls_key.empty()}.ToString())));
+  DB_ASSIGN(const auto server, Listen(builder, address, options.tls_certificate, options.tls_key));
 
   while (StopRequests() == 0) {
     std::this_thread::sleep_for(kPoll * 5);

@@ -8,6 +8,7 @@
 #include "core/platform/file.h"
 #include "core/text.h"
 #include "core/text_file.h"
+#include "core/token.h"
 
 namespace databuild {
 namespace {
@@ -58,10 +59,8 @@ Result<Tokens> Tokens::Load(const std::string& file) {
 }
 
 Role Tokens::RoleOf(std::string_view authorization) const {
-  constexpr std::string_view kScheme = "bearer ";
   if (roles_.empty()) return Role::kWrite;
-  if (AsciiLower(authorization.substr(0, kScheme.size())) != kScheme) return Role::kNone;
-  const auto found = roles_.find(Sha256(Trim(authorization.substr(kScheme.size()))));
+  const auto found = roles_.find(Sha256(BearerToken(authorization)));
   return found == roles_.end() ? Role::kNone : found->second;
 }
 

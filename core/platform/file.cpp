@@ -172,6 +172,13 @@ Status AtomicFile::Publish(Durability durability) {
   return {};
 }
 
+ByteSink AppendTo(Bytes& bytes) {
+  return [&bytes](ByteView piece) {
+    bytes += piece;
+    return Status();
+  };
+}
+
 Result<Digest> DigestOfFile(const std::string& path) {
   DB_ASSIGN(const File file, File::OpenToRead(path));
   Sha256Stream hasher;

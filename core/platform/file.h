@@ -13,6 +13,8 @@ namespace databuild {
 Diagnostic IoError(std::string_view verb, const std::string& path);
 
 using ByteSink = std::function<Status(ByteView)>;
+/// `bytes` must outlive the sink.
+ByteSink AppendTo(Bytes& bytes);
 
 /// An open file, closed with this object. Threads may share one to read.
 class File {

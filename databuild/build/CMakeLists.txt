@@ -1,1 +1,1 @@
-databuild_library(build PUBLIC databuild_source databuild_manifests PRIVATE databuild_package TBB::tbb)
+databuild_library(build PUBLIC databuild_working_copy databuild_manifests PRIVATE databuild_package TBB::tbb)

@@ -1,6 +1,7 @@
 #include "databuild/build/analyzer.h"
 
 #include <fmt/core.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 
@@ -208,6 +209,24 @@ class Analyzer {
 };
 
 }  // namespace
+
+void PrefetchForScans(Workspace& workspace, const std::vector<Asset*>& assets) {
+  if (!workspace.origin->Lends()) return;
+  std::vector<uint8_t> needed(assets.size());
+  tbb::parallel_for(size_t{0}, assets.size(), [&](size_t i) {
+    const Asset& asset = *assets[i];
+    if (!workspace.BuilderOf(asset).info().scans) return;
+    const Hash key = ScanKey(workspace.builders.VersionOf(asset.traits->type), asset, 0);
+    const bool known = (workspace.shared != nullptr && workspace.shared->Find(key) != nullptr) ||
+                       workspace.store->FindScan(key);
+    needed[i] = known ? 0 : 1;
+  });
+  std::vector<const SourceFile*> files;
+  for (size_t i = 0; i < assets.size(); ++i) {
+    if (needed[i] != 0) files.push_back(&assets[i]->file);
+  }
+  workspace.origin->Prefetch(files);
+}
 
 void Analyze(Workspace& workspace, Asset& asset) { Analyzer(workspace, asset).Run(); }
 

@@ -8,4 +8,7 @@ namespace databuild {
 /// files, names and traits, and writes only `asset.analysis`.
 void Analyze(Workspace& workspace, Asset& asset);
 
+/// Has the origin download at once the files that Analyze will have to read.
+void PrefetchForScans(Workspace& workspace, const std::vector<Asset*>& assets);
+
 }  // namespace databuild

@@ -45,14 +45,14 @@ class BuildRun {
       if (!builder->info().counter.empty()) report_.counters[builder->info().counter] = 0;
     }
     const std::string branch = request_.farm.pull || request_.farm.publish
-                                   ? PublishedBranch(workspace_.project, request_.farm.branch)
+                                   ? PublishedBranch(workspace_, request_.farm.branch)
                                    : "";
     if (request_.farm.pull) workspace_.shared = &shared_.emplace(workspace_, branch);
     for (int pass = 1; pass <= kMaxPasses; ++pass) {
       DB_TRY(Pass());
       const std::vector<std::string> changed = workspace_.reader.TakeChanged();
       if (changed.empty()) break;
-      for (const std::string& path : changed) workspace_.sources.Distrust(path);
+      for (const std::string& path : changed) workspace_.origin->Distrust(workspace_.sources, path);
     }
     Append(workspace_.project.problems);
     Append(workspace_.classifier.Problems());
@@ -73,6 +73,7 @@ class BuildRun {
     // Not through Append: the farm's troubles are no fault of the content, even under --strict.
     for (const Diagnostic& warning : workspace_.farm.Warnings())
       report_.diagnostics.push_back(warning);
+    report_.downloaded = workspace_.origin->Downloaded();
     report_.traffic = workspace_.farm.traffic();
     TidyDiagnostics(report_.diagnostics);
     return std::move(report_);
@@ -118,10 +119,11 @@ class BuildRun {
     Append(std::move(pulled));
     plan_ = MakePlan(workspace_, request_.configurations);
     if (request_.compile.empty()) return {};
-    DB_ASSIGN(selection_, Selection::Parse(workspace_, request_.compile));
+    DB_ASSIGN(selection_, request_.select ? request_.select(workspace_)
+                                          : Selection::Parse(workspace_, request_.compile));
     DB_ASSIGN(counts_, CompilePlan(workspace_, plan_, selection_,
                                    {request_.incremental, request_.farm.distribute, BytesNeeded(),
-                                    request_.farm.publish}));
+                                    request_.farm.publish, request_.links}));
     report_.compiled += counts_.compiled;
     report_.distributed += counts_.distributed;
     report_.pulled += counts_.pulled;

@@ -24,6 +24,8 @@ struct FarmRequest {
 struct BuildRequest {
   /// What `--compile` named. When empty, the build stops after the pull.
   std::vector<std::string> compile;
+  /// Chooses the assets instead, once the pull is done. May be empty.
+  std::function<Result<Selection>(Workspace&)> select;
   std::vector<Configuration> configurations;
   bool incremental = true;
   /// Warnings count as errors.
@@ -51,6 +53,8 @@ struct BuildReport {
   size_t distributed = 0;
   size_t pulled = 0;
   size_t fetched = 0;
+  /// Source files, from an asset repository.
+  size_t downloaded = 0;
   PublishOutcome published;
   Traffic traffic;
   std::map<std::string, size_t> counters;

@@ -70,6 +70,7 @@ class CompileStep {
 
   // The first tier: only what changed since this compiler last built the group, and what failed.
   void Collect(const Compiler& compiler, const std::set<int64_t>& groups) {
+    if (!options_.will_link && selection_.IsListed()) return CollectSelected(compiler, groups);
     std::vector<AssetKey> keys;
     for (const int64_t group : groups) {
       const int64_t built =
@@ -89,6 +90,16 @@ class CompileStep {
     }
     for (const AssetKey key : keys) due_.emplace_back(key, compiler.id);
     if (!keys.empty() && workspace_.compiled.HasRows(compiler.id)) with_rows_.insert(compiler.id);
+  }
+
+  // Costs nothing for the rest, whose groups stay behind.
+  void CollectSelected(const Compiler& compiler, const std::set<int64_t>& groups) {
+    with_rows_.insert(compiler.id);
+    for (const uint32_t id : selection_.ids()) {
+      for (const Asset* asset : workspace_.assets.FamilyOf(id)) {
+        if (groups.contains(asset->PackedGroup())) due_.emplace_back(asset->key, compiler.id);
+      }
+    }
   }
 
   Status RunWave(size_t first, size_t end, const std::string& verb) {

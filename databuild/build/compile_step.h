@@ -20,6 +20,8 @@ struct CompileOptions {
   BlobFilter needs_bytes;
   /// The same goes for those that a cache lacks, which a publish will have to upload.
   bool will_publish = false;
+  /// A manifest will be made, so no out-of-date row may be left, selected or not.
+  bool will_link = true;
 };
 
 struct CompileCounts {

@@ -9,7 +9,6 @@
 #include "databuild/build/demand.h"
 #include "databuild/build/hash_order.h"
 #include "databuild/build/intake.h"
-#include "databuild/source/folder_pull.h"
 
 namespace databuild {
 namespace {
@@ -47,6 +46,7 @@ std::vector<Asset*> EditedFiles(const AssetTable& assets) {
 
 Status AnalyzeEdited(Workspace& workspace, Intake& intake) {
   std::vector<Asset*> files = EditedFiles(workspace.assets);
+  PrefetchForScans(workspace, files);
   workspace.observer.StartPhase("Scanning", files.size());
   tbb::parallel_for_each(files, [&](Asset* asset) {
     if (Interrupted()) return;
@@ -80,7 +80,7 @@ Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace) {
   workspace.timeline.Begin("pull");
   const AssetFilter filter(workspace.project, workspace.options.other_folders);
   DB_ASSIGN(SourceChanges changes,
-            PullFolder(workspace.project, filter, workspace.sources, workspace.reader));
+            workspace.origin->Pull(filter, workspace.sources, workspace.reader));
   std::vector<Diagnostic> diagnostics = std::move(changes.diagnostics);
 
   workspace.timeline.Begin("intake");

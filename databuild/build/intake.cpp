@@ -68,9 +68,7 @@ void Intake::Apply(SourceChanges changes) {
     if (displaced.erase(path) == 0) RemoveFile(path);
   }
   std::vector<SourceFile>& files = changes.changed;
-  for (const SourceFile& file : files) {
-    if (!displaced.empty()) displaced.erase(file.path);
-  }
+  for (const SourceFile& file : files) displaced.erase(file.path);
   for (auto& [path, file] : displaced) files.push_back(std::move(file));
   // In path order, which decides who keeps an id that two files want.
   std::ranges::inplace_merge(files, files.end() - std::ssize(displaced), {}, &SourceFile::path);

@@ -15,6 +15,15 @@
 namespace databuild {
 namespace {
 
+void PrefetchSources(Workspace& workspace, const std::vector<Task>& tasks) {
+  std::vector<const SourceFile*> files;
+  for (const Task& task : tasks) {
+    if (PartBlobOf(*task.asset)) continue;
+    for (size_t i = 0; i < task.asset->tree_size(); ++i) files.push_back(&task.asset->FileAt(i));
+  }
+  workspace.origin->Prefetch(files);
+}
+
 void RunHere(JobQueue& queue) {
   std::atomic<size_t> next = 0;
   const auto work = [&](int) {
@@ -51,6 +60,7 @@ void RunJobs(Workspace& workspace, const std::vector<Task>& tasks, bool distribu
     if (PartBlobOf(*task.asset)) from_parts.push_back(task.asset);
     any_distributable |= workspace.BuilderOf(*task.asset).info().distributable;
   }
+  if (workspace.origin->Lends()) PrefetchSources(workspace, tasks);
   RestoreParts(workspace, from_parts);
   JobQueue queue(workspace, tasks);
   workspace.timeline.Begin("compile");

@@ -20,41 +20,49 @@ class Mover {
  public:
   explicit Mover(Workspace& workspace) : workspace_(workspace) {}
 
-  Result<MoveReport> Run(const std::string& from, const std::string& to) {
+  Result<MovePlan> Run(const std::string& from, const std::string& to) {
     DB_TRY(PlanRenames(from, to));
     for (const Asset* asset : AffectedAssets()) {
       for (size_t file = 0; file < asset->tree_size(); ++file) DB_TRY(PlanRewrite(*asset, file));
     }
     PlanIds();
     DB_TRY(workspace_.branch->status());
-    const Status applied = Apply();
-    if (applied.ok()) return std::move(report_);
-    for (auto step = undo_.rbegin(); step != undo_.rend(); ++step) static_cast<void>((*step)());
-    return applied.error();
+    for (const auto& [path, rewrite] : rewrites_) report_.rewritten.push_back(NewPath(path));
+    return MovePlan{std::move(report_), std::move(renames_), std::move(rewrites_)};
   }
 
  private:
-  struct Rewrite {
-    Bytes before;
-    Bytes after;
-  };
-
   std::string OnDisk(const std::string& path) const {
     return JoinPath(workspace_.project.assets_folder, path);
+  }
+  // In a workspace, a source need not be on the disk.
+  std::vector<std::string> SourcesAt(const std::string& path) const {
+    if (!workspace_.origin->Lends() || path.ends_with(".meta")) return {};
+    std::vector<std::string> files = workspace_.sources.FilesUnder(path);
+    std::erase_if(files, [&](const std::string& file) { return !IsWithin(file, path); });
+    return files;
+  }
+  bool Exists(const std::string& path) const {
+    return StatusOf(OnDisk(path)) || !SourcesAt(path).empty();
+  }
+  bool NamesFolder(const std::string& path) const {
+    if (StatusOf(OnDisk(path))) return IsFolder(OnDisk(path));
+    const std::vector<std::string> files = SourcesAt(path);
+    return !files.empty() && files[0] != path;
   }
   const Asset* AssetAt(const std::string& path) {
     return FindFile(workspace_, workspace_.classifier.Identify(path));
   }
 
   Status PlanRenames(const std::string& from, std::string to) {
-    if (from.empty() || from.starts_with("..") || !StatusOf(OnDisk(from)))
+    if (from.empty() || from.starts_with("..") || !Exists(from))
       return NoSuchAsset(workspace_, from);
-    if (IsFolder(OnDisk(to))) to = JoinPath(to, FileNameOf(from));
+    if (NamesFolder(to)) to = JoinPath(to, FileNameOf(from));
     if (IsWithin(to, from))
       return Error("bad-move", fmt::format("cannot move '{}' into itself", from),
                    "choose another place");
     DB_TRY(AddRename(from, to));
-    const Asset* asset = IsFolder(OnDisk(from)) ? nullptr : AssetAt(from);
+    const Asset* asset = NamesFolder(from) ? nullptr : AssetAt(from);
     if (asset != nullptr && asset->specialization() == Specialization{})
       DB_TRY(AddSpecializations(*asset, to));
 
@@ -80,8 +88,8 @@ class Mover {
 
   Status AddRename(const std::string& from, const std::string& to) {
     for (const std::string suffix : {"", ".meta"}) {
-      if (!StatusOf(OnDisk(from + suffix))) continue;
-      if (StatusOf(OnDisk(to + suffix))) return Occupied(to + suffix);
+      if (!Exists(from + suffix)) continue;
+      if (Exists(to + suffix)) return Occupied(to + suffix);
       renames_.emplace_back(from + suffix, to + suffix);
     }
     return {};
@@ -213,38 +221,20 @@ class Mover {
     }
   }
 
-  Status Apply() {
-    for (const auto& [path, rewrite] : rewrites_) {
-      const std::string real = RealPath(OnDisk(path)).value_or(OnDisk(path));
-      DB_TRY(WriteFile(real, rewrite.after));
-      undo_.emplace_back([real, &before = rewrite.before] { return WriteFile(real, before); });
-      report_.rewritten.push_back(NewPath(path));
-    }
-    for (const auto& [from, to] : renames_) {
-      DB_TRY(MovePath(OnDisk(from), OnDisk(to)));
-      undo_.emplace_back([old_path = OnDisk(from), new_path = OnDisk(to)] {
-        return MovePath(new_path, old_path);
-      });
-    }
-    return workspace_.ids.Save();
-  }
-
   Workspace& workspace_;
   /// What moves on the disk, the file or folder that was named first.
   std::vector<std::pair<std::string, std::string>> renames_;
   /// By folded old path.
   std::map<std::string, std::string> new_paths_;
   /// By old path.
-  std::map<std::string, Rewrite> rewrites_;
-  std::vector<std::function<Status()>> undo_;
+  std::map<std::string, MovePlan::Rewrite> rewrites_;
   SourceMatcher matcher_{workspace_};
   MoveReport report_;
 };
 
 }  // namespace
 
-Result<MoveReport> MoveAssets(Workspace& workspace, const std::string& from,
-                              const std::string& to) {
+Result<MovePlan> PlanMove(Workspace& workspace, const std::string& from, const std::string& to) {
   DB_TRY(UpdateGraph(workspace));
   const std::string source = ToAssetPath(workspace.project, from);
   // When OLD is a path on the disk rather than an asset path, so is NEW.
@@ -259,10 +249,35 @@ Result<MoveReport> MoveAssets(Workspace& workspace, const std::string& from,
     return Error("bad-move", fmt::format("'{}' is outside the assets folder", to),
                  "give a path relative to the assets folder");
   }
-  if (to.ends_with('/') && IsFile(JoinPath(workspace.project.assets_folder, source))) {
+  if (to.ends_with('/') && FindFile(workspace, workspace.classifier.Identify(source)) != nullptr) {
     target = JoinPath(*target, FileNameOf(source));
   }
   return Mover(workspace).Run(source, *target);
+}
+
+Result<MoveReport> MoveAssets(Workspace& workspace, const std::string& from,
+                              const std::string& to) {
+  DB_ASSIGN(MovePlan plan, PlanMove(workspace, from, to));
+  std::vector<std::function<Status()>> undo;
+  const auto on_disk = [&](const std::string& path) {
+    return JoinPath(workspace.project.assets_folder, path);
+  };
+  const auto apply = [&]() -> Status {
+    for (const auto& [path, rewrite] : plan.rewrites) {
+      const std::string real = RealPath(on_disk(path)).value_or(on_disk(path));
+      DB_TRY(WriteFile(real, rewrite.after));
+      undo.emplace_back([real, &before = rewrite.before] { return WriteFile(real, before); });
+    }
+    for (const auto& [old_name, new_name] : plan.renames) {
+      DB_TRY(MovePath(on_disk(old_name), on_disk(new_name)));
+      undo.emplace_back([a = on_disk(new_name), b = on_disk(old_name)] { return MovePath(a, b); });
+    }
+    return workspace.ids.Save();
+  };
+  const Status applied = apply();
+  if (applied.ok()) return std::move(plan.report);
+  for (auto step = undo.rbegin(); step != undo.rend(); ++step) static_cast<void>((*step)());
+  return applied.error();
 }
 
 }  // namespace databuild

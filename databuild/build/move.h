@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,22 @@ struct MoveReport {
   std::vector<std::string> rewritten;
   std::vector<Diagnostic> warnings;
 };
+
+struct MovePlan {
+  struct Rewrite {
+    Bytes before;
+    Bytes after;
+  };
+
+  MoveReport report;
+  /// What moves on the disk. The first is the file or folder that was named.
+  std::vector<std::pair<std::string, std::string>> renames;
+  /// By old path.
+  std::map<std::string, Rewrite> rewrites;
+};
+
+/// Changes no file. The ids to keep are left in the workspace's id file, unsaved.
+Result<MovePlan> PlanMove(Workspace& workspace, const std::string& from, const std::string& to);
 
 /// `databuild mv`: moves a file with its sidecar and specializations, or a folder; rewrites the
 /// references to and from them; and records their ids. Every edit is prepared before any is made,

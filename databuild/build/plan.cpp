@@ -55,6 +55,30 @@ Result<Selection> Selection::Parse(Workspace& workspace, const std::vector<std::
   return selection;
 }
 
+Selection Selection::AffectedBy(Workspace& workspace, const std::vector<std::string>& paths) {
+  Selection selection;
+  const auto add = [&](const Asset& asset) {
+    for (const Asset* member : workspace.assets.FamilyOf(asset.id())) selection.AddAsset(*member);
+  };
+  std::vector<uint64_t> names;
+  for (const std::string& path : paths) {
+    const Identity identity = workspace.classifier.Identify(path);
+    names.push_back(Hash64(identity.folded));
+    if (const Asset* asset = FindFile(workspace, identity, true)) add(*asset);
+  }
+  std::unordered_set<uint64_t> seen(names.begin(), names.end());
+  for (size_t next = 0; next < names.size(); ++next) {
+    for (const AssetTable::User& found : workspace.assets.UsersOf(names[next])) {
+      const Asset* user = workspace.assets.Find(found.key);
+      if (user == nullptr) continue;
+      add(*user);
+      if (found.kind == LookupKind::kContent && seen.insert(user->NameHash()).second)
+        names.push_back(user->NameHash());
+    }
+  }
+  return selection;
+}
+
 Status Selection::AddPath(Workspace& workspace, const std::string& word) {
   const std::string path = ToAssetPath(workspace.project, word);
   std::vector<std::string> files = workspace.sources.FilesUnder(path);
@@ -94,6 +118,10 @@ std::string ToAssetPath(const Project& project, const std::string& word) {
       return ResolveName("", absolute.substr(project.assets_folder.size())).value_or(path);
     }
   }
+  // In a workspace, the file need not be on the disk.
+  const std::string in_project = AbsolutePath(word, project.root);
+  if (IsWithin(in_project, project.assets_folder) && Binding::ExistsIn(project.root))
+    return ResolveName("", in_project.substr(project.assets_folder.size())).value_or(path);
   return path;
 }
 

@@ -40,11 +40,18 @@ class Selection {
   /// is not chosen, but their parts are.
   static Result<Selection> Parse(Workspace& workspace, const std::vector<std::string>& words);
 
+  /// The assets at these paths, those that name them, and all that depend on those.
+  static Selection AffectedBy(Workspace& workspace, const std::vector<std::string>& paths);
+
   bool Contains(const Asset& asset) const;
+  /// Whether it is only these ids.
+  bool IsListed() const { return !all_ && types_.empty(); }
+  const std::unordered_set<uint32_t>& ids() const { return ids_; }
+  /// With its specializations and parts.
+  void AddAsset(const Asset& asset);
 
  private:
   Status AddPath(Workspace& workspace, const std::string& word);
-  void AddAsset(const Asset& asset);
 
   bool all_ = false;
   std::set<TypeId> types_;

@@ -7,7 +7,6 @@
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/build/source_hash.h"
-#include "databuild/source/git_branch.h"
 
 namespace databuild {
 namespace {
@@ -131,8 +130,9 @@ std::string SharedCache::ExplainMiss(const Hash& key, const Compiler& compiler,
                          Decode<Outline>(*theirs).value_or(Outline{}));
 }
 
-std::string PublishedBranch(const Project& project, const std::string& chosen) {
-  const std::string branch = chosen.empty() ? CurrentBranch(project.root) : chosen;
+std::string PublishedBranch(const Workspace& workspace, const std::string& chosen) {
+  const Project& project = workspace.project;
+  const std::string branch = chosen.empty() ? workspace.branch_name : chosen;
   if (!branch.empty() && branch != "HEAD") return branch;
   return project.remote.main_branch.empty() ? "main" : project.remote.main_branch;
 }

@@ -39,8 +39,8 @@ class SharedCache {
   std::jthread thread_;
 };
 
-/// `chosen` when it is not empty, else the git branch, else the main one.
-std::string PublishedBranch(const Project& project, const std::string& chosen);
+/// `chosen` when it is not empty, else the workspace's branch, else the main one.
+std::string PublishedBranch(const Workspace& workspace, const std::string& chosen);
 
 /// An index's entries, besides scans and splits: a result, and a summary of an asset's inputs.
 Bytes EncodeSharedResult(const CompiledResult& result);

@@ -2,13 +2,14 @@
 
 #include <tbb/parallel_invoke.h>
 
-#include <thread>
-
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/lock_file.h"
 #include "core/platform/system.h"
 #include "databuild/build/branch_database.h"
+#include "databuild/source/folder_pull.h"
 #include "databuild/source/git_branch.h"
+#include "databuild/working_copy/repository_origin.h"
 #include "manifests/output_folder.h"
 
 namespace databuild {
@@ -16,18 +17,6 @@ namespace {
 
 std::string CachePointer(const Project& project) { return project.StateFolder() + "/cache-dir"; }
 std::string DefaultCache(const Project& project) { return project.StateFolder() + "/cache"; }
-
-Result<File> Lock(const Project& project, BuildObserver& observer) {
-  DB_TRY(MakeFolders(project.StateFolder()));
-  DB_ASSIGN(File lock, File::OpenToWrite(project.StateFolder() + "/lock"));
-  for (bool first = true;; first = false) {
-    DB_ASSIGN(const bool taken, lock.TryLock());
-    if (taken) return lock;
-    if (first) observer.Waiting();
-    if (Interrupted()) return InterruptedError();
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-}
 
 Status RememberCache(const Project& project, const std::string& folder) {
   if (folder.empty() || folder == DefaultCache(project)) return RemovePath(CachePointer(project));
@@ -42,7 +31,7 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
                                                    WorkspaceOptions options,
                                                    BuildObserver& observer) {
   const Project& project = open.project();
-  DB_ASSIGN(File lock, Lock(project, observer));
+  DB_ASSIGN(File lock, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
   DB_TRY(WriteFileIfChanged(project.StateFolder() + "/.gitignore", "*\n", Durability::kLazy));
   DB_TRY(RememberCache(project, options.cache_folder));
   options.other_folders.push_back(LastCacheFolder(project));
@@ -50,8 +39,10 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
   DB_ASSIGN(auto store, BranchlessStore::Open(LastCacheFolder(project)));
   const Bytes identity = store->Identity();
   DB_TRY(store->Flush());
-  DB_ASSIGN(auto branch,
-            OpenBranchDatabase(project.StateFolder(), CurrentBranch(project.root), identity));
+  std::string branch_name = options.binding ? options.binding->branch : CurrentBranch(project.root);
+  DB_ASSIGN(auto branch, OpenBranchDatabase(project.StateFolder(), branch_name, identity));
+  std::unique_ptr<SourceOrigin> origin = std::make_unique<FolderOrigin>(project);
+  if (options.binding) origin = std::make_unique<RepositoryOrigin>(project, *options.binding);
   return std::unique_ptr<Workspace>(new Workspace{.project = project,
                                                   .builders = open.builders(),
                                                   .classifier = open.classifier(),
@@ -62,7 +53,9 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
                                                   .ids = std::move(ids),
                                                   .store = std::move(store),
                                                   .branch = std::move(branch),
-                                                  .runner = JobRunner(open)});
+                                                  .runner = JobRunner(open),
+                                                  .branch_name = std::move(branch_name),
+                                                  .origin = std::move(origin)});
 }
 
 Status Workspace::Commit() {

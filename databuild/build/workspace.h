@@ -11,6 +11,7 @@
 #include "databuild/project/open_project.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
+#include "databuild/working_copy/binding.h"
 #include "remote/farm.h"
 #include "store/branchless_store.h"
 
@@ -26,6 +27,8 @@ struct WorkspaceOptions {
   /// A change to databuild.ids is an error.
   bool frozen = false;
   RemoteSettings remote;
+  /// For a workspace of a repository.
+  std::optional<Binding> binding;
 };
 
 /// What Builder::Flatten has made in this build, by type and tree hash.
@@ -62,8 +65,12 @@ struct Workspace {
   std::unique_ptr<BranchlessStore> store;
   std::unique_ptr<Database> branch;
   JobRunner runner;
+  /// That of the repository, or of git.
+  const std::string branch_name;
+  std::unique_ptr<SourceOrigin> origin;
   SourceTable sources{*branch};
-  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.StateFolder()};
+  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.StateFolder(),
+                      origin.get()};
   AssetTable assets{*branch};
   CompiledTable compiled{*branch};
   Farm farm{options.remote};

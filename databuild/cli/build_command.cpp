@@ -8,8 +8,10 @@
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
+#include "databuild/cli/repository_session.h"
 #include "databuild/cli/session.h"
 #include "databuild/cli/times.h"
+#include "databuild/working_copy/pull.h"
 
 namespace databuild {
 namespace {
@@ -22,7 +24,8 @@ Json ToJson(const BuildReport& report, double seconds) {
   json.Add("failed", report.failed).Add("left_out", report.left_out);
   json.Add("distributed", report.distributed)
       .Add("pulled", report.pulled)
-      .Add("fetched", report.fetched);
+      .Add("fetched", report.fetched)
+      .Add("sources_downloaded", report.downloaded);
   json.Add("published", report.published.servers.empty() ? 0 : report.published.results);
   json.Add("remote", Json::Object()
                          .Add("round_trips", report.traffic.round_trips)
@@ -57,6 +60,8 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
     text += fmt::format("Farm: {} compiled there, {} pulled, {} downloaded\n", report.distributed,
                         report.pulled, report.fetched);
   }
+  if (report.downloaded > 0)
+    text += fmt::format("Downloaded {}\n", Counted(report.downloaded, "source file"));
   for (const std::string& server : report.published.servers) {
     text +=
         fmt::format("Published {} to {}\n", Counted(report.published.results, "result"), server);
@@ -82,10 +87,26 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
   return text;
 }
 
+// Before the project is loaded, as a commit may change it. Returns the warnings.
+Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
+  if (!options.pulls_commits) return std::vector<Diagnostic>();
+  const Result<Binding> binding = Binding::Find(options.folder);
+  if (!binding.ok()) return std::vector<Diagnostic>();
+  DB_ASSIGN(const auto copy, OpenWorkingCopy(options));
+  Result<PullReport> pulled = PullCommits(*copy);
+  if (pulled.ok()) return std::move(pulled->warnings);
+  if (pulled.error().code != repository::kUnavailable) return copy->Shown(pulled.error());
+  return std::vector{Warning(
+      pulled.error().code,
+      fmt::format("{}, so this build is of commit {}", pulled.error().cause, copy->Pulled().commit),
+      pulled.error().fix)};
+}
+
 }  // namespace
 
 Result<int> RunBuild(const Options& options) {
   const auto start = std::chrono::steady_clock::now();
+  DB_ASSIGN(const std::vector<Diagnostic> pull_warnings, PullIfWorkspace(options));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(const ShipRequest ship, options.Shipping());
@@ -93,7 +114,7 @@ Result<int> RunBuild(const Options& options) {
   if (!options.trace_file.empty()) workspace->timeline.KeepAll();
   if (options.fetch && workspace->farm.settings().caches.empty()) return NoFarm("fetch");
   DB_ASSIGN(
-      const BuildReport report,
+      BuildReport report,
       Build(*workspace,
             {.compile = options.compile,
              .configurations = session.configurations,
@@ -105,6 +126,7 @@ Result<int> RunBuild(const Options& options) {
                       options.remote_branch, options.reservation},
              .needs_bytes = options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; })
                                           : nullptr}));
+  report.diagnostics.insert(report.diagnostics.begin(), pull_warnings.begin(), pull_warnings.end());
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 

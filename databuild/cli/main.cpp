@@ -2,6 +2,8 @@
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
 
+#include <algorithm>
+
 #include "core/platform/system.h"
 #include "databuild/build/job_runner.h"
 #include "databuild/cli/options.h"
@@ -9,6 +11,9 @@
 
 namespace databuild {
 namespace {
+
+constexpr std::string_view kFailedChecks[] = {"frozen",        "stale",    "checked-out",
+                                              "branch-locked", "conflict", "local-changes"};
 
 int Run(const Options& options) {
   const int jobs = options.jobs > 0 ? options.jobs : tbb::info::default_concurrency();
@@ -22,7 +27,7 @@ int Run(const Options& options) {
   if (options.json)
     static_cast<void>(PrintJson(Json::Object().Add("diagnostics", ToJson({status.error()}))));
   if (status.error().code == "interrupted") return kInterrupted;
-  return status.error().code == "frozen" ? kFailed : kCouldNotRun;
+  return std::ranges::count(kFailedChecks, status.error().code) > 0 ? kFailed : kCouldNotRun;
 }
 
 }  // namespace

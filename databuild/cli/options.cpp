@@ -1,11 +1,14 @@
 #include "databuild/cli/options.h"
 
 #include <CLI/CLI.hpp>
+
 #include <deque>
 
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
+#include "core/text.h"
 #include "databuild/cli/commands.h"
+#include "databuild/cli/subcommand.h"
 
 namespace databuild {
 namespace {
@@ -44,6 +47,11 @@ class Parser {
     AddSubcommands();
     AddPackageSubcommands();
     AddFarmSubcommands();
+    AddRepositoryFlags();
+    for (const auto declare :
+         {RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands}) {
+      for (const Subcommand& subcommand : declare()) Declare(subcommand);
+    }
     app_.footer(kExamples);
   }
 
@@ -57,6 +65,7 @@ class Parser {
     }
     if ((options_.bundle || options_.publish) && options_.compile.empty())
       options_.compile = {"all"};
+    options_.pulls_commits = options_.source_pull;
     options_.source_pull |= options_.compiled_pull && options_.command == nullptr;
     const bool builds = options_.source_pull || !options_.compile.empty();
     if (options_.command != nullptr && builds)
@@ -106,7 +115,8 @@ class Parser {
 
   void AddBuildFlags() {
     app_.option_defaults()->group("Building");
-    app_.add_flag("--sourcepull", options_.source_pull, "Bring the source table up to date");
+    app_.add_flag("--sourcepull", options_.source_pull,
+                  "Bring the source table up to date; in a workspace, take new commits");
     app_.add_option("--compile", options_.compile, "Compile these assets, and write the manifests")
         ->type_name("all|TYPE|PATH");
     app_.add_flag("--incremental,!--no-incremental", options_.incremental,
@@ -159,6 +169,62 @@ class Parser {
         ->type_name("FILE");
     app_.add_flag("--remote-insecure", options_.remote_insecure, "Send the token without TLS");
     app_.option_defaults()->group("Options");
+  }
+
+  void AddRepositoryFlags() {
+    app_.option_defaults()->group("The asset repository");
+    app_.add_option("--repo", options_.repo, "Its servers, instead of the workspace's")
+        ->type_name("grpc://HOST:PORT,...");
+    app_.add_option("--repo-ca", options_.repo_ca, "Trust this authority, for grpcs://")
+        ->type_name("FILE");
+    app_.add_option("--repo-token-file", options_.repo_token_file,
+                    "Instead of $DATABUILD_REPO_TOKEN")
+        ->type_name("FILE");
+    app_.add_flag("--repo-insecure", options_.repo_insecure, "Send the token without TLS");
+    app_.option_defaults()->group("Options");
+  }
+
+  void Declare(const Subcommand& declared) {
+    const std::vector<std::string_view> words = Split(declared.words, ' ');
+    CLI::App* parent = &app_;
+    for (size_t i = 0; i + 1 < words.size(); ++i)
+      parent = parent->get_subcommand(std::string(words[i]));
+    const std::string name(words.back());
+    if (declared.command == nullptr) {
+      parent->add_subcommand(name, declared.help)->require_subcommand(1);
+      return;
+    }
+    CLI::App& app = *Add(*parent, name, declared.help, declared.command, {},
+                         std::string(Trim(declared.words + " " + declared.example)));
+
+    for (const std::string_view argument : Split(declared.arguments, ' ')) {
+      if (argument.empty()) continue;
+      const bool optional = argument.starts_with('[');
+      const std::string_view bare = argument.substr(optional ? 1 : 0);
+      CLI::Option* option = app.add_option_function<std::vector<std::string>>(
+          std::string(bare.substr(0, bare.find_first_of(".]"))), [this](const auto& given) {
+            options_.arguments.insert(options_.arguments.end(), given.begin(), given.end());
+          });
+      option->required(!optional)->type_name("");
+      if (argument.find("...") == std::string_view::npos)
+        option->expected(1)->allow_extra_args(false);
+    }
+    for (const Subcommand::Flag& flag : declared.flags) {
+      const std::string key(Split(flag.names, ',').back());
+      if (flag.value.empty()) {
+        app.add_flag_callback(
+            flag.names, [this, key] { options_.flags[key]; }, flag.help);
+        continue;
+      }
+      CLI::Option* option = app.add_option_function<std::string>(
+          flag.names, [this, key](const std::string& value) { options_.flags[key] = value; },
+          flag.help);
+      option->type_name(flag.value)->required(flag.required);
+      const std::vector<std::string_view> choices = Split(flag.value, '|');
+      if (choices.size() > 1)
+        option->check(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end()))
+                          .description(""));
+    }
   }
 
   void AddFarmSubcommands() {

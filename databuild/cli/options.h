@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,13 @@ struct Options {
   bool remote_insecure = false;
   std::string reservation;
 
+  /// `--sourcepull` itself was given, so a workspace asks its repository.
+  bool pulls_commits = false;
+  std::string repo;
+  std::string repo_ca;
+  std::string repo_token_file;
+  bool repo_insecure = false;
+
   bool bundle = false;
   std::string keys;
   std::string date;
@@ -63,6 +71,14 @@ struct Options {
   std::string out;
   bool as_json = false;
   bool as_msgpack = false;
+
+  /// The flags of a Subcommand that were given. A switch has an empty value.
+  std::map<std::string, std::string, std::less<>> flags;
+
+  bool Has(std::string_view flag) const { return flags.contains(flag); }
+  std::string Value(std::string_view flag, std::string_view otherwise = "") const;
+  /// Whole, and not negative.
+  Result<int64_t> Number(std::string_view flag, int64_t otherwise) const;
 
   /// Absolute. A path on the command line is relative to -C, as with git and make.
   std::string PathOnDisk(const std::string& written) const;

@@ -10,6 +10,8 @@
 #include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
 #include "databuild/project/init.h"
+#include "databuild/workflow/json_forms.h"
+#include "databuild/workflow/tracked_move.h"
 
 namespace databuild {
 namespace {
@@ -17,16 +19,6 @@ namespace {
 constexpr size_t kMostNeighboursListed = 50;
 
 using Neighbours = std::vector<Explanation::Neighbour>;
-
-Json NeighboursJson(const Neighbours& neighbours) {
-  Json list = Json::Array();
-  for (const Explanation::Neighbour& neighbour : neighbours) {
-    Json json = Json::Object().Add("path", neighbour.path).Add("how", neighbour.how);
-    if (!neighbour.via.empty()) json.Add("via", neighbour.via);
-    list.Push(std::move(json));
-  }
-  return list;
-}
 
 std::string NeighboursText(std::string_view heading, const Neighbours& neighbours) {
   std::string text = fmt::format("{}:{}\n", heading, neighbours.empty() ? " nothing" : "");
@@ -43,20 +35,7 @@ std::string NeighboursText(std::string_view heading, const Neighbours& neighbour
 }
 
 Status Print(const Explanation& found, bool as_json) {
-  if (as_json) {
-    Json json = Json::Object()
-                    .Add("path", found.path)
-                    .Add("guid", found.guid.ToString())
-                    .Add("type", found.type);
-    json.Add("state", found.state)
-        .Add("source_hash", found.source_hash.Hex())
-        .Add("settings", ToJson(found.settings));
-    json.Add("by_worker", found.by_worker);
-    if (!found.shared_cache.empty()) json.Add("shared_cache", found.shared_cache);
-    json.Add("reasons", Json::Array(found.reasons)).Add("inputs", NeighboursJson(found.inputs));
-    return PrintJson(json.Add("users", NeighboursJson(found.users))
-                         .Add("diagnostics", ToJson(found.diagnostics)));
-  }
+  if (as_json) return PrintJson(ToJson(found));
   std::string text =
       fmt::format("{}: {} {}, {}{}\nLast rebuilt because:\n", Printable(found.path), found.type,
                   found.guid.ToString(), found.state, found.by_worker ? " on a worker" : "");
@@ -100,20 +79,13 @@ Result<int> RunMove(const Options& options) {
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
-  DB_ASSIGN(const MoveReport report,
-            MoveAssets(*workspace, options.arguments[0], options.arguments[1]));
+  DB_ASSIGN(const MoveReport report, (workspace->options.binding ? MoveTracked : MoveAssets)(
+                                         *workspace, options.arguments[0], options.arguments[1]));
   PrintDiagnostics(report.warnings);
-  Json moved = Json::Array();
-  for (const auto& [from, to] : report.moved)
-    moved.Push(Json::Object().Add("from", from).Add("to", to));
   std::string text = fmt::format("Moved {}\n", Counted(report.moved.size(), "asset"));
   for (const std::string& path : report.rewritten)
     text += fmt::format("Rewrote {}\n", Printable(path));
-  DB_TRY(options.json ? PrintJson(Json::Object()
-                                      .Add("moved", std::move(moved))
-                                      .Add("rewritten", Json::Array(report.rewritten))
-                                      .Add("diagnostics", ToJson(report.warnings)))
-                      : WriteOutput(text));
+  DB_TRY(options.json ? PrintJson(ToJson(report)) : WriteOutput(text));
   return kSucceeded;
 }
 

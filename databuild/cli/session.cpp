@@ -14,8 +14,23 @@
 #include "databuild/build/ship.h"
 #include "databuild/cli/ci_reports.h"
 #include "databuild/cli/output.h"
+#include "databuild/cli/repository_session.h"
 
 namespace databuild {
+
+std::string Options::Value(std::string_view flag, std::string_view otherwise) const {
+  const auto found = flags.find(flag);
+  return found == flags.end() ? std::string(otherwise) : found->second;
+}
+
+Result<int64_t> Options::Number(std::string_view flag, int64_t otherwise) const {
+  if (!Has(flag)) return otherwise;
+  const Result<Json> parsed = ParseJson(Value(flag));
+  const int64_t number = parsed.ok() ? parsed->AsInt().value_or(-1) : -1;
+  if (number >= 0) return number;
+  return Error("usage", fmt::format("{} takes a whole number, not '{}'", flag, Value(flag)),
+               "see `databuild --help`");
+}
 
 Result<std::string> Options::Date() const {
   if (date.empty()) return Today();
@@ -91,11 +106,23 @@ Result<Workspace*> Session::Lock(BuildObserver& observer) {
   WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
                           .frozen = options.frozen};
   DB_ASSIGN(chosen.remote, Remote());
+  if (Binding::ExistsIn(project().root)) {
+    DB_ASSIGN(chosen.binding, FindBinding(options));
+  }
   if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
   const bool builds = options.source_pull || !options.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project());
   DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
   return workspace.get();
+}
+
+WithWorkspace WorkspaceOf(const Options& options) {
+  return [&options](const std::function<Status(Workspace&)>& use) -> Status {
+    BuildObserver silent;
+    DB_ASSIGN(Session session, Session::Open(options));
+    DB_ASSIGN(Workspace* const workspace, session.Lock(silent));
+    return use(*workspace);
+  };
 }
 
 Result<BranchlessStore*> Session::Store() {

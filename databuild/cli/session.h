@@ -4,6 +4,7 @@
 
 #include "databuild/build/workspace.h"
 #include "databuild/cli/options.h"
+#include "databuild/workflow/with_workspace.h"
 #include "manifests/manifest_reader.h"
 
 namespace databuild {
@@ -39,6 +40,9 @@ struct Session {
   std::unique_ptr<Workspace> workspace;
   std::unique_ptr<BranchlessStore> store;
 };
+
+/// `options` must outlive it.
+WithWorkspace WorkspaceOf(const Options& options);
 
 /// For a flag or command that needs a farm when none is named.
 Diagnostic NoFarm(std::string_view what);

@@ -103,6 +103,11 @@ Result<std::vector<Configuration>> Combine(const Project& project,
 
 }  // namespace
 
+Result<std::vector<Configuration>> EveryConfiguration(const Project& project) {
+  const std::vector<std::string> each = {std::string(kDevName), "all"};
+  return Combine(project, {{"all"}, {"all"}, {each, each, each}});
+}
+
 Result<std::vector<Configuration>> ExpandConfigurations(const Project& project,
                                                         const ConfigurationChoice& choice) {
   if (choice.sets.empty()) return Combine(project, choice);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "builders/catalog/catalog.h"
 #include "core/platform/file.h"
@@ -20,6 +21,16 @@ Status Placed(const Status& status, const Json& table) {
   return error.In(std::string(kProjectFile)).At(error.at == Position{} ? table.at : error.at);
 }
 
+// The loader knows a library by the text of its path, so a program that runs for days would keep
+// the first version that it loaded. Each later one gets another spelling.
+std::string SpellingFor(const std::string& path, const Digest& digest) {
+  static std::mutex mutex;
+  static std::map<std::string, std::map<Digest, size_t>> versions;
+  const std::lock_guard lock(mutex);
+  std::map<Digest, size_t>& known = versions[path];
+  return std::string(known.try_emplace(digest, known.size()).first->second, '/') + path;
+}
+
 Status LoadPlugin(const Project& project, const Json& json,
                   const std::vector<std::string>& declared,
                   std::map<std::string, Derivation>& derivations) {
@@ -33,13 +44,14 @@ Status LoadPlugin(const Project& project, const Json& json,
                  "build it, or correct `path`", json["path"].at);
   }
   DB_ASSIGN(const Digest digest, DigestOfFile(path));
-  DB_ASSIGN(void* const abi, LoadFunction(path, "DataBuildPluginAbi"));
+  const std::string library = SpellingFor(path, digest);
+  DB_ASSIGN(void* const abi, LoadFunction(library, "DataBuildPluginAbi"));
   if (reinterpret_cast<int (*)()>(abi)() != kPluginAbi) {
     return Error("bad-plugin",
                  fmt::format("'{}' was built for another version of DataBuild", written),
                  "build it again");
   }
-  DB_ASSIGN(void* const entry, LoadFunction(path, "DataBuildPluginRegister"));
+  DB_ASSIGN(void* const entry, LoadFunction(library, "DataBuildPluginRegister"));
   DerivedBuilders builders;
   reinterpret_cast<void (*)(DerivedBuilders&)>(entry)(builders);
   for (auto& [type, builder] : builders) {

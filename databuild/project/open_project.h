@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "databuild/project/classifier.h"
-#include "databuild/project/id_file.h"
 #include "databuild/project/load_builders.h"
 #include "databuild/project/project.h"
+#include "formats/id_file.h"
 
 namespace databuild {
 

@@ -9,12 +9,13 @@
 #include "core/configuration.h"
 #include "core/glob.h"
 #include "core/json.h"
+#include "formats/id_file.h"
 #include "remote/settings.h"
 
 namespace databuild {
 
 inline constexpr std::string_view kProjectFile = "databuild.toml";
-inline constexpr std::string_view kIdFile = "databuild.ids";
+
 /// What users call the value 0 of every axis.
 inline constexpr std::string_view kDevName = "dev";
 

@@ -48,9 +48,7 @@ class Walk {
     tasks_.wait();
     if (Interrupted()) return InterruptedError();
     for (const auto& [folder, fingerprint] : unseen_) {
-      for (const SourceRow& row : table_.Load(folder)) {
-        changes_.removed.push_back(JoinPath(folder, row.file.path));
-      }
+      NoteDifferences(folder, table_.Load(folder), {}, changes_);
       table_.Remove(folder);
     }
     tbb::parallel_sort(changes_.changed,
@@ -153,22 +151,7 @@ class Walk {
     table_.Save(folder, settled ? fingerprint : Hash{}, rows);
 
     const std::lock_guard lock(mutex_);
-    for (const SourceRow& old : old_rows) {
-      if (FindRow(rows, old.file.path) == nullptr)
-        changes_.removed.push_back(JoinPath(folder, old.file.path));
-    }
-    for (SourceRow& row : rows) {
-      const SourceRow* old = FindRow(old_rows, row.file.path);
-      if (old != nullptr && old->file == row.file) continue;
-      row.file.path = JoinPath(folder, row.file.path);
-      changes_.changed.push_back(std::move(row.file));
-    }
-  }
-
-  static const SourceRow* FindRow(const std::vector<SourceRow>& rows, const std::string& name) {
-    const auto found = std::ranges::partition_point(
-        rows, [&](const SourceRow& row) { return row.file.path < name; });
-    return found != rows.end() && found->file.path == name ? &*found : nullptr;
+    NoteDifferences(folder, old_rows, std::move(rows), changes_);
   }
 
   // An empty row for a file that is not an asset.

@@ -12,4 +12,20 @@ namespace databuild {
 Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
                                  SourceTable& table, SourceReader& reader);
 
+/// A project whose sources are the files of its assets folder.
+class FolderOrigin : public SourceOrigin {
+ public:
+  /// `project` must outlive the origin.
+  explicit FolderOrigin(const Project& project) : project_(project) {}
+
+  Result<SourceChanges> Pull(const AssetFilter& filter, SourceTable& table,
+                             SourceReader& reader) override {
+    return PullFolder(project_, filter, table, reader);
+  }
+  void Distrust(SourceTable& table, const std::string& path) override { table.Distrust(path); }
+
+ private:
+  const Project& project_;
+};
+
 }  // namespace databuild

@@ -80,7 +80,7 @@ Status SourceReader::MeasureContent(SourceFile& file, uint64_t size, const Diges
   if (file.is_pointer) return {};
   file.digest = hasher ? hasher->Finish() : Sha256(whole);
   // A file that was only touched will not be compiled.
-  if (file.digest == known || hasher) return {};
+  if (file.digest == known || hasher || keep_budget_ == 0) return {};
   std::unique_lock lock(mutex_);
   if (kept_bytes_ + whole.size() >= std::min(keep_budget_, kMostKept)) {
     lock.unlock();
@@ -110,6 +110,8 @@ const Bytes* SourceReader::Kept(const Digest& digest) {
 Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
   if (const Bytes* kept = Kept(file.digest)) return sink(*kept);
   if (const std::optional<Bytes> spooled = spool_.Find(file.digest)) return sink(*spooled);
+  if (std::optional<Status> lent = origin_ != nullptr ? origin_->Lend(file, sink) : std::nullopt)
+    return *std::move(lent);
   if (file.is_pointer) {
     return Error("lfs-pointer", "this is a Git LFS pointer, and the build needs the real file",
                  "run `git lfs pull`")
@@ -149,6 +151,12 @@ Result<Bytes> SourceReader::Read(const SourceFile& file) {
 Bytes SourceReader::Head(const SourceFile& file) {
   if (const Bytes* kept = Kept(file.digest)) return kept->substr(0, kHeadSize);
   if (std::optional<Bytes> spooled = spool_.Find(file.digest)) return *std::move(spooled);
+  Bytes lent;
+  const auto take_first = [&](ByteView piece) -> Status {
+    lent = piece.substr(0, kHeadSize);
+    return Error("enough", "", "");
+  };
+  if (origin_ != nullptr && origin_->Lend(file, take_first)) return lent;
   const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
   if (!open.ok()) return {};
   Result<Bytes> head = open->ReadAt(0, std::min(file.size, kHeadSize));

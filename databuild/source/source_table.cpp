@@ -8,6 +8,26 @@
 
 namespace databuild {
 
+const SourceRow* FindRow(const std::vector<SourceRow>& rows, const std::string& name) {
+  const auto found = std::ranges::partition_point(
+      rows, [&](const SourceRow& row) { return row.file.path < name; });
+  return found != rows.end() && found->file.path == name ? &*found : nullptr;
+}
+
+void NoteDifferences(const std::string& folder, const std::vector<SourceRow>& old_rows,
+                     std::vector<SourceRow> rows, SourceChanges& changes) {
+  for (const SourceRow& old : old_rows) {
+    if (FindRow(rows, old.file.path) == nullptr)
+      changes.removed.push_back(JoinPath(folder, old.file.path));
+  }
+  for (SourceRow& row : rows) {
+    const SourceRow* old = FindRow(old_rows, row.file.path);
+    if (old != nullptr && old->file == row.file) continue;
+    row.file.path = JoinPath(folder, row.file.path);
+    changes.changed.push_back(std::move(row.file));
+  }
+}
+
 std::unordered_map<std::string, Hash> SourceTable::Fingerprints() {
   const std::lock_guard lock(mutex_);
   std::unordered_map<std::string, Hash> fingerprints;

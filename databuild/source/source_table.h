@@ -18,6 +18,12 @@ struct SourceRow {
   DATABUILD_FIELDS(file, stamp)
 };
 
+/// `rows` are in name order. Null when none has the name.
+const SourceRow* FindRow(const std::vector<SourceRow>& rows, const std::string& name);
+/// Adds to `changes` what differs between two listings of a folder.
+void NoteDifferences(const std::string& folder, const std::vector<SourceRow>& old_rows,
+                     std::vector<SourceRow> rows, SourceChanges& changes);
+
 /// The files of the assets folder as of the last pull. A folder's rows are one record, since they
 /// are only ever needed together. Any thread may call any method, while nothing else uses the
 /// database.

@@ -14,13 +14,6 @@ const BlobId& IdOf(const OutgoingBlob& blob) { return blob.id; }
 
 Diagnostic Passed() { return Error("blob-passed-over", "", ""); }
 
-ByteSink AppendTo(Bytes& bytes) {
-  return [&bytes](ByteView piece) {
-    bytes += piece;
-    return Status();
-  };
-}
-
 }  // namespace
 
 BlobTransfer::BlobTransfer(Connection& connection)

@@ -1,33 +1,15 @@
 #include "remote/grpc/connection.h"
 
-#include <grpc/support/log.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
 #include <condition_variable>
 #include <random>
 
+#include "core/platform/system.h"
 #include "core/text.h"
+#include "proto/transport.h"
 #include "remote/grpc/messages.h"
 
 namespace databuild {
 namespace {
-
-constexpr int kMaxMessage = 64 << 20;
-
-std::shared_ptr<grpc::Channel> MakeChannel(const EndpointOptions& options) {
-  // Its failures reach the user as diagnostics.
-  gpr_set_log_function([](gpr_log_func_args*) {});
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxMessage);
-  if (options.address.server.IsLoopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto credentials = options.address.tls
-                               ? grpc::SslCredentials({.pem_root_certs = options.authorities})
-                               : grpc::InsecureChannelCredentials();
-  // With the scheme, so that a host called `unix` is a host.
-  return grpc::CreateCustomChannel("dns:///" + options.address.server.ToString(), credentials,
-                                   arguments);
-}
 
 std::string RandomUuid() {
   std::random_device random;
@@ -38,7 +20,9 @@ std::string RandomUuid() {
 }  // namespace
 
 Connection::Connection(const EndpointOptions& options)
-    : options_(options), channel_(MakeChannel(options)), invocation_(RandomUuid()) {
+    : options_(options),
+      channel_(MakeChannel(options.address, options.authorities)),
+      invocation_(RandomUuid()) {
   reapi::RequestMetadata metadata;
   metadata.mutable_tool_details()->set_tool_name("databuild");
   metadata.mutable_tool_details()->set_tool_version(DATABUILD_VERSION);
@@ -85,9 +69,7 @@ void Call::MadeProgress() { stalls_at_ = Clock::now() + patience_; }
 
 Status Call::Check(const grpc::Status& status) const {
   if (status.ok()) return {};
-  if (stop_.stop_requested() || connection_.options_.interrupted()) {
-    return Error("interrupted", "interrupted; finished work is kept", "run the command again");
-  }
+  if (stop_.stop_requested() || connection_.options_.interrupted()) return InterruptedError();
   if (stalled_) {
     return Error("farm-unavailable", fmt::format("no answer for {} s", patience_.count()),
                  "check the server and the network, or raise `timeout` under [remote]");

@@ -173,10 +173,7 @@ TEST_F(BundleTest, PaddingHidesSmallCountsAndSizes) {
 TEST_F(BundleTest, AMalformedBlockIsRefusedThoughItsCheckIsRight) {
   const auto read = [](uint32_t count, uint64_t guid, uint32_t size) {
     Bytes bytes;
-    BlockWriter writer(nullptr, [&](ByteView piece) {
-      bytes += piece;
-      return Status();
-    });
+    BlockWriter writer(nullptr, AppendTo(bytes));
     RawBlock block{{bundle::Section::kData, 7, 7}};
     AppendRaw(block.bytes, count);
     AppendRaw(block.bytes, guid);

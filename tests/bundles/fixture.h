@@ -100,10 +100,7 @@ class BundleTest : public ::testing::Test {
   }
   static Bytes Read(const BundleFolder& folder, Guid guid) {
     Bytes bytes;
-    const Status status = folder.Stream(guid, [&](ByteView piece) {
-      bytes += piece;
-      return Status();
-    });
+    const Status status = folder.Stream(guid, AppendTo(bytes));
     return status.ok() ? bytes : status.error().code;
   }
   /// Makes the digest at the end right again, as a forger would.

@@ -1,5 +1,4 @@
 #include "manifests/patch.h"
-
 #include "manifests/bundle_catalog.h"
 #include "manifests/patch_delta.h"
 #include "tests/bundles/fixture.h"
@@ -94,10 +93,7 @@ TEST_P(Patches, CannotNameAFileOutsideTheFolder) {
     AppendRaw(patch, Sha256(EncodeCatalog({})));
     AppendRaw(patch, Sha256(catalog));
     AppendRaw(patch, uint64_t{catalog.size()});
-    const ByteSink append = [&](ByteView piece) {
-      patch += piece;
-      return Status();
-    };
+    const ByteSink append = AppendTo(patch);
     EXPECT_TRUE(WriteDelta("", catalog, append).ok() && WriteDelta("", bundle, append).ok());
     return Resealed(patch + Bytes(sizeof(Digest), '\0'));
   };

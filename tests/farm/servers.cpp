@@ -1,50 +1,10 @@
 #include "tests/farm/servers.h"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <random>
-#include <thread>
-
-#include "core/text.h"
 
 namespace databuild::testing {
-
-Server::~Server() { Stop(SIGKILL); }
-
-void Server::Start(const std::string& command) {
-  Write("log", "");
-  const std::string script =
-      fmt::format("cd {} && PATH={}:$PATH && exec {} >log 2>&1", ShellQuote(root().string()),
-                  ShellQuote((BuildFolder() / "bin").string()), command);
-  id_ = fork();
-  if (id_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
-    _exit(127);
-  }
-  constexpr std::string_view kMark = "Listening on ";
-  while (Read("log").find(kMark) == std::string::npos || !Read("log").ends_with('\n')) {
-    if (waitpid(id_, nullptr, WNOHANG) != 0) {
-      id_ = 0;
-      throw std::runtime_error(command + " did not start: " + Read("log"));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  const std::string log = Read("log");
-  url_ = Split(std::string_view(log).substr(log.find(kMark) + kMark.size()), '\n')[0];
-}
-
-int Server::Stop(int signal) {
-  if (id_ == 0) return -1;
-  kill(id_, signal);
-  int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
 
 void Worker::Launch(const std::string& flags) {
   Start("databuild-worker --listen 127.0.0.1:0 --store store " + flags);

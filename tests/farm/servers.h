@@ -1,31 +1,10 @@
 #pragma once
-#include <sys/types.h>
-
 #include <string>
 
+#include "tests/support/server.h"
 #include "tests/support/test_project.h"
 
 namespace databuild::testing {
-
-/// A program in the background that prints "Listening on URL". It is killed with this object.
-class Server : public Sandbox {
- public:
-  Server() = default;
-  ~Server();
-
-  /// `command` is for the shell, and runs in this sandbox.
-  void Start(const std::string& command);
-  /// Returns the exit status.
-  int Stop(int signal);
-
-  pid_t id() const { return id_; }
-  const std::string& url() const { return url_; }
-  std::string Flag() const { return " --remote " + url_ + " "; }
-
- private:
-  pid_t id_ = 0;
-  std::string url_;
-};
 
 class Worker : public Server {
  public:

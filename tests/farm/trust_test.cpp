@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "remote/address.h"
+#include "core/address.h"
 #include "tests/farm/servers.h"
 
 namespace databuild::testing {

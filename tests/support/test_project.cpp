@@ -56,8 +56,8 @@ void TestProject::Delete(const std::string& path) const {
   std::filesystem::remove_all(root() / "assets" / path);
 }
 
-Built TestProject::Invoke(const std::string& arguments) const {
-  Built built{Shell("databuild --json " + arguments)};
+Built TestProject::Invoke(const std::string& arguments, const std::string& variables) const {
+  Built built{Shell(variables + " databuild --json " + arguments)};
   if (Result<Json> report = ParseJson(built.out); report.ok()) built.report = *std::move(report);
   constexpr std::string_view kMark = "] Compiling ";
   for (const std::string_view line : Split(built.err, '\n')) {

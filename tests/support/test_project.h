@@ -35,7 +35,7 @@ class TestProject : public Sandbox {
   void Delete(const std::string& path) const;
 
   /// Runs `databuild --json` with `arguments`, which the shell splits.
-  Built Invoke(const std::string& arguments) const;
+  Built Invoke(const std::string& arguments, const std::string& variables = "") const;
   Built Build(const std::string& flags = "") const;
   /// Builds a copy that has no state.
   Built CleanBuild(const std::string& flags = "") const;

@@ -1,4 +1,4 @@
-#include "remote/address.h"
+#include "core/address.h"
 
 #include <fmt/core.h>
 
@@ -60,7 +60,7 @@ Result<Address> Address::Parse(std::string_view text) {
   while (instance.ends_with('/')) instance.pop_back();
   if ((scheme != "grpc" && scheme != "grpcs") || !server.ok() || server->port == 0 ||
       Printable(instance) != instance) {
-    return Error("bad-address", fmt::format("'{}' is not a farm's address", text),
+    return Error("bad-address", fmt::format("'{}' is not a server's address", text),
                  "write grpc://HOST:PORT, or grpcs://HOST:PORT for TLS");
   }
   return Address{*server, scheme == "grpcs", instance};

@@ -23,7 +23,7 @@ struct HostPort {
   DATABUILD_FIELDS(host, port)
 };
 
-/// Where a server of the Remote Execution API is.
+/// Where a gRPC server is.
 struct Address {
   HostPort server;
   bool tls = false;

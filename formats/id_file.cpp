@@ -1,4 +1,4 @@
-#include "databuild/project/id_file.h"
+#include "formats/id_file.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,6 @@
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/wire.h"
-#include "databuild/project/project.h"
 
 namespace databuild {
 namespace {
@@ -37,10 +36,26 @@ std::optional<std::string> Unquote(std::string_view text) {
 }  // namespace
 
 Result<IdFile> IdFile::Load(const std::string& project_root) {
+  const std::string path = JoinPath(project_root, kIdFile);
+  DB_ASSIGN(const Bytes bytes, StatusOf(path) ? ReadFile(path) : Bytes());
+  DB_ASSIGN(IdFile file, Parse(bytes));
+  file.path_ = path;
+  return file;
+}
+
+IdFile IdFile::Merge(const IdFile& base, IdFile ours, const IdFile& theirs) {
+  for (const auto& [name, id] : base.ids_) {
+    if (theirs.Recorded(name) != id && ours.Recorded(name) == id) ours.Erase(name);
+  }
+  for (const auto& [name, id] : theirs.ids_) {
+    if (base.Recorded(name) != id && !ours.Recorded(name) && !ours.Reserves(id, name))
+      ours.Record(name, id);
+  }
+  return ours;
+}
+
+Result<IdFile> IdFile::Parse(ByteView bytes) {
   IdFile file;
-  file.path_ = JoinPath(project_root, kIdFile);
-  if (!StatusOf(file.path_)) return file;
-  DB_ASSIGN(const Bytes bytes, ReadFile(file.path_));
   const Result<std::string> text = DecodeText(bytes);
   if (!text.ok()) return text.error().In(std::string(kIdFile));
 
@@ -107,11 +122,15 @@ void IdFile::Erase(const std::string& name) {
   ids_.erase(found);
 }
 
-Status IdFile::Save() {
-  if (unsaved_name_.empty()) return {};
+std::string IdFile::Text() const {
   std::string text(kHeader);
   for (const auto& [name, id] : ids_) text += fmt::format("0x{:08x} {}\n", id, Quote(name));
-  DB_TRY(WriteFile(path_, text));
+  return text;
+}
+
+Status IdFile::Save() {
+  if (unsaved_name_.empty()) return {};
+  DB_TRY(WriteFile(path_, Text()));
   unsaved_name_.clear();
   return {};
 }

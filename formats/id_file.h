@@ -9,12 +9,19 @@
 
 namespace databuild {
 
+inline constexpr std::string_view kIdFile = "databuild.ids";
+
 /// databuild.ids: the assets whose id is not the one that their name gives. A name here is a path
 /// that has been through Fold and has no tags.
 class IdFile {
  public:
   /// An absent file is an empty one.
   static Result<IdFile> Load(const std::string& project_root);
+  /// One that cannot be saved.
+  static Result<IdFile> Parse(ByteView bytes);
+  /// `ours`, with the lines that `theirs` has changed since `base`. Where both changed a name, or
+  /// took an id, ours stays.
+  static IdFile Merge(const IdFile& base, IdFile ours, const IdFile& theirs);
 
   /// The id that a name gives. `attempt` counts up from 1 for a newcomer whose id is taken.
   static uint32_t NaturalId(std::string_view name, uint32_t attempt = 0);
@@ -29,6 +36,8 @@ class IdFile {
   /// The last name recorded or erased since loading or saving, or "".
   const std::string& unsaved_name() const { return unsaved_name_; }
   Status Save();
+  std::string Text() const;
+  bool empty() const { return ids_.empty(); }
   Hash Fingerprint() const;
 
  private:

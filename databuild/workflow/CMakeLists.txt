@@ -1,0 +1,1 @@
+databuild_library(workflow PUBLIC databuild_build PRIVATE TBB::tbb)

@@ -1,0 +1,1 @@
+databuild_library(working_copy PUBLIC databuild_source databuild_repository PRIVATE TBB::tbb)

@@ -1,0 +1,30 @@
+// A workspace's files on the disk, each with its sidecar.
+#pragma once
+#include "databuild/working_copy/working_copy.h"
+
+namespace databuild {
+
+/// Nullopt when the file is not there. An error names the path from the project's folder.
+Result<std::optional<Content>> ReadDisk(WorkingCopy& copy, const std::string& path,
+                                        bool project_file = false);
+
+/// Whether `disk` is `from` or `to`, or what a crash between the file and its sidecar leaves.
+bool IsBetween(const std::optional<Content>& disk, const std::optional<Content>& from,
+               const std::optional<Content>& to);
+
+/// Refuses a path that is not one of a repository, or that a link leads out of the workspace.
+Status CheckInside(const WorkingCopy& copy, const std::string& path);
+
+struct DiskWrite {
+  std::string path;
+  /// What is there now.
+  std::optional<Content> from;
+  std::optional<Content> to;
+};
+
+/// Gets all the bytes that the writes need, so that making them needs no server.
+Status PrepareWrites(WorkingCopy& copy, const std::vector<DiskWrite>& writes);
+/// Each file appears whole, and all are durable on success.
+Status WriteDisk(WorkingCopy& copy, std::vector<DiskWrite> writes);
+
+}  // namespace databuild

@@ -1,0 +1,107 @@
+#include "databuild/working_copy/join.h"
+
+#include <fmt/core.h>
+
+#include "core/platform/folder.h"
+#include "core/platform/identity.h"
+#include "core/wire.h"
+#include "databuild/working_copy/disk.h"
+#include "databuild/working_copy/pull.h"
+#include "repository/transfer.h"
+
+namespace databuild {
+namespace {
+
+// Null when the folder must start again.
+Result<std::unique_ptr<WorkingCopy>> Rejoin(Binding binding) {
+  const Result<Binding> old = Binding::Find(binding.root);
+  if (!old.ok() || old->root != binding.root) return nullptr;
+  binding.id = old->id;
+  Result<std::unique_ptr<WorkingCopy>> copy = WorkingCopy::Open(binding);
+  if (!copy.ok()) return copy.error().code == "newer-format" ? std::move(copy) : nullptr;
+  if (old->branch != binding.branch) {
+    return Error("usage", fmt::format("this is a workspace of '{}'", old->branch),
+                 "clone the other branch into a folder of its own");
+  }
+  const Result<PullReport> pulled = PullCommits(**copy);
+  if (!pulled.ok() &&
+      (pulled.error().code == "other-history" || !(*copy)->database().status().ok()))
+    return nullptr;
+  DB_TRY(pulled);
+  DB_TRY(binding.Save());
+  return copy;
+}
+
+Status DownloadSeed(repository::Repository& server, const Binding& binding) {
+  DB_ASSIGN(const repository::SeedReply seed, server.Seed({binding.branch}));
+  const std::string path = WorkspaceDatabasePath(binding);
+  const std::string fresh = path + ".seed";
+  DB_TRY(repository::ExpandSeed(
+      [&](const ByteSink& sink) { return DownloadFile(server, seed.file, sink); }, fresh));
+  {
+    DB_ASSIGN(const auto database, repository::OpenWorkspaceDatabase(fresh));
+    database->Run("REPLACE INTO properties VALUES(?, ?)", kPulledProperty,
+                  Encode(PullPoint{seed.commit, seed.token}));
+    DB_TRY(database->Commit());
+  }
+  DB_TRY(RemovePath(path + "-journal"));
+  return MovePath(fresh, path);
+}
+
+}  // namespace
+
+Status Introduce(repository::Repository& server, Binding& binding) {
+  binding.id = RandomHex(16);
+  DB_ASSIGN(const repository::JoinReply joined,
+            server.Join({binding.id, binding.branch, HostName() + ":" + binding.root}));
+  binding.branch = joined.branch.name;
+  return {};
+}
+
+Result<std::unique_ptr<WorkingCopy>> StartFromSeed(repository::Repository& server,
+                                                   Binding binding) {
+  DB_TRY(DownloadSeed(server, binding));
+  binding.root = RealPath(binding.root).value_or(binding.root);
+
+  DB_ASSIGN(auto copy, WorkingCopy::Open(binding));
+  DB_TRY(PullCommits(*copy));
+  for (const std::string& path : copy->snapshot().OtherFiles()) {
+    if (copy->Head(path)->project_file && !IsFile(copy->OnDisk(path))) copy->PinLocal(path, {});
+  }
+  // A file that was here already is an edit of the newest version, rather than a rival to it.
+  for (const auto& [path, asset] : std::map(copy->local())) {
+    if (IsFile(copy->OnDisk(path))) copy->SetLocal(path, {copy->Head(path)});
+  }
+  DB_TRY(Settle(*copy));
+  DB_TRY(binding.Save());
+  return copy;
+}
+
+Result<std::unique_ptr<WorkingCopy>> JoinRepository(Binding binding) {
+  DB_ASSIGN(std::unique_ptr<WorkingCopy> copy, Rejoin(binding));
+  if (copy != nullptr) return copy;
+  DB_ASSIGN(const auto server, repository::Connect(binding.access));
+  DB_TRY(Introduce(*server, binding));
+  return StartFromSeed(*server, std::move(binding));
+}
+
+Result<std::unique_ptr<WorkingCopy>> CloneRepository(Binding binding) {
+  const std::string root = binding.root;
+  const bool existed = StatusOf(root).has_value();
+  if (existed) {
+    const Result<std::vector<FolderEntry>> entries = ListFolder(root);
+    if (!entries.ok() || !entries->empty()) {
+      return Error("not-empty", fmt::format("{} is not an empty folder", root),
+                   "choose another, or run `databuild repo init URL` in it");
+    }
+  }
+  Result<std::unique_ptr<WorkingCopy>> copy = JoinRepository(std::move(binding));
+  if (copy.ok()) return copy;
+  if (const Result<std::vector<FolderEntry>> made = ListFolder(root); made.ok()) {
+    for (const FolderEntry& entry : *made) static_cast<void>(RemovePath(root + "/" + entry.name));
+  }
+  if (!existed) RemoveEmptyFolder(root);
+  return copy;
+}
+
+}  // namespace databuild

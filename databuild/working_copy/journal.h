@@ -1,0 +1,58 @@
+// Every local operation is recorded, with the bytes that it replaces, before it touches a file. So
+// it can be finished after a crash, undone and redone.
+#pragma once
+#include <set>
+
+#include "databuild/working_copy/working_copy.h"
+
+namespace databuild {
+
+struct FileState {
+  /// None when the file is not on the disk.
+  std::optional<Content> disk;
+  LocalAsset local;
+  DATABUILD_FIELDS(disk, local)
+};
+
+struct Step {
+  std::string path;
+  FileState before;
+  FileState after;
+  DATABUILD_FIELDS(path, before, after)
+};
+
+struct Operation {
+  /// "checkout", "move".
+  std::string verb;
+  std::vector<Step> steps;
+  DATABUILD_FIELDS(verb, steps)
+};
+
+struct Performed {
+  std::string verb;
+  std::vector<std::string> paths;
+  std::vector<Diagnostic> warnings;
+};
+
+/// A step that changes nothing yet.
+Result<Step> BeginStep(WorkingCopy& copy, const std::string& path);
+/// Stores new bytes for a step to name.
+Result<repository::FileId> KeepBytes(WorkingCopy& copy, ByteView bytes);
+/// Stores a file of the disk for a step at another path to name.
+Status KeepFile(WorkingCopy& copy, const std::string& path, const FileState& state);
+
+/// Takes the checkouts that the steps ask for, and makes them. With the server away it goes on
+/// without the checkouts, unless it `needs_server`.
+Result<Performed> Perform(WorkingCopy& copy, Operation operation, bool needs_server = false);
+/// A save made since the operation is undone first, as an operation of its own.
+Result<Performed> Undo(WorkingCopy& copy);
+Result<Performed> Redo(WorkingCopy& copy);
+
+/// Those that are done and not yet committed, newest first.
+std::vector<Operation> OperationsCalled(WorkingCopy& copy, std::string_view verb);
+
+Status FinishInterrupted(WorkingCopy& copy);
+/// What has been committed can no longer be undone.
+void ForgetSteps(WorkingCopy& copy, const std::set<std::string>& paths);
+
+}  // namespace databuild

@@ -1,0 +1,60 @@
+#include "proto/transport.h"
+
+#include <fmt/core.h>
+#include <grpc/support/log.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/security/credentials.h>
+#include <grpcpp/security/server_credentials.h>
+
+#include "core/platform/file.h"
+#include "core/platform/system.h"
+
+namespace databuild {
+
+std::shared_ptr<grpc::Channel> MakeChannel(const Address& address, const std::string& authorities) {
+  // Its failures reach the user as diagnostics.
+  gpr_set_log_function([](gpr_log_func_args*) {});
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kLargestMessage);
+  // Or a new channel would inherit an old one's wait before reconnecting.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (address.server.IsLoopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  const auto credentials = address.tls ? grpc::SslCredentials({.pem_root_certs = authorities})
+                                       : grpc::InsecureChannelCredentials();
+  // With the scheme, so that a host called `unix` is a host.
+  return grpc::CreateCustomChannel("dns:///" + address.server.ToString(), credentials, arguments);
+}
+
+Result<std::unique_ptr<grpc::Server>> Listen(grpc::ServerBuilder& builder, HostPort address,
+                                             const std::string& certificate_file,
+                                             const std::string& key_file) {
+  std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
+  if (!key_file.empty()) {
+    grpc::SslServerCredentialsOptions tls;
+    auto& pair = tls.pem_key_cert_pairs.emplace_back();
+    DB_ASSIGN(pair.private_key, ReadFile(key_file));
+    DB_ASSIGN(pair.cert_chain, ReadFile(certificate_file));
+    credentials = grpc::SslServerCredentials(tls);
+  }
+  grpc::EnableDefaultHealthCheckService(true);
+  int port = 0;
+  builder.AddListeningPort(address.ToString(), credentials, &port);
+  // Or a second server would silently share the port.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Finds a client that has vanished, whose work is then stopped.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (server == nullptr || port == 0) {
+    return Error("cannot-listen", fmt::format("cannot listen on {}", address.ToString()),
+                 key_file.empty()
+                     ? "check that the address is this machine's, and that the port is free"
+                     : "check that the port is free, and that the key is the certificate's");
+  }
+  address.port = static_cast<uint16_t>(port);
+  DB_TRY(WriteOutput(
+      fmt::format("Listening on {}\n", Address{address, !key_file.empty()}.ToString())));
+  return server;
+}
+
+}  // namespace databuild

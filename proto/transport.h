@@ -1,0 +1,24 @@
+// Channels and listening ports, as every DataBuild client and server sets them up.
+#pragma once
+#include <grpcpp/channel.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <memory>
+#include <string>
+
+#include "core/address.h"
+
+namespace databuild {
+
+inline constexpr int kLargestMessage = 64 << 20;
+
+/// `authorities` is PEM, or empty for the system's.
+std::shared_ptr<grpc::Channel> MakeChannel(const Address& address, const std::string& authorities);
+
+/// Starts the builder's services, with TLS when there is a key, and prints "Listening on URL".
+Result<std::unique_ptr<grpc::Server>> Listen(grpc::ServerBuilder& builder, HostPort address,
+                                             const std::string& certificate_file,
+                                             const std::string& key_file);
+
+}  // namespace databuild

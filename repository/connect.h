@@ -1,0 +1,89 @@
+// The ways into the module that holds the server, gRPC, libpq and libcurl.
+#pragma once
+#include <functional>
+#include <memory>
+
+#include "core/address.h"
+#include "repository/calls.h"
+
+namespace databuild::repository {
+
+/// How to reach a repository. It never holds a token.
+struct Access {
+  /// Servers that share one repository, tried in turn.
+  std::vector<Address> servers;
+  /// Absolute, or empty for the system's authorities and for $DATABUILD_REPO_TOKEN.
+  std::string ca_file;
+  std::string token_file;
+  /// Lets a token cross a network without TLS.
+  bool insecure = false;
+
+  /// A comma list of addresses.
+  static Result<std::vector<Address>> ParseServers(std::string_view text);
+  std::string Url() const;
+
+  DATABUILD_FIELDS(servers, ca_file, token_file, insecure)
+};
+
+struct StoreLocation {
+  /// Absolute. It holds the files, and the SQLite database unless `database` names another.
+  std::string folder;
+  /// A libpq connection string, or empty.
+  std::string database;
+};
+
+struct ServeOptions {
+  StoreLocation store;
+  HostPort listen;
+  std::string tls_certificate;
+  std::string tls_key;
+  bool insecure = false;
+};
+
+struct BackupCounts {
+  uint64_t commits = 0;
+  uint64_t files = 0;
+};
+
+struct Mail {
+  /// smtp:// or smtps://.
+  std::string server;
+  std::string from;
+  std::string to;
+  std::string subject;
+  std::string body;
+};
+
+struct ClientOptions {
+  std::vector<Address> servers;
+  Bytes authorities;
+  std::string token;
+  std::string user;
+  /// Polled while a call waits. The module has no view of this program's signals.
+  std::function<bool()> interrupted;
+};
+
+class Module {
+ public:
+  static Result<const Module*> Load();
+  virtual ~Module() = default;
+
+  virtual std::unique_ptr<Repository> MakeClient(const ClientOptions& options) const = 0;
+  /// With an administrator's rights and no server, for whoever can write the store.
+  virtual Result<std::unique_ptr<Repository>> OpenStore(const StoreLocation& store,
+                                                        bool create) const = 0;
+  /// Until Ctrl-C or SIGTERM.
+  virtual Status Serve(const ServeOptions& options) const = 0;
+  /// Copies one moment of `from`, which may be in use. With `replace`, over an earlier backup,
+  /// whose files are not copied again. Otherwise `to` must be empty.
+  virtual Result<BackupCounts> Copy(const StoreLocation& from, const StoreLocation& to,
+                                    bool replace) const = 0;
+
+  virtual Status SendMail(const Mail& mail) const = 0;
+  virtual Status PostJson(const std::string& url, const std::string& json) const = 0;
+};
+
+/// Nothing is sent before the first call.
+Result<std::unique_ptr<Repository>> Connect(const Access& access);
+
+}  // namespace databuild::repository

@@ -1,0 +1,36 @@
+#include "core/platform/identity.h"
+#include "repository/module/parts.h"
+#include "repository/server/service.h"
+
+namespace databuild::repository {
+namespace {
+
+class Implementation final : public Module {
+ public:
+  std::unique_ptr<Repository> MakeClient(const ClientOptions& options) const override {
+    return MakeGrpcClient(options);
+  }
+  Result<std::unique_ptr<Repository>> OpenStore(const StoreLocation& store,
+                                                bool create) const override {
+    DB_ASSIGN(auto service, Service::Open(store, create));
+    return CallsOf(std::move(service), {.user = UserName(), .has_store = true});
+  }
+  Status Serve(const ServeOptions& options) const override { return ServeGrpc(options); }
+  Result<BackupCounts> Copy(const StoreLocation& from, const StoreLocation& to,
+                            bool replace) const override {
+    return CopyRepository(from, to, replace);
+  }
+  Status SendMail(const Mail& mail) const override { return SendBySmtp(mail); }
+  Status PostJson(const std::string& url, const std::string& json) const override {
+    return PostByHttp(url, json);
+  }
+};
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) const Module* DataBuildRepositoryModule() {
+  static const Implementation kModule;
+  return &kModule;
+}
+
+}  // namespace databuild::repository

@@ -1,0 +1,172 @@
+#include "repository/server/service.h"
+
+#include <fmt/core.h>
+
+#include "core/platform/folder.h"
+#include "core/platform/identity.h"
+#include "core/platform/system.h"
+#include "repository/server/handlers.h"
+
+namespace databuild::repository {
+namespace {
+
+constexpr size_t kMostIdle = 8;
+// Each round carries commits one branch further, at least.
+constexpr int kMostFlowRounds = 16;
+
+Result<User> Authenticate(Sql& sql, const Credentials& credentials) {
+  if (credentials.has_store || sql.Int("SELECT 1 FROM users LIMIT 1") == 0) {
+    DB_TRY(sql.status());
+    DB_TRY(CheckUserName(credentials.user));
+    return User{credentials.user, Role::kAdmin};
+  }
+  // By digest, so that the time of a look-up says nothing about a token.
+  const auto user =
+      sql.One<User>("SELECT record FROM users WHERE token = ?1", Sha256(credentials.token).view());
+  if (user && !credentials.token.empty()) return *user;
+  return Error("repository-denied",
+               credentials.token.empty() ? "the repository needs a token"
+                                         : "the token is wrong, or has been revoked",
+               "set DATABUILD_REPO_TOKEN, or pass --repo-token-file");
+}
+
+class Calls final : public Repository {
+ public:
+  Calls(std::shared_ptr<Service> service, Credentials credentials)
+      : service_(std::move(service)), credentials_(std::move(credentials)) {}
+
+#define DATABUILD_DEFINE_CALL(name, role, writes)                   \
+  Result<name##Reply> name(const name##Request& request) override { \
+    return Call(Handle##name, request, Role::role, writes);         \
+  }
+  DATABUILD_REPOSITORY_CALLS(DATABUILD_DEFINE_CALL)
+#undef DATABUILD_DEFINE_CALL
+
+ private:
+  template <typename Request, typename Reply>
+  Result<Reply> Call(Result<Reply> (*handle)(Transaction&, const Request&), const Request& request,
+                     Role role, bool writes) {
+    Reply reply;
+    DB_TRY(service_->Run(credentials_, role, writes, [&](Transaction& transaction) -> Status {
+      DB_ASSIGN(reply, handle(transaction, request));
+      return {};
+    }));
+    return reply;
+  }
+
+  const std::shared_ptr<Service> service_;
+  const Credentials credentials_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Service>> Service::Open(const StoreLocation& location, bool create) {
+  // Says which database the files belong to. With any other, pruning would remove them all.
+  const std::string marker = location.folder + "/databuild-repository";
+  const std::string kind = location.database.empty() ? "SQLite\n" : "PostgreSQL\n";
+  const Result<Bytes> known = ReadFile(marker);
+  if (known.ok() && !known->starts_with(kind)) {
+    return Error(
+        "usage",
+        fmt::format("the repository in {} is not kept in this kind of database", location.folder),
+        location.database.empty() ? "pass its --database" : "leave out --database");
+  }
+  const bool lost =
+      known.ok() && location.database.empty() && !IsFile(location.folder + "/repository.db");
+  const Diagnostic absent =
+      Error("no-repository", fmt::format("there is no repository for {}", location.folder),
+            "check --store and --database, or restore a backup to a new folder");
+  if (lost || (!known.ok() && !create)) return absent;
+  std::unique_ptr<Service> service(new Service(location));
+  std::string text;
+  DB_TRY(service->Transact(!known.ok(), [&](Transaction& transaction) -> Status {
+    Sql& sql = transaction.sql;
+    if (transaction.Branches().empty()) {
+      if (known.ok()) return absent;
+      transaction.Save({.id = 1, .name = std::string(kMainBranch)});
+      sql.Run("INSERT INTO store VALUES(?1)", RandomHex(16));
+    }
+    sql.Each("SELECT id FROM store",
+             [&](const SqlRow& row) { text = fmt::format("{}{}\n", kind, row.Blob(0)); });
+    // A first start may have been killed before it marked its folder.
+    if (known.ok() ? *known == text
+                   : location.database.empty() || sql.Int("SELECT 1 FROM commits LIMIT 1") == 0) {
+      return {};
+    }
+    return Error("usage", fmt::format("the database's files are not those in {}", location.folder),
+                 "give every server and command the same --store and --database");
+  }));
+  DB_TRY(WriteFileIfChanged(marker, text, Durability::kSynced));
+  return service;
+}
+
+Result<std::unique_ptr<Sql>> Service::Borrow(bool writes) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) break;
+    std::unique_ptr<Sql> sql = std::move(idle_.back());
+    idle_.pop_back();
+    lock.unlock();
+    sql->Begin(writes);
+    // Otherwise the database has restarted since it was last used.
+    if (sql->status().ok()) return sql;
+  }
+  DB_ASSIGN(auto sql, location_.database.empty() ? OpenSqlite(location_.folder + "/repository.db")
+                                                 : OpenPostgres(location_.database));
+  sql->Begin(writes);
+  return sql;
+}
+
+Status Service::Transact(bool writes, const Work& work) {
+  DB_ASSIGN(std::unique_ptr<Sql> sql, Borrow(writes));
+  Transaction transaction{*sql, files_, {"", Role::kAdmin}};
+  Status done = work(transaction);
+  if (done.ok()) {
+    done = sql->Commit();
+  } else {
+    sql->RollBack();
+  }
+  // A refusal that rests on a failed read is no refusal.
+  DB_TRY(sql->status());
+  const std::lock_guard lock(mutex_);
+  if (idle_.size() < kMostIdle) idle_.push_back(std::move(sql));
+  return done;
+}
+
+Status Service::Run(const Credentials& credentials, Role role, bool writes, const Work& work) {
+  DB_TRY(Transact(writes, [&](Transaction& transaction) -> Status {
+    DB_ASSIGN(transaction.caller, Authenticate(transaction.sql, credentials));
+    transaction.has_store = credentials.has_store;
+    DB_TRY(transaction.Require(role));
+    return work(transaction);
+  }));
+  if (writes) Flow();
+  return {};
+}
+
+void Service::Flow() {
+  std::vector<Diagnostic> failures;
+  bool due = true;
+  for (int round = 0; round < kMostFlowRounds && due && failures.empty(); ++round) {
+    Status status = Transact(false, [&](Transaction& transaction) {
+      due = HasWorkToFlow(transaction);
+      return Status();
+    });
+    if (status.ok() && due) {
+      status = Transact(true, [&](Transaction& transaction) {
+        failures = FlowOnce(transaction);
+        return Status();
+      });
+    }
+    if (!status.ok()) failures.push_back(status.error());
+  }
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(last_failures_, failures) == failures) return;
+  for (const Diagnostic& failure : failures) WriteError("Cannot integrate: " + Format(failure));
+}
+
+std::unique_ptr<Repository> CallsOf(std::shared_ptr<Service> service, Credentials credentials) {
+  return std::make_unique<Calls>(std::move(service), std::move(credentials));
+}
+
+}  // namespace databuild::repository
