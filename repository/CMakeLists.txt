@@ -4,4 +4,4 @@ databuild_library(repository PUBLIC databuild_store databuild_formats PRIVATE Pk
 find_package(PostgreSQL REQUIRED)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 databuild_module(repo FOLDERS server module
-  LIBRARIES databuild_repository databuild_transport PostgreSQL::PostgreSQL PkgConfig::curl)
+  LIBRARIES databuild_repository databuild_transport databuild_repository_proto PostgreSQL::PostgreSQL PkgConfig::curl)

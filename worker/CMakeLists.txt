@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-databuild_library(worker PUBLIC databuild_remote PRIVATE databuild_catalog databuild_formats databuild_transport CLI11::CLI11)
+databuild_library(worker PUBLIC databuild_remote PRIVATE databuild_catalog databuild_formats databuild_transport databuild_proto CLI11::CLI11)
 target_compile_definitions(databuild_worker PRIVATE DATABUILD_VERSION="${PROJECT_VERSION}")
 add_executable(databuild-worker program/main.cpp)
 target_link_libraries(databuild-worker PRIVATE databuild_worker)

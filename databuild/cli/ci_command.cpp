@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "core/platform/system.h"
@@ -38,10 +39,12 @@ Status Print(const Options& options, const CiRound& round) {
   std::string text =
       round.commit.id == 0
           ? ""
-          : fmt::format("Commit {} by {}: {} compiled, {} failed, in {}{}\n", round.commit.id,
-                        Printable(round.commit.user), report.compiled, report.failed,
-                        Counted(report.roots.size(), "configuration"),
-                        report.published.servers.empty() ? "" : "; published");
+          : fmt::format(
+                "Commit {} by {}: {} compiled, {}, in {}{}\n", round.commit.id,
+                Printable(round.commit.user), report.compiled,
+                Counted(std::ranges::count_if(report.diagnostics, &Diagnostic::is_error), "error"),
+                Counted(report.roots.size(), "configuration"),
+                report.published.servers.empty() ? "" : "; published");
   if (!round.told.empty()) text += "Told " + Printable(Join(round.told, ", ")) + "\n";
   DB_TRY(Answer(options,
                 Json::Object()

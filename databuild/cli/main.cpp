@@ -25,7 +25,8 @@ int Run(const Options& options) {
 
   PrintDiagnostics({status.error()});
   if (options.json)
-    static_cast<void>(PrintJson(Json::Object().Add("diagnostics", ToJson({status.error()}))));
+    static_cast<void>(
+        PrintJson(Json::Object().Add("diagnostics", ToJson(std::vector{status.error()}))));
   if (status.error().code == "interrupted") return kInterrupted;
   return std::ranges::count(kFailedChecks, status.error().code) > 0 ? kFailed : kCouldNotRun;
 }

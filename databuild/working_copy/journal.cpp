@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/path.h"
+#include "core/platform/leftovers.h"
 #include "core/wire.h"
 #include "databuild/working_copy/disk.h"
 
@@ -234,7 +236,12 @@ std::vector<Operation> OperationsCalled(WorkingCopy& copy, std::string_view verb
 
 Status FinishInterrupted(WorkingCopy& copy) {
   for (const State state : {State::kDoing, State::kUndoing}) {
-    if (const std::optional<Row> row = Newest(copy, state)) DB_TRY(WriteSteps(copy, *row));
+    const std::optional<Row> row = Newest(copy, state);
+    if (!row) continue;
+    std::set<std::string_view> folders;
+    for (const Step& step : row->operation.steps) folders.insert(FolderOf(step.path));
+    for (const std::string_view folder : folders) RemoveHalfWritten(copy.OnDisk(folder));
+    DB_TRY(WriteSteps(copy, *row));
   }
   return copy.database().status();
 }

@@ -183,7 +183,9 @@ std::string WorkingCopy::Shown(const std::string& path) {
 }
 
 Diagnostic WorkingCopy::Shown(const Diagnostic& error) {
-  return error.path.empty() ? error : error.In(Shown(error.path));
+  // The project's own files are named from its folder, as in a build's diagnostics.
+  return error.path.empty() || !IsWithin(error.path, Assets()) ? error
+                                                               : error.In(Shown(error.path));
 }
 
 std::string WorkingCopy::OnDisk(std::string_view path) const {

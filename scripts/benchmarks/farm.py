@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.astc import fetch_game
 from benchmarks.generator import Project
-from benchmarks.harness import (ROOT, Bench, BenchError, Case, build_benchmark, compiled, execute,
-                                positive, remove, report)
+from benchmarks.harness import (ROOT, Bench, BenchError, Case, Command, build_benchmark, compiled,
+                                execute, positive, remove, report)
 
 SETTINGS = """
 [targets.mobile]
@@ -29,18 +29,25 @@ def add_options(group: argparse._ArgumentGroup) -> None:
 
 
 @contextlib.contextmanager
-def worker(bench: Bench, name: str, *prefix: str) -> Iterator[str]:
-    """Yields the flag that names it."""
-    with subprocess.Popen([*prefix, bench.databuild.with_name("databuild-worker"), "--listen",
-                           "127.0.0.1:0", "--store", bench.folder / name],
+def serving(command: Command, store: Path) -> Iterator[str]:
+    """Yields the server's URL."""
+    with subprocess.Popen([*command, "--listen", "127.0.0.1:0", "--store", store],
                           stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout is not None
             if not (line := process.stdout.readline()):
-                raise BenchError("the worker did not start")
-            yield "--remote=" + line.split()[-1]
+                raise BenchError("the server did not start")
+            yield line.split()[-1]
         finally:
             process.terminate()
+
+
+@contextlib.contextmanager
+def worker(bench: Bench, name: str, *prefix: str) -> Iterator[str]:
+    """Yields the flag that names it."""
+    program = bench.databuild.with_name("databuild-worker")
+    with serving([*prefix, program], bench.folder / name) as url:
+        yield "--remote=" + url
 
 
 def compare_with_one_core(bench: Bench) -> None:

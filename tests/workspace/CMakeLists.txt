@@ -1,0 +1,2 @@
+databuild_test(workspace)
+add_dependencies(workspace_test databuild databuild-worker)
