@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Each holds a database connection. Others wait their turn.
+// Each may hold a database connection. Others wait their turn.
 constexpr int kMostCallsAtOnce = 24;
 // Finishes a flow that a killed server left.
 constexpr int kPollsPerFlow = 20;

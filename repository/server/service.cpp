@@ -118,6 +118,8 @@ Result<std::unique_ptr<Sql>> Service::Borrow(bool writes) {
 }
 
 Status Service::Transact(bool writes, const Work& work) {
+  // Writers take turns anyway, and here they wait without a connection each.
+  const auto turn = writes ? std::unique_lock(writer_) : std::unique_lock<std::mutex>();
   DB_ASSIGN(std::unique_ptr<Sql> sql, Borrow(writes));
   Transaction transaction{*sql, files_, {"", Role::kAdmin}};
   Status done = work(transaction);

@@ -36,6 +36,7 @@ class Service {
 
   const StoreLocation location_;
   const FileStore files_;
+  std::mutex writer_;
   std::mutex mutex_;  // Guards all below.
   std::vector<std::unique_ptr<Sql>> idle_;
   std::vector<Diagnostic> last_failures_;

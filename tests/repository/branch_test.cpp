@@ -137,7 +137,7 @@ TEST_P(Branches, AgreeOnceRandomWorkHasGoneBothWays) {
     }
     return guids;
   };
-  std::mt19937 random(GetParam() == "SQLite" ? 1 : 2);
+  std::mt19937 random(NextSeed());
   int names = 0;
   int resolved = 0;
   for (int round = 0; round < 12; ++round) {

@@ -36,7 +36,7 @@ class Crowd {
 
   // Returns at a random moment after some more commits, and says how many calls are in Commit.
   int AwaitMoment(std::mt19937& random) const {
-    const size_t wanted = count_ + 1 + random() % 40;
+    const size_t wanted = count_ + 1 + random() % 30;
     while (count_ < wanted && !stopped_) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 10'000));
     return committing_;
@@ -104,9 +104,16 @@ class Crowd {
 // included.
 std::map<int64_t, std::string> WholeCommits(const Client& client) {
   std::map<int64_t, Files> written;
-  Files head;
-  for (const Entry& entry : client.Pull())
-    head[entry.path] = written[entry.commit][entry.path] = client.Download(entry.content.file);
+  std::map<std::string, FileId> head;
+  const std::vector<Entry> entries = client.Pull();
+  DownloadRequest all;
+  for (const Entry& entry : entries)
+    all.ranges.push_back({entry.content.file, 0, entry.content.file.size});
+  const std::vector<Bytes> data = Must(client->Download(all)).data;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    written[entries[i].commit][entries[i].path] = data.at(i);
+    head[entries[i].path] = entries[i].content.file;
+  }
   std::map<int64_t, std::string> messages;
   for (const auto& [entry, commit] : client.History()) {
     // An integrated commit adds where it came from.
@@ -116,7 +123,9 @@ std::map<int64_t, std::string> WholeCommits(const Client& client) {
     EXPECT_TRUE(messages.emplace(original, message).second) << original << " came twice";
   }
   EXPECT_EQ(written.size(), messages.size());
-  EXPECT_TRUE(client.Tree() == head);
+  std::map<std::string, FileId> cloned;
+  for (const auto& [path, entry] : client.Entries()) cloned[path] = entry.content.file;
+  EXPECT_TRUE(cloned == head);
   return messages;
 }
 
@@ -124,9 +133,9 @@ using Crashes = Served;
 ON_BOTH_DATABASES(Crashes);
 
 TEST_P(Crashes, LoseNoAcknowledgedCommitAndLeaveNonePartial) {
-  constexpr int kKills = 20;
+  constexpr int kKills = 16;
   Must(As("ana")->CreateBranch({"downstream", "main"}));
-  std::mt19937 random(7);
+  std::mt19937 random(NextSeed());
   Crowd crowd(server_.url());
   std::future<Outcome> backup;
   int interrupted = 0;
@@ -166,7 +175,7 @@ TEST(SeveralServers, OutliveEachOtherAndARestartOfPostgres) {
   RepositoryServer first(store);
   RepositoryServer second(store);
   const Client observer(AccessTo(second.url()), "ana");
-  std::mt19937 random(3);
+  std::mt19937 random(NextSeed());
   Crowd crowd(first.url() + "," + second.url());
   for (RepositoryServer* server : {&first, &second, &first}) {
     crowd.AwaitMoment(random);

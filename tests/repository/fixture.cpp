@@ -4,6 +4,12 @@
 
 namespace databuild::testing {
 
+uint32_t NextSeed() {
+  static uint32_t seed = 0;
+  fmt::print("Seed {}\n", ++seed);
+  return seed;
+}
+
 Postgres& SharedPostgres() {
   static Postgres postgres;
   return postgres;

@@ -17,6 +17,9 @@ MATCHER_P2(IsRefused, code, words, "") {
   return error.code == code && (error.path + ": " + error.cause).find(words) != std::string::npos;
 }
 
+/// Counts from 1, and is printed. So --gtest_repeat tries new ones.
+uint32_t NextSeed();
+
 /// Started once for all the tests of a process.
 Postgres& SharedPostgres();
 
