@@ -10,7 +10,6 @@
 namespace databuild {
 namespace {
 
-using repository::Branch;
 using repository::BranchState;
 
 std::vector<Diagnostic> Described(const std::vector<repository::Conflict>& conflicts) {

@@ -100,7 +100,8 @@ Status PrepareWrites(WorkingCopy& copy, const std::vector<DiskWrite>& writes) {
 Status WriteDisk(WorkingCopy& copy, std::vector<DiskWrite> writes) {
   DB_TRY(PrepareWrites(copy, writes));
   // Removals first, as a file may be taking a folder's place.
-  std::ranges::stable_partition(writes, [](const DiskWrite& write) { return !write.to; });
+  std::stable_partition(writes.begin(), writes.end(),
+                        [](const DiskWrite& write) { return !write.to; });
   const bool many = writes.size() > kMostSyncedAlone;
   std::set<std::string_view> folders;
   for (const DiskWrite& write : writes) {
