@@ -20,11 +20,6 @@ std::vector<std::string> Texts(const std::vector<Json>& strings) {
   return texts;
 }
 
-std::string StemOf(std::string_view path) {
-  const std::string_view name = FileNameOf(path);
-  return std::string(name.substr(0, name.rfind('.', name.rfind('.') - 1)));
-}
-
 // Entries by folded path, so that a pattern looks only at those that share its start.
 class PathIndex {
  public:
@@ -76,18 +71,6 @@ void WalkFrom(const PackageSet& set, const std::vector<uint32_t>& roots, const R
   }
 }
 
-// A package's name is its file's. Where two would be the same, each is its whole path.
-void SettleNames(std::vector<Package>& packages) {
-  std::map<std::string, int> uses;
-  for (const Package& package : packages) ++uses[Fold(package.name)];
-  for (Package& package : packages) {
-    if (uses[Fold(package.name)] == 1 || package.file.empty()) continue;
-    package.name = package.file;
-    std::ranges::replace(package.name, '/', '+');
-  }
-  std::ranges::sort(packages, {}, &Package::name);
-}
-
 void CloseOver(PackageSet& set, Package& package, std::vector<bool>& seen) {
   WalkFrom(set, package.roots, [&](uint32_t entry, uint32_t) {
     if (seen[entry]) return false;
@@ -121,16 +104,32 @@ Status AddSchemaPackages(PackageSet& set) {
       if (!checked.ok()) return checked.error().In(entry.file());
     }
     set.packages.push_back(
-        {{StemOf(entry.path), entry.path, ships, key, entry.guid.id()}, {index}});
+        {{PackageNameOf(entry.path), entry.path, ships, key, entry.guid.id()}, {index}});
   }
   return {};
 }
 
 }  // namespace
 
+std::string PackageNameOf(std::string_view path) {
+  const std::string_view name = FileNameOf(path);
+  return std::string(name.substr(0, name.rfind('.', name.rfind('.') - 1)));
+}
+
+void SettleNames(std::vector<Package>& packages) {
+  std::map<std::string, int> uses;
+  for (const Package& package : packages) ++uses[Fold(package.name)];
+  for (Package& package : packages) {
+    if (uses[Fold(package.name)] == 1 || package.file.empty()) continue;
+    package.name = package.file;
+    std::ranges::replace(package.name, '/', '+');
+  }
+  std::ranges::sort(packages, {}, &Package::name);
+}
+
 Result<PackageDefinition> DefinePackage(const std::string& path, Guid guid, ByteView compiled) {
   DB_ASSIGN(const PackageFile file, ReadPackageFile(compiled));
-  return PackageDefinition{StemOf(path),
+  return PackageDefinition{PackageNameOf(path),
                            path,
                            file.ships,
                            file.key,

@@ -63,6 +63,11 @@ struct PackageSet {
   std::vector<std::string> KeysOf(uint32_t entry, std::string_view date) const;
 };
 
+/// A package's name is its file's. Where two would be the same, SettleNames makes each its whole
+/// path. It also sorts them.
+std::string PackageNameOf(std::string_view path);
+void SettleNames(std::vector<Package>& packages);
+
 Result<PackageDefinition> DefinePackage(const std::string& path, Guid guid, ByteView compiled);
 
 /// `withheld` are packages that the manifest lacks because of their stage.

@@ -91,6 +91,12 @@ bool BranchlessStore::Has(const Digest& digest) {
   return Holds(digest);
 }
 
+std::optional<uint64_t> BranchlessStore::SizeOf(const Digest& digest) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<BlobPlace> place = Locate(digest);
+  return place ? std::optional(place->size) : std::nullopt;
+}
+
 Status BranchlessStore::Stream(const Digest& digest, const ByteSink& sink) {
   std::unique_lock lock(mutex_);
   if (const BlobPlace* waiting = batch_.small_blobs.Find(digest)) {

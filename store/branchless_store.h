@@ -34,6 +34,9 @@ class BranchlessStore final : public BlobStore {
   Result<Digest> Put(ByteView bytes) override;
   Status PutStream(const Digest& digest, const ByteSource& source) override;
 
+  /// Of a blob that has been flushed.
+  std::optional<uint64_t> SizeOf(const Digest& digest);
+
   std::optional<StoredResult> FindResult(const Hash& key);
   void AddResult(const Hash& key, StoredResult result);
   std::optional<Bytes> FindScan(const Hash& key);

@@ -34,21 +34,6 @@ const Asset* FindPart(Workspace& workspace, const std::string& path) {
   return nullptr;
 }
 
-// A path without tags stands for the specialization that the configuration takes.
-const Asset* FindAsset(Workspace& workspace, const std::string& path, Specialization audience) {
-  const Identity identity = workspace.classifier.Identify(path);
-  const Asset* best = FindFile(workspace, identity, identity.specialization == Specialization{});
-  if (best == nullptr) return FindPart(workspace, path);
-  if (identity.specialization != Specialization{}) return best;
-  for (const Asset* member : workspace.assets.FamilyOf(best->id())) {
-    const Specialization authored = member->specialization();
-    const bool better =
-        !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
-    if (authored.Serves(audience) && better) best = member;
-  }
-  return best;
-}
-
 void AddReasons(Workspace& workspace, const Asset& asset, const std::string& indent,
                 std::vector<std::string>& out) {
   if (asset.changes.empty()) out.push_back(indent + asset.file.path + ": new");
@@ -121,6 +106,20 @@ std::string SharedCacheOutcome(const Workspace& workspace, const CompiledRow& ro
 }
 
 }  // namespace
+
+const Asset* FindAsset(Workspace& workspace, const std::string& path, Specialization audience) {
+  const Identity identity = workspace.classifier.Identify(path);
+  const Asset* best = FindFile(workspace, identity, identity.specialization == Specialization{});
+  if (best == nullptr) return FindPart(workspace, path);
+  if (identity.specialization != Specialization{}) return best;
+  for (const Asset* member : workspace.assets.FamilyOf(best->id())) {
+    const Specialization authored = member->specialization();
+    const bool better =
+        !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
+    if (authored.Serves(audience) && better) best = member;
+  }
+  return best;
+}
 
 Result<Explanation> Explain(Workspace& workspace, const std::string& path,
                             const Configuration& configuration) {

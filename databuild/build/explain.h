@@ -33,6 +33,10 @@ struct Explanation {
   std::vector<Diagnostic> diagnostics;
 };
 
+/// A file or a part, or null. A path without tags stands for the specialization that `audience`
+/// takes.
+const Asset* FindAsset(Workspace& workspace, const std::string& path, Specialization audience);
+
 /// From the branch database, as of the last build. Changes nothing.
 Result<Explanation> Explain(Workspace& workspace, const std::string& path,
                             const Configuration& configuration);

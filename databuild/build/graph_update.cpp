@@ -76,7 +76,7 @@ void DropRegroupedRows(Workspace& workspace) {
 
 }  // namespace
 
-Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace) {
+Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace, Saving saving) {
   workspace.timeline.Begin("pull");
   const AssetFilter filter(workspace.project, workspace.options.other_folders);
   DB_ASSIGN(SourceChanges changes,
@@ -101,6 +101,11 @@ Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace) {
   DB_TRY(intake.Finish());
   workspace.timeline.Begin("save");
   DropRegroupedRows(workspace);
+  if (saving == Saving::kLater) {
+    workspace.assets.Save();
+    DB_TRY(workspace.branch->status());
+    return diagnostics;
+  }
   workspace.WhileStoreFlushes([&] { workspace.assets.Save(); });
   DB_TRY(workspace.Commit());
   return diagnostics;

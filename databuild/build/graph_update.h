@@ -5,8 +5,11 @@
 
 namespace databuild {
 
+enum class Saving : uint8_t { kNow, kLater };
+
 /// Pulls, scans and keys: brings the source table and every asset's source hash up to date, and
-/// commits. Its work follows the change. Returns the pull's diagnostics.
-Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace);
+/// unless that is left for later, commits. Its work follows the change. Returns the pull's
+/// diagnostics.
+Result<std::vector<Diagnostic>> UpdateGraph(Workspace& workspace, Saving saving = Saving::kNow);
 
 }  // namespace databuild

@@ -5,14 +5,12 @@
 #include "core/wire.h"
 
 namespace databuild {
-namespace {
 
-// A function of the count alone, so that an incremental build shards as a clean one does.
 int ShardBits(int64_t assets) {
   return assets <= 2048 ? 0 : assets <= 32768 ? 4 : CompiledTable::kMaxShardBits;
 }
 
-ManifestEntry ToEntry(CompiledRow& row, bool makes_package) {
+ManifestEntry ToManifestEntry(CompiledRow& row, bool makes_package) {
   ManifestEntry entry{.guid = Guid::Make(Group::Unpack(row.group).type, IdOf(row.key)),
                       .failed = row.failed()};
   entry.path = std::move(row.base_name.empty() ? row.path : row.base_name);
@@ -31,7 +29,13 @@ ManifestEntry ToEntry(CompiledRow& row, bool makes_package) {
   return entry;
 }
 
-}  // namespace
+Result<ManifestShard> StoreShard(BlobStore& store, uint32_t first_id,
+                                 const std::vector<ManifestEntry>& entries) {
+  DB_ASSIGN(const Digest digest, store.Put(EncodeManifestShard(entries)));
+  return ManifestShard{
+      first_id, static_cast<uint32_t>(entries.size()),
+      static_cast<uint32_t>(std::ranges::count(entries, true, &ManifestEntry::failed)), digest};
+}
 
 std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_t first_id,
                                                      uint32_t last_id) {
@@ -47,7 +51,7 @@ std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_
       entries.pop_back();
     }
     best_rank = rank;
-    entries.push_back(ToEntry(row, makes_packages));
+    entries.push_back(ToManifestEntry(row, makes_packages));
   }
   return entries;
 }
@@ -68,10 +72,7 @@ Result<std::vector<ManifestShard>> ManifestWriter::ShardsOf(const Slice& slice) 
       const auto first_id = static_cast<uint32_t>(index * span);
       const std::vector<ManifestEntry> entries =
           EntriesOf(slice, first_id, static_cast<uint32_t>(first_id + span - 1));
-      DB_ASSIGN(const Digest digest, workspace_.store->Put(EncodeManifestShard(entries)));
-      slots[index] = {
-          first_id, static_cast<uint32_t>(entries.size()),
-          static_cast<uint32_t>(std::ranges::count(entries, true, &ManifestEntry::failed)), digest};
+      DB_ASSIGN(slots[index], StoreShard(*workspace_.store, first_id, entries));
       changed = true;
     }
     if (slots[index]->entries > 0) shards.push_back(*slots[index]);

@@ -41,8 +41,9 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
   DB_TRY(store->Flush());
   std::string branch_name = options.binding ? options.binding->branch : CurrentBranch(project.root);
   DB_ASSIGN(auto branch, OpenBranchDatabase(project.StateFolder(), branch_name, identity));
-  std::unique_ptr<SourceOrigin> origin = std::make_unique<FolderOrigin>(project);
-  if (options.binding) origin = std::make_unique<RepositoryOrigin>(project, *options.binding);
+  std::unique_ptr<SourceOrigin> origin = std::make_unique<FolderOrigin>(project, options.hints);
+  if (options.binding)
+    origin = std::make_unique<RepositoryOrigin>(project, *options.binding, options.hints);
   return std::unique_ptr<Workspace>(new Workspace{.project = project,
                                                   .builders = open.builders(),
                                                   .classifier = open.classifier(),
@@ -69,6 +70,10 @@ Status Workspace::Commit() {
 void Workspace::WhileStoreFlushes(const std::function<void()>& write_branch) const {
   // The store keeps a failure, and the next commit reports it.
   tbb::parallel_invoke(write_branch, [&] { static_cast<void>(store->Flush()); });
+}
+
+std::string CacheFolderOf(const Project& project, const WorkspaceOptions& options) {
+  return options.cache_folder.empty() ? DefaultCache(project) : options.cache_folder;
 }
 
 std::string LastCacheFolder(const Project& project) {

@@ -9,6 +9,7 @@
 #include "databuild/build/observer.h"
 #include "databuild/build/timeline.h"
 #include "databuild/project/open_project.h"
+#include "databuild/source/change_hints.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
 #include "databuild/working_copy/binding.h"
@@ -29,6 +30,8 @@ struct WorkspaceOptions {
   RemoteSettings remote;
   /// For a workspace of a repository.
   std::optional<Binding> binding;
+  /// May be empty.
+  ChangeHints hints;
 };
 
 /// What Builder::Flatten has made in this build, by type and tree hash.
@@ -80,6 +83,7 @@ struct Workspace {
   SharedCache* shared = nullptr;
 };
 
+std::string CacheFolderOf(const Project& project, const WorkspaceOptions& options);
 /// The cache that the project's last build used, where its manifests' blobs are.
 std::string LastCacheFolder(const Project& project);
 std::string ManifestPath(const Project& project, const std::string& configuration);

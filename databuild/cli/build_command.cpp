@@ -5,12 +5,14 @@
 #include "core/path.h"
 #include "core/platform/system.h"
 #include "databuild/build/build.h"
+#include "databuild/build/shared_cache.h"
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/repository_session.h"
 #include "databuild/cli/session.h"
 #include "databuild/cli/times.h"
+#include "databuild/serve/cargo.h"
 #include "databuild/working_copy/pull.h"
 
 namespace databuild {
@@ -105,6 +107,8 @@ Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
 }  // namespace
 
 Result<int> RunBuild(const Options& options) {
+  if (!options.carry.empty() && !options.publish)
+    return Error("usage", "--carry goes with --publish, or with `playtest host`", "add --publish");
   const auto start = std::chrono::steady_clock::now();
   DB_ASSIGN(const std::vector<Diagnostic> pull_warnings, PullIfWorkspace(options));
   Progress progress;
@@ -113,6 +117,8 @@ Result<int> RunBuild(const Options& options) {
   DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
   if (!options.trace_file.empty()) workspace->timeline.KeepAll();
   if (options.fetch && workspace->farm.settings().caches.empty()) return NoFarm("fetch");
+  DB_ASSIGN(const serve::Cargo cargo,
+            serve::Cargo::Pack(options.carry, options.PathOnDisk("."), *workspace->store));
   DB_ASSIGN(
       BuildReport report,
       Build(*workspace,
@@ -127,6 +133,12 @@ Result<int> RunBuild(const Options& options) {
              .needs_bytes = options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; })
                                           : nullptr}));
   report.diagnostics.insert(report.diagnostics.begin(), pull_warnings.begin(), pull_warnings.end());
+  if (!cargo.folders.empty() && !report.published.servers.empty()) {
+    DB_TRY(PublishCargo(workspace->farm, cargo, *workspace->store,
+                        PublishedBranch(*workspace, options.remote_branch), false));
+    if (!options.reservation.empty() && !HasErrors(report.diagnostics))
+      DB_TRY(PublishCargo(workspace->farm, cargo, *workspace->store, options.reservation, true));
+  }
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 

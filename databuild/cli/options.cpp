@@ -48,8 +48,8 @@ class Parser {
     AddPackageSubcommands();
     AddFarmSubcommands();
     AddRepositoryFlags();
-    for (const auto declare :
-         {RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands}) {
+    for (const auto declare : {RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands,
+                               ServeSubcommands, PlaytestSubcommands}) {
       for (const Subcommand& subcommand : declare()) Declare(subcommand);
     }
     app_.footer(kExamples);
@@ -121,6 +121,8 @@ class Parser {
         ->type_name("all|TYPE|PATH");
     app_.add_flag("--incremental,!--no-incremental", options_.incremental,
                   "Reuse earlier results (default)");
+    app_.add_flag("!--no-server", options_.asks_server,
+                  "List every folder, without asking a running server what has changed");
     app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
     app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
     app_.add_option(
@@ -168,6 +170,10 @@ class Parser {
                     "Instead of $DATABUILD_TOKEN")
         ->type_name("FILE");
     app_.add_flag("--remote-insecure", options_.remote_insecure, "Send the token without TLS");
+    app_.add_option("--carry", options_.carry,
+                    "Add a folder of executables to a publish or a playtest")
+        ->allow_extra_args(false)
+        ->type_name("NAME=FOLDER");
     app_.option_defaults()->group("Options");
   }
 

@@ -37,6 +37,7 @@ struct Options {
   bool source_pull = false;
   std::vector<std::string> compile;
   bool incremental = true;
+  bool asks_server = true;
   bool strict = false;
   bool frozen = false;
   std::string junit_file;
@@ -53,6 +54,8 @@ struct Options {
   std::string remote_token_file;
   bool remote_insecure = false;
   std::string reservation;
+  /// NAME=FOLDER.
+  std::vector<std::string> carry;
 
   /// `--sourcepull` itself was given, so a workspace asks its repository.
   bool pulls_commits = false;

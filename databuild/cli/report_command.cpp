@@ -44,8 +44,8 @@ Status CompareWithEarlier(PackageSession& open, const ReportedBuild& build, Repo
 
 Result<std::vector<LoadRecord>> LoadTimes(const PackageSession& open, const ReportedBuild& build,
                                           BundleState bundles) {
-  const std::string history = fmt::format(
-      "{}/load-times/{}.jsonl", open.session.project().StateFolder(), open.configuration.name);
+  const std::string history =
+      LoadHistoryPath(open.session.project().StateFolder(), open.configuration.name);
   if (bundles != BundleState::kCurrent) return ReadLoadHistory(history);
   DB_ASSIGN(const LoadRecord record, TimeLoads(build));
   return RecordLoad(history, record);

@@ -15,6 +15,7 @@
 #include "databuild/cli/ci_reports.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/repository_session.h"
+#include "databuild/serve/server_hints.h"
 
 namespace databuild {
 
@@ -63,17 +64,32 @@ Diagnostic NoFarm(std::string_view what) {
                "pass --remote grpc://HOST:PORT, or set `url` under [remote] in databuild.toml");
 }
 
-Result<RemoteSettings> Session::Remote() const {
-  RemoteSettings settings = project().remote;
+static Result<RemoteSettings> RemoteOf(const Options& options, const Project& project) {
+  RemoteSettings settings = project.remote;
   if (options.remotes.empty()) {
     if (options.distribute && settings.workers.empty()) return NoFarm("--distribute");
     if (options.publish && settings.caches.empty()) return NoFarm("--publish");
     if (options.compiled_pull && settings.caches.empty()) return NoFarm("--compiledpull");
     const std::optional<RemoteSettings> last =
-        settings.caches.empty() ? LastLender(project()) : std::nullopt;
+        settings.caches.empty() ? LastLender(project) : std::nullopt;
     if (last) settings.Fields() = last->Fields();
   }
   return options.Remote(std::move(settings));
+}
+
+Result<RemoteSettings> Session::Remote() const { return RemoteOf(options, project()); }
+
+Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project) {
+  WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
+                          .frozen = options.frozen};
+  DB_ASSIGN(chosen.remote, RemoteOf(options, project));
+  if (Binding::ExistsIn(project.root)) {
+    DB_ASSIGN(chosen.binding, FindBinding(options));
+  }
+  if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
+  const bool builds = options.source_pull || !options.compile.empty();
+  if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project);
+  return chosen;
 }
 
 Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
@@ -103,15 +119,8 @@ Result<Configuration> Session::OnlyConfiguration() const {
 
 Result<Workspace*> Session::Lock(BuildObserver& observer) {
   CatchInterrupts();
-  WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
-                          .frozen = options.frozen};
-  DB_ASSIGN(chosen.remote, Remote());
-  if (Binding::ExistsIn(project().root)) {
-    DB_ASSIGN(chosen.binding, FindBinding(options));
-  }
-  if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
-  const bool builds = options.source_pull || !options.compile.empty();
-  if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project());
+  DB_ASSIGN(WorkspaceOptions chosen, WorkspaceOptionsOf(options, project()));
+  if (options.asks_server && options.incremental) chosen.hints = serve::HintsFromServer(project());
   DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
   return workspace.get();
 }

@@ -41,6 +41,7 @@ struct Session {
   std::unique_ptr<BranchlessStore> store;
 };
 
+Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project);
 /// `options` must outlive it.
 WithWorkspace WorkspaceOf(const Options& options);
 

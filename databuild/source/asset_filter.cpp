@@ -54,6 +54,13 @@ bool AssetFilter::SkipsFile(const std::string& path) const {
          MatchesAny(project_.ignore, folded);
 }
 
+uint64_t AssetFilter::Identity() const {
+  // A dot folder is skipped anyway, and is where a cache usually is.
+  std::vector<std::string> skipped = own_;
+  std::erase_if(skipped, [](const std::string& path) { return path.starts_with('.'); });
+  return Hash64(Encode(Fingerprint(), skipped));
+}
+
 uint64_t AssetFilter::Fingerprint() const {
   return Hash64(Encode(kSkippedEndings, kSkippedNames, project_.ignore_patterns,
                        project_.schemas_folder == project_.assets_folder));

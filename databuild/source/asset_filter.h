@@ -16,6 +16,8 @@ class AssetFilter {
   bool SkipsFile(const std::string& path) const;
   /// Changes when SkipsFile might.
   uint64_t Fingerprint() const;
+  /// Changes when either answer might.
+  uint64_t Identity() const;
 
  private:
   const Project& project_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -43,8 +44,12 @@ class Walk {
         reader_(reader),
         unseen_(table.Fingerprints()) {}
 
-  Result<SourceChanges> Run() {
-    Visit({"", {project_.assets_folder}});
+  Result<SourceChanges> Run(const std::optional<ChangedFolders>& hinted) {
+    if (hinted && !hinted->everything) {
+      VisitOnly({hinted->folders.begin(), hinted->folders.end()});
+    } else {
+      Visit({"", {project_.assets_folder}});
+    }
     tasks_.wait();
     if (Interrupted()) return InterruptedError();
     for (const auto& [folder, fingerprint] : unseen_) {
@@ -66,6 +71,17 @@ class Walk {
   void Report(Diagnostic diagnostic) {
     const std::lock_guard lock(mutex_);
     changes_.diagnostics.push_back(std::move(diagnostic));
+  }
+
+  // And those that an earlier pull did not settle.
+  void VisitOnly(std::set<std::string> folders) {
+    descends_ = false;
+    for (const auto& [folder, fingerprint] : unseen_) {
+      if (fingerprint.is_zero()) folders.insert(folder);
+    }
+    std::erase_if(unseen_, [&](const auto& known) { return !folders.contains(known.first); });
+    for (const std::string& path : folders)
+      tasks_.run([this, path] { Visit({path, {JoinPath(project_.assets_folder, path)}}); });
   }
 
   void Visit(const Folder& folder) {
@@ -111,7 +127,7 @@ class Walk {
     } else {
       child.route.back() = location;
     }
-    if (entry.status.kind != FileKind::kFolder) return;
+    if (entry.status.kind != FileKind::kFolder || !descends_) return;
     tasks_.run([this, child = std::move(child)] { Visit(child); });
   }
 
@@ -185,6 +201,7 @@ class Walk {
   const uint64_t filter_fingerprint_ = filter_.Fingerprint();
   SourceTable& table_;
   SourceReader& reader_;
+  bool descends_ = true;
   tbb::task_group tasks_;
   std::mutex mutex_;  // Guards all below.
   std::unordered_map<std::string, Hash> unseen_;
@@ -194,8 +211,16 @@ class Walk {
 }  // namespace
 
 Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
-                                 SourceTable& table, SourceReader& reader) {
-  return Walk(project, filter, table, reader).Run();
+                                 SourceTable& table, SourceReader& reader,
+                                 const ChangeHints& hints) {
+  const Bytes stored = table.Cursor();
+  const std::optional<ChangedFolders> hinted =
+      hints ? hints(filter.Identity(), stored) : std::nullopt;
+  DB_ASSIGN(SourceChanges changes, Walk(project, filter, table, reader).Run(hinted));
+  // A folder that could not be read must be reported by every pull.
+  const Bytes cursor = hinted && changes.diagnostics.empty() ? hinted->cursor : "";
+  if (cursor != stored) table.SetCursor(cursor);
+  return changes;
 }
 
 }  // namespace databuild

@@ -1,6 +1,7 @@
 #pragma once
 #include "databuild/project/project.h"
 #include "databuild/source/asset_filter.h"
+#include "databuild/source/change_hints.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
 
@@ -8,24 +9,27 @@ namespace databuild {
 
 /// Brings the source table up to date with the assets folder, in parallel. A folder whose
 /// fingerprint is the same costs its listing alone, and a file whose status is the same is not
-/// read.
+/// read. With `hints`, which may be empty, only the folders that they name are listed.
 Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
-                                 SourceTable& table, SourceReader& reader);
+                                 SourceTable& table, SourceReader& reader,
+                                 const ChangeHints& hints = {});
 
 /// A project whose sources are the files of its assets folder.
 class FolderOrigin : public SourceOrigin {
  public:
   /// `project` must outlive the origin.
-  explicit FolderOrigin(const Project& project) : project_(project) {}
+  explicit FolderOrigin(const Project& project, ChangeHints hints = {})
+      : project_(project), hints_(std::move(hints)) {}
 
   Result<SourceChanges> Pull(const AssetFilter& filter, SourceTable& table,
                              SourceReader& reader) override {
-    return PullFolder(project_, filter, table, reader);
+    return PullFolder(project_, filter, table, reader, hints_);
   }
   void Distrust(SourceTable& table, const std::string& path) override { table.Distrust(path); }
 
  private:
   const Project& project_;
+  const ChangeHints hints_;
 };
 
 }  // namespace databuild

@@ -8,6 +8,8 @@
 
 namespace databuild {
 
+constexpr std::string_view kCursorProperty = "watched";
+
 const SourceRow* FindRow(const std::vector<SourceRow>& rows, const std::string& name) {
   const auto found = std::ranges::partition_point(
       rows, [&](const SourceRow& row) { return row.file.path < name; });
@@ -67,6 +69,17 @@ void SourceTable::Distrust(const std::string& path) {
     if (row.file.path == FileNameOf(path)) row.stamp = 0;
   }
   Save(folder, Hash{}, rows);
+}
+
+Bytes SourceTable::Cursor() {
+  const std::lock_guard lock(mutex_);
+  return database_.QueryBlob("SELECT value FROM properties WHERE name = ?", kCursorProperty)
+      .value_or("");
+}
+
+void SourceTable::SetCursor(ByteView cursor) {
+  const std::lock_guard lock(mutex_);
+  database_.Run("REPLACE INTO properties VALUES(?, ?)", kCursorProperty, cursor);
 }
 
 std::vector<std::string> SourceTable::FilesUnder(const std::string& path) {

@@ -39,6 +39,10 @@ class SourceTable {
   /// Has the next pull read a file again, whatever its status says.
   void Distrust(const std::string& path);
 
+  /// Where a watcher stood at the last pull that asked one.
+  Bytes Cursor();
+  void SetCursor(ByteView cursor);
+
   /// The paths of the files at or below `path`, which is matched in any letter case.
   std::vector<std::string> FilesUnder(const std::string& path);
 

@@ -7,7 +7,8 @@ namespace databuild {
 namespace {
 
 constexpr DatabaseSchema kSchema = {
-    .version = 1, .pragmas = "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;", .tables = R"sql(
+    .version = 2, .pragmas = "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;", .tables = R"sql(
+      CREATE TABLE properties(name BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
       CREATE TABLE source_folders(folder BLOB PRIMARY KEY, fingerprint BLOB) WITHOUT ROWID;
       CREATE TABLE source_files(folder BLOB PRIMARY KEY, files BLOB);
     )sql"};
@@ -24,13 +25,14 @@ Result<std::string> AssetsPrefix(const Project& project) {
 
 Result<std::unique_ptr<DiskScan>> DiskScan::Run(WorkingCopy* copy, const Project& project,
                                                 const AssetFilter& filter, SourceReader& reader,
-                                                const std::vector<std::string>& distrusted) {
+                                                const std::vector<std::string>& distrusted,
+                                                const ChangeHints& hints) {
   DB_ASSIGN(const std::string prefix, AssetsPrefix(project));
   DB_ASSIGN(auto database, Database::Open(project.StateFolder() + "/disk.db", kSchema));
   database->Begin();
   std::unique_ptr<DiskScan> scan(new DiskScan(std::move(database)));
   for (const std::string& path : distrusted) scan->table_.Distrust(path);
-  DB_ASSIGN(SourceChanges changes, PullFolder(project, filter, scan->table_, reader));
+  DB_ASSIGN(SourceChanges changes, PullFolder(project, filter, scan->table_, reader, hints));
   scan->diagnostics_ = std::move(changes.diagnostics);
   std::vector<std::string> paths;
   paths.reserve(changes.removed.size() + changes.changed.size());

@@ -1,4 +1,5 @@
 #pragma once
+#include "databuild/source/change_hints.h"
 #include "databuild/source/source_reader.h"
 #include "databuild/source/source_table.h"
 #include "databuild/working_copy/working_copy.h"
@@ -13,7 +14,8 @@ class DiskScan {
   /// one.
   static Result<std::unique_ptr<DiskScan>> Run(WorkingCopy* copy, const Project& project,
                                                const AssetFilter& filter, SourceReader& reader,
-                                               const std::vector<std::string>& distrusted = {});
+                                               const std::vector<std::string>& distrusted = {},
+                                               const ChangeHints& hints = {});
 
   SourceTable& table() { return table_; }
   /// About links and folders.

@@ -158,7 +158,7 @@ Result<SourceChanges> RepositoryOrigin::Pull(const AssetFilter& filter, SourceTa
   WorkingCopy& copy = opened != nullptr ? *opened : *open_copy_;
   DB_ASSIGN(const std::string prefix, AssetsPrefix(project_));
   DB_ASSIGN(const auto scan,
-            DiskScan::Run(&copy, project_, filter, reader, std::exchange(distrusted_, {})));
+            DiskScan::Run(&copy, project_, filter, reader, std::exchange(distrusted_, {}), hints_));
   shadowed_.clear();
   for (const auto& [path, content] : pins_) {
     if (content && content == ContentOf(copy.Head(path))) shadowed_.insert(copy.Shown(path));

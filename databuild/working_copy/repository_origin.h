@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "databuild/source/change_hints.h"
 #include "databuild/source/source_origin.h"
 #include "databuild/working_copy/working_copy.h"
 
@@ -15,8 +16,8 @@ class RepositoryOrigin final : public SourceOrigin {
   using Pins = std::map<std::string, std::optional<Content>>;
 
   /// `project` must outlive the origin. It takes the workspace's lock only while it pulls.
-  RepositoryOrigin(const Project& project, const Binding& binding)
-      : project_(project), binding_(binding), downloads_(binding) {}
+  RepositoryOrigin(const Project& project, const Binding& binding, ChangeHints hints = {})
+      : project_(project), hints_(std::move(hints)), binding_(binding), downloads_(binding) {}
 
   /// From here on, shows these files as given, whatever is on the disk. The caller has `copy` open.
   void Pin(WorkingCopy& copy, Pins pins);
@@ -35,6 +36,7 @@ class RepositoryOrigin final : public SourceOrigin {
   bool IsOnDisk(const SourceFile& file) const;
 
   const Project& project_;
+  const ChangeHints hints_;
   const Binding binding_;
   Downloads downloads_;
   WorkingCopy* open_copy_ = nullptr;

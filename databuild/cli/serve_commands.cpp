@@ -1,0 +1,130 @@
+#include "databuild/cli/serve_commands.h"
+
+#include <fmt/core.h>
+
+#include "core/platform/system.h"
+#include "core/token.h"
+#include "databuild/build/build.h"
+#include "databuild/cli/output.h"
+#include "databuild/cli/progress.h"
+#include "databuild/cli/repository_session.h"
+#include "databuild/serve/routes.h"
+#include "databuild/serve/server_hints.h"
+#include "databuild/serve/sync.h"
+
+namespace databuild {
+namespace {
+
+constexpr const char* kDefaultAddress = "127.0.0.1:8982";
+
+Result<int> Serve(const Options& options) {
+  CatchInterrupts();
+  DB_ASSIGN(const std::string token, ServeToken(options));
+  DB_ASSIGN(const auto server, BindServer(options, kDefaultAddress));
+  DB_ASSIGN(const auto build,
+            serve::LiveBuild::Start(
+                {.folder = options.folder,
+                 .choice = options.choice,
+                 .workspace =
+                     [&](const Project& project) { return WorkspaceOptionsOf(options, project); },
+                 .pull = options.compiled_pull,
+                 .jobs = options.jobs,
+                 .report = PrintDiagnostics}));
+  const std::shared_ptr<const serve::LiveProject> first = build->project();
+  serve::Blobs blobs(CacheFolderOf(first->project(), first->options), first->options.remote);
+  AddLiveRoutes(*server, *build, blobs);
+  AddFeedbackRoutes(
+      *server, [&] { return build->project(); }, [&] { return build->state().root; }, blobs);
+  AddPageRoutes(*server, *build, blobs);
+  DB_TRY(OfferHints(*server, token, first->project(), build->watcher()));
+  const Status served = ServeUntilInterrupted(options, *server);
+  WithdrawHints(*server, first->project());
+  build->Stop();
+  server->Stop();
+  DB_TRY(served);
+  return kSucceeded;
+}
+
+Result<int> Sync(const Options& options) {
+  const std::string& written = options.arguments[0];
+  DB_ASSIGN(
+      const auto target,
+      serve::SyncTarget::Open(written.starts_with("adb:") ? written : options.PathOnDisk(written)));
+  Progress progress;
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const FrozenBuild built, BuildAndFreeze(session, progress, true));
+  DB_ASSIGN(const serve::SyncReport report,
+            serve::Sync(built.source, *session.workspace->store, *target));
+  DB_TRY(Answer(
+      options,
+      Json::Object()
+          .Add("manifest", Sha256(built.source.manifest).Hex())
+          .Add("sent", Json::Array(report.sent))
+          .Add("bytes", report.bytes)
+          .Add("transfers", report.transfers)
+          .Add("removed", report.removed),
+      fmt::format("Sent {}, {} bytes, in {}; removed {}\n", Counted(report.sent.size(), "file"),
+                  report.bytes, Counted(report.transfers, "transfer"), report.removed)));
+  return built.failed ? kFailed : kSucceeded;
+}
+
+}  // namespace
+
+std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flags,
+                                              const std::string& address) {
+  flags.push_back({"--listen", "HOST:PORT", "Default: " + address});
+  flags.push_back(
+      {"--token-file", "FILE", "Instead of $DATABUILD_SERVE_TOKEN. Needed beyond loopback"});
+  return flags;
+}
+
+Result<std::string> ServeToken(const Options& options) {
+  return ReadToken(options.PathOnDisk(options.Value("--token-file")), "DATABUILD_SERVE_TOKEN");
+}
+
+Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
+                                                      const std::string& address) {
+  DB_ASSIGN(const HostPort listen, HostPort::Parse(options.Value("--listen", address)));
+  DB_ASSIGN(std::string token, ServeToken(options));
+  return serve::HttpServer::Bind(listen, std::move(token));
+}
+
+Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) {
+  server.Start();
+  DB_TRY(Answer(options, Json::Object().Add("url", server.Url()),
+                fmt::format("Listening on {}\n", server.Url())));
+  while (!Interrupted()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  return {};
+}
+
+Result<FrozenBuild> BuildAndFreeze(Session& session, BuildObserver& progress, bool needs_bytes) {
+  const Options& options = session.options;
+  DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
+  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  DB_ASSIGN(const BuildReport report,
+            Build(*workspace, {.compile = {"all"},
+                               .configurations = {configuration},
+                               .strict = options.strict,
+                               .farm = {options.distribute, options.compiled_pull},
+                               .needs_bytes = [&](TypeId type, const Digest&) {
+                                 return needs_bytes || type == kPackageType;
+                               }}));
+  DB_TRY(session.Report(report.diagnostics));
+  if (!report.withheld.empty())
+    return Error("asset-failed", configuration.name + " is not whole and sound",
+                 "correct its errors");
+  DB_ASSIGN(const ManifestReader manifest,
+            ManifestReader::Open(report.roots.at(configuration.name), *workspace->store));
+  DB_ASSIGN(serve::FrozenSource source, serve::FrozenSource::Of(manifest));
+  DB_TRY(workspace->store->Flush());
+  return FrozenBuild{std::move(source), HasErrors(report.diagnostics)};
+}
+
+std::vector<Subcommand> ServeSubcommands() {
+  return {{"serve", "", "Give a running game its assets, built on demand and reloaded on save",
+           Serve, "", WithListenFlags({}, kDefaultAddress)},
+          {"sync", "DEST", "Build, and send what changed to a folder or to adb:[SERIAL:]FOLDER",
+           Sync, "adb:/sdcard/game --targetplatform mobile"}};
+}
+
+}  // namespace databuild

@@ -1,0 +1,28 @@
+// What `serve`, `sync` and `playtest` share.
+#pragma once
+#include "databuild/cli/session.h"
+#include "databuild/cli/subcommand.h"
+#include "databuild/serve/frozen_source.h"
+#include "databuild/serve/http.h"
+
+namespace databuild {
+
+/// --listen and --token-file.
+std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flags,
+                                              const std::string& address);
+Result<std::string> ServeToken(const Options& options);
+Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
+                                                      const std::string& address);
+/// Starts it, says where, and returns at Ctrl-C or SIGTERM. The caller stops it.
+Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server);
+
+struct FrozenBuild {
+  serve::FrozenSource source;
+  bool failed = false;
+};
+
+/// Builds the session's one configuration, and prints its diagnostics. With `needs_bytes`, none
+/// are left on the farm.
+Result<FrozenBuild> BuildAndFreeze(Session& session, BuildObserver& progress, bool needs_bytes);
+
+}  // namespace databuild

@@ -1,0 +1,192 @@
+#include "databuild/serve/cargo.h"
+
+#include <fmt/core.h>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/permissions.h"
+#include "core/text.h"
+#include "manifests/output_folder.h"
+#include "remote/index_format.h"
+#include "repository/entry.h"
+
+namespace databuild::serve {
+namespace {
+
+constexpr const char* kListFile = "cargo.json";
+
+Status CheckFolderName(const std::string& name) {
+  DB_TRY(repository::CheckName("folder", name));
+  if (name.find('/') == std::string::npos) return {};
+  return Error("bad-name", fmt::format("'{}' cannot name a folder", name), "leave out the /");
+}
+
+// Passes on a source's bytes, and fails at the end unless they are the blob's.
+Status Checked(const BlobId& blob, const ByteSource& source, const ByteSink& sink) {
+  Sha256Stream hasher;
+  uint64_t size = 0;
+  const Diagnostic wrong =
+      Error("damaged-file", "the bytes are not those that were listed", "run the command again");
+  DB_TRY(source([&](ByteView piece) -> Status {
+    hasher.Update(piece);
+    size += piece.size();
+    return size > blob.size ? wrong : sink(piece);
+  }));
+  return hasher.Finish() == blob.digest ? Status() : wrong;
+}
+
+Result<Cargo::Item> Store(const std::string& folder, const std::string& path, BlobStore& store) {
+  const std::string on_disk = JoinPath(folder, path);
+  if (path.ends_with(".key"))
+    return Error("bad-path", "a key must not travel with a build", "move it out of the folder")
+        .In(on_disk);
+  DB_TRY(repository::CheckPath(path));
+  DB_ASSIGN(const File file, File::OpenToRead(on_disk));
+  Cargo::Item item{.path = path, .executable = IsExecutable(on_disk)};
+  DB_ASSIGN(item.blob.digest, DigestOfFile(on_disk));
+  DB_ASSIGN(item.blob.size, file.Size());
+  if (store.Has(item.blob.digest)) return item;
+  DB_TRY(store.PutStream(item.blob.digest, [&](const ByteSink& sink) {
+    return Checked(
+        item.blob, [&](const ByteSink& pieces) { return file.Stream(pieces); }, sink);
+  }));
+  return item;
+}
+
+ActionSpec ActionOf(const Farm& farm, const std::string& build, bool reserved) {
+  return IndexAction(farm.settings().project, (reserved ? "reserved-cargo:" : "cargo:") + build);
+}
+
+}  // namespace
+
+Result<Cargo> Cargo::Pack(const std::vector<std::string>& words, const std::string& base,
+                          BlobStore& store) {
+  Cargo cargo;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos)
+      return Error("usage", fmt::format("'{}' is not NAME=FOLDER", word),
+                   "write --carry client=build/bin");
+    const std::string name = word.substr(0, equals);
+    DB_TRY(CheckFolderName(name));
+    const std::string folder = AbsolutePath(word.substr(equals + 1), base);
+    DB_ASSIGN(const std::vector<std::string> paths, ListTree(folder));
+    std::vector<Item>& items = cargo.folders[name] = {};
+    for (const std::string& path : paths) {
+      DB_ASSIGN(items.emplace_back(), Store(folder, path, store));
+    }
+  }
+  return cargo;
+}
+
+Json Cargo::ToJson() const {
+  Json json = Json::Object();
+  for (const auto& [name, items] : folders) {
+    Json list = Json::Array();
+    for (const Item& item : items)
+      list.Push(Json::Object()
+                    .Add("path", item.path)
+                    .Add("digest", item.blob.digest.Hex())
+                    .Add("size", item.blob.size)
+                    .Add("executable", item.executable));
+    json.Add(name, std::move(list));
+  }
+  return json;
+}
+
+Result<Cargo> Cargo::Parse(const Json& json) {
+  Cargo cargo;
+  for (const JsonMember& folder : json.members) {
+    DB_TRY(CheckFolderName(folder.key));
+    std::vector<Item>& items = cargo.folders[folder.key];
+    for (const Json& item : folder.value.items) {
+      DB_TRY(repository::CheckPath(item["path"].text));
+      items.push_back({item["path"].text,
+                       {Digest::Parse(item["digest"].text).value_or(Digest{}),
+                        item["size"].AsUint().value_or(0)},
+                       item["executable"].boolean});
+    }
+  }
+  return cargo;
+}
+
+Result<size_t> Cargo::Unpack(const std::vector<std::string>& names, const std::string& out,
+                             const Download& download) const {
+  std::vector<std::string> known;
+  for (const auto& [name, items] : folders) known.push_back(name);
+  for (const std::string& name : names) {
+    if (!folders.contains(name))
+      return Error("no-such-folder", fmt::format("the build carries no folder '{}'", name),
+                   known.empty() ? "its maker adds one with --carry" : SuggestName(name, known));
+  }
+  size_t downloaded = 0;
+  for (const std::string& name : names) {
+    DB_ASSIGN(OutputFolder folder, OutputFolder::Open(JoinPath(out, name)));
+    for (const Item& item : folders.at(name)) {
+      DB_ASSIGN(const std::string path, folder.Claim(item.path));
+      if (const Result<Digest> old = DigestOfFile(path); !old.ok() || *old != item.blob.digest) {
+        DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
+        const Status arrived = Checked(
+            item.blob, [&](const ByteSink& sink) { return download(item.blob, sink); },
+            [&](ByteView piece) { return file.Append(piece); });
+        if (!arrived.ok()) return arrived.error().In(JoinPath(name, item.path));
+        DB_TRY(file.Publish(Durability::kLazy));
+        ++downloaded;
+      }
+      DB_TRY(SetExecutable(path, item.executable));
+    }
+    DB_TRY(folder.RemoveUnclaimed());
+  }
+  return downloaded;
+}
+
+Status PublishCargo(Farm& farm, const Cargo& cargo, BlobStore& store, const std::string& build,
+                    bool reserved) {
+  std::vector<OutgoingBlob> blobs;
+  Bytes keep_list;
+  for (const auto& [name, items] : cargo.folders) {
+    for (const Cargo::Item& item : items)
+      keep_list += blobs.emplace_back(OutgoingBlob::In(store, item.blob)).id.digest.view();
+  }
+  BlobFolder outputs = {
+      {kListFile, blobs.emplace_back(OutgoingBlob::Of(WriteJson(cargo.ToJson()))).id}};
+  if (reserved)
+    outputs[std::string(kKeepListFile)] = blobs.emplace_back(OutgoingBlob::Of(keep_list)).id;
+  Status published = Error("publish-failed", "no server took the folders",
+                           "correct what the farm's warnings say, and run this again");
+  for (const Address& address : farm.settings().caches) {
+    const Farm::Server* server = farm.Reach(address);
+    if (server == nullptr) continue;
+    const EncodedAction action = server->endpoint->Describe(ActionOf(farm, build, reserved));
+    std::vector<OutgoingBlob> all = blobs;
+    all.insert(all.end(), action.blobs.begin(), action.blobs.end());
+    Status sent = UploadMissing(*server->endpoint, std::move(all), {});
+    if (sent.ok()) sent = server->endpoint->PutResult(action.id, outputs, reserved, {});
+    if (sent.ok() || !published.ok()) published = sent;
+  }
+  return published;
+}
+
+Result<Cargo> PublishedCargo(Farm& farm, BlobStore& store, const std::string& build) {
+  for (const bool reserved : {true, false}) {
+    for (const Address& address : farm.settings().caches) {
+      const Farm::Server* server = farm.Reach(address);
+      if (server == nullptr) continue;
+      DB_ASSIGN(const std::optional<BlobFolder> outputs,
+                server->endpoint->GetResult(
+                    server->endpoint->Describe(ActionOf(farm, build, reserved)).id, {}));
+      if (!outputs || !outputs->contains(kListFile) ||
+          !farm.Fetch({outputs->at(kListFile)}, store).empty())
+        continue;
+      DB_ASSIGN(const Bytes text, store.Get(outputs->at(kListFile).digest));
+      DB_ASSIGN(const Json json, ParseJson(text));
+      return Cargo::Parse(json);
+    }
+  }
+  if (const std::vector<Diagnostic> warnings = farm.Warnings(); !warnings.empty())
+    return Error(warnings[0].code, warnings[0].cause, warnings[0].fix);
+  return Error("no-such-folder", fmt::format("no published build of '{}' carries folders", build),
+               "publish one with --carry NAME=FOLDER");
+}
+
+}  // namespace databuild::serve

@@ -1,0 +1,29 @@
+// One build as a tree of files that a game can run from. See docs/serve.md, "The protocol".
+#pragma once
+#include <map>
+
+#include "core/json.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild::serve {
+
+inline constexpr std::string_view kManifestFile = "manifest";
+inline constexpr std::string_view kPackagesFile = "packages.json";
+
+struct FrozenSource {
+  /// Puts the packages' lists in the manifest's store.
+  static Result<FrozenSource> Of(const ManifestReader& manifest);
+
+  Bytes manifest;
+  Bytes packages;
+  /// Every blob that the two lead to, with its size.
+  std::map<Digest, uint64_t> blobs;
+};
+
+/// "blobs/XX/SHA256".
+std::string BlobPath(const Digest& digest);
+/// The digest that ends a path.
+Result<Digest> DigestInPath(std::string_view path);
+Json MemberList(const std::vector<Guid>& members, bool complete);
+
+}  // namespace databuild::serve

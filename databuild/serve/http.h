@@ -1,0 +1,72 @@
+// HTTP in plain values, so that two files alone compile cpp-httplib.
+#pragma once
+#include <chrono>
+#include <map>
+#include <memory>
+
+#include "core/address.h"
+#include "core/json.h"
+#include "store/blob_store.h"
+
+namespace databuild::serve {
+
+struct HttpRequest {
+  /// Decoded: what follows a route that ends with `*`.
+  std::string rest;
+  std::map<std::string, std::string> query;
+  /// Of a POST. Always an object.
+  Json body;
+
+  /// Empty when it is absent.
+  std::string Query(const std::string& name) const;
+  /// `?wait=SECONDS`, within its limit.
+  std::chrono::milliseconds Wait() const;
+};
+
+struct HttpReply {
+  static HttpReply Of(const Json& json);
+
+  std::string type = "application/octet-stream";
+  Bytes body;
+  /// Without quotes. Empty for none.
+  std::string etag;
+  int status = 200;
+  /// Instead of `body`, for what is too large to hold.
+  ByteSource source;
+  uint64_t source_size = 0;
+};
+
+/// Runs on its connection's own thread, so it may wait. An error's code picks the status.
+using Handler = std::function<Result<HttpReply>(const HttpRequest&)>;
+
+/// Checks Host, Origin and the token before any handler runs, and answers ranges and ETags.
+class HttpServer {
+ public:
+  /// `token` may be empty only on loopback.
+  static Result<std::unique_ptr<HttpServer>> Bind(const HostPort& address, std::string token);
+  virtual ~HttpServer() = default;
+
+  /// Before Start. `route` is a path, or the start of one and then `*`.
+  virtual void Get(std::string route, Handler handler) = 0;
+  virtual void Post(std::string route, Handler handler) = 0;
+
+  virtual void Start() = 0;
+  /// Waits for the handlers that are running.
+  virtual void Stop() = 0;
+  /// With the port that was taken.
+  virtual const HostPort& address() const = 0;
+  std::string Url() const { return "http://" + address().ToString(); }
+};
+
+/// For one thread at a time. A failure to connect is the error "server-unavailable".
+class HttpClient {
+ public:
+  static Result<std::unique_ptr<HttpClient>> To(const std::string& url, const std::string& token,
+                                                std::chrono::milliseconds timeout);
+  virtual ~HttpClient() = default;
+
+  virtual Status Get(const std::string& path, const ByteSink& sink) = 0;
+  virtual Result<Json> Post(const std::string& path, const Json& body) = 0;
+};
+
+}  // namespace databuild::serve

@@ -1,0 +1,310 @@
+#include "databuild/serve/live_build.h"
+
+#include <fmt/core.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "core/wire.h"
+#include "databuild/build/asset_diagnostics.h"
+#include "databuild/build/build.h"
+#include "databuild/build/graph_update.h"
+#include "databuild/build/shared_cache.h"
+#include "databuild/project/configurations.h"
+#include "databuild/serve/live_set.h"
+#include "databuild/working_copy/changes.h"
+
+namespace databuild::serve {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A client waits for one slice at most.
+constexpr std::chrono::milliseconds kSlice(500);
+constexpr int kMostPasses = 5;
+constexpr size_t kLargestBatch = 4096;
+constexpr std::chrono::milliseconds kProgressEvery(100);
+
+// The bytes of those that are small, as two saves can have one status.
+Bytes StampOf(const std::set<std::string>& files, const std::string& schemas_folder) {
+  constexpr uint64_t kLargestRead = 256 << 10;
+  WireWriter stamp;
+  if (const auto schemas = ListTree(schemas_folder); schemas.ok()) stamp.Add(*schemas);
+  for (const std::string& path : files) {
+    const FileStatus status = StatusOf(path).value_or(FileStatus{});
+    const Result<Bytes> bytes =
+        status.size <= kLargestRead ? ReadFile(path) : Encode(status.changed, status.inode);
+    stamp.Add(path, bytes.ok() ? Hash128(*bytes) : Hash{});
+  }
+  return stamp.bytes();
+}
+
+}  // namespace
+
+LiveBuild::LiveBuild(LiveOptions options)
+    : options_(std::move(options)), live_(std::make_unique<LiveSet>()) {
+  state_.root = EncodeManifestRoot({});
+  state_.manifest = Sha256(state_.root);
+  watcher_ = std::make_unique<Watcher>([this] {
+    const std::lock_guard lock(mutex_);
+    saved_ = true;
+    work_.notify_one();
+  });
+}
+
+Result<std::unique_ptr<LiveBuild>> LiveBuild::Start(LiveOptions options) {
+  std::unique_ptr<LiveBuild> build(new LiveBuild(std::move(options)));
+  DB_TRY(build->LoadProjectIfChanged());
+  build->thread_ = std::thread([self = build.get()] {
+    tbb::task_arena(self->options_.jobs > 0 ? self->options_.jobs : tbb::task_arena::automatic)
+        .execute([&] { self->Loop(); });
+  });
+  return build;
+}
+
+LiveBuild::~LiveBuild() {
+  Stop();
+  if (thread_.joinable()) thread_.join();
+  watcher_.reset();
+}
+
+void LiveBuild::Stop() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  work_.notify_one();
+  changed_.notify_all();
+}
+
+Status LiveBuild::LoadProjectIfChanged() {
+  const std::shared_ptr<const LiveProject> old = project();
+  const Bytes before = old != nullptr ? StampOf(project_files_, old->project().schemas_folder) : "";
+  if (old != nullptr && before == project_stamp_) return {};
+  auto loaded = std::make_shared<LiveProject>();
+  DB_ASSIGN(loaded->open, OpenProject::Load(options_.folder));
+  const Project& project = loaded->project();
+  DB_ASSIGN(const auto configurations, ExpandConfigurations(project, options_.choice));
+  if (configurations.size() != 1)
+    return Error("usage",
+                 fmt::format("a server has one configuration, and the flags choose {}",
+                             configurations.size()),
+                 "give one name to each configuration flag");
+  loaded->configuration = configurations[0];
+  DB_ASSIGN(loaded->options, options_.workspace(project));
+  loaded->options.hints = [this, folder = project.assets_folder](uint64_t filter,
+                                                                 const std::string& cursor) {
+    return watcher_->Since(folder, filter, cursor);
+  };
+
+  DB_ASSIGN(const std::set<std::string> own, ProjectFilesOf(project));
+  project_files_.clear();
+  for (const std::string& path : own) {
+    if (path != kIdFile) project_files_.insert(JoinPath(project.root, path));
+  }
+  // What was seen before the load, so that a save during it loads the project again.
+  project_stamp_ = old != nullptr ? before : "";
+  std::set<std::string> watched = project_files_;
+  watched.insert({JoinPath(project.root, kIdFile), JoinPath(project.schemas_folder, "new.ddl")});
+  if (loaded->options.binding)
+    watched.insert(loaded->options.binding->Folder() + "/workspace.db-journal");
+  std::vector<std::string> other_folders = loaded->options.other_folders;
+  other_folders.push_back(CacheFolderOf(project, loaded->options));
+  watcher_->Watch(project, other_folders, watched);
+  const std::lock_guard lock(mutex_);
+  project_ = std::move(loaded);
+  return {};
+}
+
+std::shared_ptr<const LiveProject> LiveBuild::project() const {
+  const std::lock_guard lock(mutex_);
+  return project_;
+}
+
+LiveState LiveBuild::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+LiveState LiveBuild::WaitUntil(const std::function<bool(const LiveState&)>& done,
+                               std::chrono::milliseconds timeout) const {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, timeout, [&] { return stopping_ || done(state_); });
+  return state_;
+}
+
+void LiveBuild::Update(const std::function<void(LiveState&)>& change) {
+  const std::lock_guard lock(mutex_);
+  change(state_);
+  ++state_.version;
+  changed_.notify_all();
+}
+
+Status LiveBuild::Run(Task task) {
+  std::unique_lock lock(mutex_);
+  if (stopping_) return InterruptedError();
+  std::future<Status> done = pending_.emplace_back(Pending{std::move(task)}).done.get_future();
+  work_.notify_one();
+  lock.unlock();
+  return done.get();
+}
+
+void LiveBuild::BuildEverything() {
+  const std::lock_guard lock(mutex_);
+  builds_everything_ = true;
+  work_.notify_one();
+}
+
+void LiveBuild::Loop() {
+  for (bool last = false; !last;) {
+    std::unique_lock lock(mutex_);
+    work_.wait(lock,
+               [&] { return stopping_ || saved_ || builds_everything_ || !pending_.empty(); });
+    std::vector<Pending> pending = std::exchange(pending_, {});
+    last = stopping_;
+    saved_ = false;
+    lock.unlock();
+
+    Status cycled = last ? InterruptedError() : Cycle(pending);
+    for (int pass = 1;
+         pass < kMostPasses && !cycled.ok() && cycled.error().code == "source-changed"; ++pass)
+      cycled = Cycle(pending);
+    for (Pending& waiting : pending) {
+      if (!waiting.answered) waiting.done.set_value(cycled);
+    }
+    if (cycled.ok() || cycled.error().code == "interrupted") {
+      if (Interrupted()) Stop();
+      continue;
+    }
+    unbuilt_.reset();
+    Update([&](LiveState& state) {
+      builds_everything_ = false;
+      state.progress = {};
+    });
+    Show({cycled.error()});
+  }
+}
+
+Status LiveBuild::Cycle(std::vector<Pending>& pending) {
+  // Until a broken project file or schema is mended, the last good one serves.
+  const Status reloaded = LoadProjectIfChanged();
+  const std::shared_ptr<const LiveProject> loaded = project();
+  DB_ASSIGN(const auto workspace, Workspace::Open(*loaded->open, loaded->options, *this));
+  const bool project_changed = std::exchange(built_project_, loaded) != loaded;
+  std::optional<SharedCache> shared;
+  // A save is in nobody's cache, and should not wait for the farm.
+  if (options_.pull && (project_changed || !pending.empty() || unbuilt_))
+    workspace->shared = &shared.emplace(*workspace, PublishedBranch(*workspace, ""));
+  DB_ASSIGN(std::vector<Diagnostic> diagnostics, UpdateGraph(*workspace, Saving::kLater));
+  DB_TRY(live_->Refresh(*workspace, loaded->configuration, project_changed));
+  std::vector<Status> done;
+  done.reserve(pending.size());
+  for (const Pending& waiting : pending) done.push_back(waiting.task(*workspace, *live_));
+  if (const std::vector<std::string> saved_again = workspace->reader.TakeChanged();
+      !saved_again.empty()) {
+    for (const std::string& path : saved_again)
+      workspace->origin->Distrust(workspace->sources, path);
+    DB_TRY(workspace->Commit());
+    return Error("source-changed", "the file keeps changing while it is read", "save it again")
+        .In(saved_again[0]);
+  }
+
+  DB_ASSIGN(const Bytes root, live_->WriteManifest(*workspace));
+  DB_TRY(workspace->store->Flush());
+  Update([&](LiveState& state) {
+    state.root = root;
+    state.manifest = Sha256(root);
+    state.assets = live_->size();
+    state.compiled = live_->compiled();
+    if (!unbuilt_) state.progress = {};
+  });
+  for (size_t i = 0; i < pending.size(); ++i) {
+    if (!std::exchange(pending[i].answered, true)) pending[i].done.set_value(done[i]);
+  }
+  if (!reloaded.ok()) diagnostics.push_back(reloaded.error());
+  if (whole_build_generation_ != workspace->assets.next_generation())
+    whole_build_diagnostics_.clear();
+  DB_TRY(BuildSlice(*workspace));
+
+  for (const auto& more :
+       {loaded->project().problems, workspace->classifier.Problems(), workspace->farm.Warnings()})
+    diagnostics.insert(diagnostics.end(), more.begin(), more.end());
+  for (const auto& [id, found] : live_->diagnostics())
+    diagnostics.insert(diagnostics.end(), found.begin(), found.end());
+  Show(std::move(diagnostics));
+  return workspace->Commit();
+}
+
+Status LiveBuild::BuildSlice(Workspace& workspace) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!builds_everything_) return {};
+  }
+  if (!unbuilt_) {
+    unbuilt_ = live_->Unbuilt(workspace);
+    unbuilt_at_start_ = unbuilt_->size();
+  }
+  const Clock::time_point end = Clock::now() + kSlice;
+  for (size_t batch = 2; !unbuilt_->empty() && Clock::now() < end;
+       batch = std::min(batch * 2, kLargestBatch)) {
+    const size_t left = unbuilt_->size() - std::min(batch, unbuilt_->size());
+    DB_TRY(live_->Compile(workspace,
+                          {unbuilt_->begin() + static_cast<ptrdiff_t>(left), unbuilt_->end()}));
+    unbuilt_->resize(left);
+  }
+  Update([&](LiveState& state) {
+    state.progress = {"Building everything", unbuilt_at_start_ - unbuilt_->size(),
+                      unbuilt_at_start_};
+  });
+  if (!unbuilt_->empty()) return {};
+  DB_ASSIGN(BuildReport report,
+            Build(workspace, {.compile = {"all"}, .configurations = {project()->configuration}}));
+  whole_build_diagnostics_ = std::move(report.diagnostics);
+  whole_build_generation_ = workspace.assets.next_generation();
+  unbuilt_.reset();
+  Update([&](LiveState& state) {
+    builds_everything_ = false;
+    state.progress = {};
+  });
+  return {};
+}
+
+void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {
+  diagnostics.insert(diagnostics.end(), whole_build_diagnostics_.begin(),
+                     whole_build_diagnostics_.end());
+  TidyDiagnostics(diagnostics);
+  const auto old = state().diagnostics;
+  if (diagnostics == *old) return;
+  const std::set<Diagnostic> known(old->begin(), old->end());
+  std::vector<Diagnostic> fresh;
+  std::ranges::copy_if(diagnostics, std::back_inserter(fresh),
+                       [&](const Diagnostic& found) { return !known.contains(found); });
+  options_.report(fresh);
+  Update([&](LiveState& state) {
+    state.diagnostics = std::make_shared<std::vector<Diagnostic>>(std::move(diagnostics));
+  });
+}
+
+void LiveBuild::Waiting() {
+  Update([](LiveState& state) { state.progress = {"Waiting for another build"}; });
+}
+
+void LiveBuild::StartPhase(std::string_view verb, size_t steps) {
+  const std::lock_guard lock(mutex_);
+  if (builds_everything_) return;
+  state_.progress = {std::string(verb), 0, steps};
+  next_progress_ = Clock::now() + kProgressEvery;
+}
+
+void LiveBuild::Advance(std::string_view) {
+  const std::lock_guard lock(mutex_);
+  if (builds_everything_) return;
+  ++state_.progress.done;
+  if (Clock::now() < next_progress_) return;
+  next_progress_ = Clock::now() + kProgressEvery;
+  ++state_.version;
+  changed_.notify_all();
+}
+
+}  // namespace databuild::serve

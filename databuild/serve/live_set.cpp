@@ -1,0 +1,228 @@
+#include "databuild/serve/live_set.h"
+
+#include <algorithm>
+
+#include "core/platform/identity.h"
+#include "core/wire.h"
+#include "databuild/build/asset_diagnostics.h"
+#include "databuild/build/branch_database.h"
+#include "databuild/build/manifest_writer.h"
+
+namespace databuild::serve {
+
+std::vector<uint32_t> LiveSet::ChangedMembers(Workspace& workspace, bool project_changed) {
+  // Generations count from the start of one database.
+  constexpr std::string_view kMark = "served as";
+  if (GetProperty(*workspace.branch, kMark).empty())
+    SetProperty(*workspace.branch, kMark, RandomHex(8));
+  const Bytes database = workspace.branch_name + GetProperty(*workspace.branch, kMark);
+  const std::map<int64_t, GroupState> before = std::exchange(groups_, workspace.assets.groups());
+  bool all = std::exchange(database_, database) != database || project_changed ||
+             before.size() != groups_.size();
+  std::vector<uint32_t> ids;
+  for (const auto& [group, state] : groups_) {
+    const auto old = before.find(group);
+    all = all || old == before.end() || old->second.assets != state.assets;
+    if (all || old->second.generation == state.generation) continue;
+    for (const AssetKey key : workspace.assets.ChangedSince(group, old->second.generation)) {
+      const Asset* asset = workspace.assets.Find(key);
+      // A removal leaves no row to find, and an addition may have hidden it from the count.
+      all = all || asset == nullptr || asset->changes.empty();
+      if (members_.contains(IdOf(key))) ids.push_back(IdOf(key));
+    }
+  }
+  if (all) {
+    ids.clear();
+    for (const auto& [id, guid] : members_) ids.push_back(id);
+  }
+  // A part's failure is its parent's, and a suggestion for a missing name may have changed.
+  if (!ids.empty()) {
+    for (const auto& [id, found] : diagnostics_) ids.push_back(id);
+  }
+  return ids;
+}
+
+Status LiveSet::Refresh(Workspace& workspace, const Configuration& configuration,
+                        bool project_changed) {
+  plan_ = MakePlan(workspace, {configuration});
+  Status built = Build(workspace, ChangedMembers(workspace, project_changed), {});
+  if (!built.ok()) database_.clear();
+  return built;
+}
+
+Status LiveSet::Add(Workspace& workspace, std::vector<uint32_t> ids,
+                    const std::set<Digest>& needs_bytes) {
+  // One that failed is tried again, as the fault may have been the machine's.
+  if (needs_bytes.empty())
+    std::erase_if(
+        ids, [&](uint32_t id) { return members_.contains(id) && !kept_.contains(members_[id]); });
+  Status built = Build(workspace, std::move(ids), needs_bytes);
+  if (!built.ok()) database_.clear();
+  return built;
+}
+
+Status LiveSet::Compile(Workspace& workspace, const std::vector<uint32_t>& ids,
+                        const std::set<Digest>& needs_bytes) {
+  Selection selection;
+  for (const uint32_t id : ids) {
+    if (const Asset* asset = Chosen(workspace, id)) selection.AddAsset(*asset);
+  }
+  CompileOptions options{.will_link = false};
+  if (!needs_bytes.empty())
+    options.needs_bytes = [&](TypeId, const Digest& digest) {
+      return needs_bytes.contains(digest);
+    };
+  DB_ASSIGN(const CompileCounts counts, CompilePlan(workspace, plan_, selection, options));
+  compiled_ += counts.compiled;
+  return {};
+}
+
+const Asset* LiveSet::Chosen(Workspace& workspace, uint32_t id) const {
+  const Asset* best = nullptr;
+  for (const Asset* asset : workspace.assets.FamilyOf(id)) {
+    const int64_t group = asset->PackedGroup();
+    if (group == 0 || !Group::Unpack(group).Enters(plan_.configurations[0])) continue;
+    if (best == nullptr || asset->specialization().rank() >= best->specialization().rank())
+      best = asset;
+  }
+  return best;
+}
+
+Status LiveSet::Build(Workspace& workspace, std::vector<uint32_t> ids,
+                      const std::set<Digest>& needs_bytes) {
+  AssetDiagnostics stored(workspace);
+  while (!ids.empty()) {
+    for (const uint32_t id : ids) members_.try_emplace(id);
+    DB_TRY(Compile(workspace, ids, needs_bytes));
+    for (const uint32_t id : std::exchange(ids, {})) {
+      const Asset* asset = Chosen(workspace, id);
+      const Guid old = std::exchange(members_[id], asset != nullptr ? asset->guid() : Guid{});
+      if (old != members_[id] && entries_.contains(old)) orphans_.insert(old);
+      diagnostics_.erase(id);
+      kept_.erase(old);
+      if (asset == nullptr) continue;
+      std::optional<CompiledRow> row =
+          workspace.compiled.Find(plan_.slices[0].at(asset->traits->type).compiler, asset->key);
+      if (!row) return workspace.branch->status();
+      if (row->noisy) diagnostics_[id] = stored.Of(*asset, &*row);
+      const BuilderInfo& info = workspace.BuilderOf(*asset).info();
+      types_[info.type_id] = {info.type_id, info.type, info.output_suffix};
+      ManifestEntry entry = ToManifestEntry(*row, info.makes_packages);
+      orphans_.erase(entry.guid);
+      if (entry.failed) kept_.insert(entry.guid);
+      if (entry.failed && entries_.contains(entry.guid)) continue;
+      for (const ManifestReference& reference : entry.references) {
+        if (!reference.weak && members_.try_emplace(reference.target.id()).second)
+          ids.push_back(reference.target.id());
+      }
+      Put(std::move(entry));
+    }
+  }
+  return workspace.branch->status();
+}
+
+void LiveSet::Put(ManifestEntry entry) {
+  const auto [place, added] = entries_.try_emplace(entry.guid);
+  if (!added && Encode(place->second) == Encode(entry)) return;
+  Shards& shards = shards_[entry.guid.type()];
+  shards.entries += added ? 1 : 0;
+  shards.changed_ids.insert(entry.guid.id());
+  place->second = std::move(entry);
+}
+
+// One stays for as long as a last good version refers to it.
+void LiveSet::DropOrphans() {
+  if (orphans_.empty()) return;
+  bool complete = true;
+  const std::vector<Guid> needed = Closure({kept_.begin(), kept_.end()}, complete);
+  std::erase_if(orphans_, [&](Guid guid) {
+    if (std::ranges::binary_search(needed, guid)) return false;
+    entries_.erase(guid);
+    --shards_[guid.type()].entries;
+    shards_[guid.type()].changed_ids.insert(guid.id());
+    return true;
+  });
+}
+
+Status LiveSet::WriteShards(Workspace& workspace, TypeId type, Shards& shards) {
+  const int bits = ShardBits(shards.entries);
+  const uint64_t span = uint64_t{1} << (32 - bits);
+  std::set<uint32_t> due;
+  for (const uint32_t id : shards.changed_ids) due.insert(static_cast<uint32_t>(id / span * span));
+  if (bits != shards.bits) {
+    shards.written.clear();
+    for (uint64_t first = 0; first >> 32 == 0; first += span)
+      due.insert(static_cast<uint32_t>(first));
+  }
+  for (const uint32_t first : due) {
+    std::vector<ManifestEntry> entries;
+    const auto end =
+        entries_.upper_bound(Guid::Make(type, static_cast<uint32_t>(first + span - 1)));
+    for (auto entry = entries_.lower_bound(Guid::Make(type, first)); entry != end; ++entry)
+      entries.push_back(entry->second);
+    shards.written.erase(first);
+    if (entries.empty()) continue;
+    DB_ASSIGN(shards.written[first], StoreShard(*workspace.store, first, entries));
+  }
+  shards.bits = bits;
+  shards.changed_ids.clear();
+  return {};
+}
+
+Result<Bytes> LiveSet::WriteManifest(Workspace& workspace) {
+  DropOrphans();
+  // A store that has lost blobs, or is another, may lack the shards.
+  const bool other_store =
+      std::exchange(store_, workspace.store->Identity()) != workspace.store->Identity();
+  ManifestRoot root;
+  for (auto& [type, shards] : shards_) {
+    if (other_store) shards.bits = -1;
+    DB_TRY(WriteShards(workspace, type, shards));
+    if (shards.written.empty()) continue;
+    root.types.push_back(types_.at(type));
+    for (const auto& [first, shard] : shards.written) root.types.back().shards.push_back(shard);
+  }
+  return EncodeManifestRoot(root);
+}
+
+std::vector<uint32_t> LiveSet::Unbuilt(Workspace& workspace) const {
+  std::vector<uint32_t> ids;
+  for (const auto& [compiler, groups] : plan_.groups) {
+    for (const int64_t group : groups) {
+      for (const AssetKey key :
+           workspace.assets.ChangedSince(group, workspace.compiled.BuiltThrough(compiler, group)))
+        ids.push_back(IdOf(key));
+    }
+  }
+  return ids;
+}
+
+const ManifestEntry* LiveSet::Find(Guid guid) const {
+  const auto found = entries_.find(guid);
+  return found != entries_.end() ? &found->second : nullptr;
+}
+
+const ManifestEntry* LiveSet::FindBlob(const Digest& digest) const {
+  const auto found =
+      std::ranges::find(entries_, digest, [](const auto& entry) { return entry.second.digest; });
+  return found != entries_.end() ? &found->second : nullptr;
+}
+
+std::vector<Guid> LiveSet::Closure(const std::vector<Guid>& roots, bool& complete) const {
+  std::unordered_set<Guid> seen(roots.begin(), roots.end());
+  std::vector<Guid> members(seen.begin(), seen.end());
+  for (size_t next = 0; next < members.size(); ++next) {
+    const ManifestEntry* entry = Find(members[next]);
+    complete = complete && entry != nullptr;
+    if (entry == nullptr) continue;
+    for (const ManifestReference& reference : entry->references) {
+      if (!reference.weak && seen.insert(reference.target).second)
+        members.push_back(reference.target);
+    }
+  }
+  std::erase_if(members, [&](Guid guid) { return !entries_.contains(guid); });
+  std::ranges::sort(members);
+  return members;
+}
+
+}  // namespace databuild::serve

@@ -1,0 +1,55 @@
+#pragma once
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "core/platform/folder_events.h"
+#include "databuild/project/project.h"
+#include "databuild/source/change_hints.h"
+
+namespace databuild::serve {
+
+/// Knows which folders of a project's assets have changed. Any thread may call any method.
+class Watcher {
+ public:
+  /// `saved` is called, from the watcher's thread, when a build is due.
+  explicit Watcher(std::function<void()> saved);
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher();
+
+  /// Starts again, with the project's assets. `files`, which are absolute, only make a build due.
+  void Watch(const Project& project, const std::vector<std::string>& other_folders,
+             const std::set<std::string>& files);
+  /// Covers every write that has finished by now. Nullopt for a question about other assets.
+  std::optional<ChangedFolders> Since(const std::string& assets_folder, uint64_t filter,
+                                      const std::string& cursor);
+
+ private:
+  struct Watched;
+
+  void Loop(const std::stop_token& stop);
+  // These need mutex_ held.
+  void Drain();
+  void Note(const FolderEvent& event);
+  void WatchAll();
+  void WatchTree(const std::string& folder);
+
+  const std::function<void()> saved_;
+  const std::string id_;
+  FolderEvents events_;
+  std::mutex mutex_;  // Guards all below.
+  std::unique_ptr<Watched> watched_;
+  uint64_t clock_ = 0;
+  /// Anything may have changed at this time.
+  uint64_t lost_at_ = 0;
+  /// When each folder last changed.
+  std::map<std::string, uint64_t> changed_at_;
+  /// A save has finished, or a write has begun that may never be closed.
+  bool due_ = false;
+  bool writing_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace databuild::serve

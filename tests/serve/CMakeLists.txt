@@ -1,0 +1,2 @@
+databuild_test(serve databuild_formats)
+add_dependencies(serve_test databuild databuild-worker)
