@@ -6,6 +6,7 @@
 #include "databuild/build/manifest_writer.h"
 #include "databuild/build/package_checks.h"
 #include "databuild/build/reference_check.h"
+#include "manifests/manifest_history.h"
 
 namespace databuild {
 namespace {
@@ -48,7 +49,9 @@ class LinkStep {
       // Every build checks these files again, so one lost with the power costs nothing.
       DB_TRY(WriteFileIfChanged(ManifestPath(workspace_.project, configuration.name), root,
                                 Durability::kLazy));
-      report_.manifests[configuration.name] = Sha256(root);
+      const Digest& digest = report_.manifests[configuration.name] = Sha256(root);
+      DB_TRY(RecordManifest(
+          ManifestHistoryPath(workspace_.project.StateFolder(), configuration.name), digest));
     }
     return {};
   }

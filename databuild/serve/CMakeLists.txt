@@ -1,0 +1,10 @@
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+databuild_library(serve FOLDERS page PUBLIC databuild_workflow
+  PRIVATE databuild_package databuild_texture PkgConfig::httplib TBB::tbb)
+
+file(GLOB web_files CONFIGURE_DEPENDS page/web/*.html page/web/*.css page/web/*.js page/web/*.svg)
+add_custom_command(OUTPUT web_files.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${web_files}" -DOUTPUT=web_files.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake
+  DEPENDS ${web_files} page/embed.cmake VERBATIM)
+target_sources(databuild_serve PRIVATE web_files.cpp)

@@ -1,0 +1,69 @@
+import { editor } from "./editor.js";
+import { bytes, counted, number } from "./format.js";
+import { preview } from "./preview.js";
+import { get, known } from "./server.js";
+import {
+  assetLink, diagnostic, el, facts, href, later, note, pager, panel, swatched, table,
+} from "./widgets.js";
+
+/** @param {Neighbour[]} list */
+function neighbours(list) {
+  if (list.length === 0) return note("None");
+  return table(["Asset", "#How"], list.map(({ path, how, via }) => [
+    el("div", "", how.startsWith("missing") ? path : assetLink(path), via && el("div", "dim", `through ${via}`)),
+    how]));
+}
+
+/** @param {string} guid */
+async function whyIncluded(guid) {
+  if (!known.project?.whole_build) return [note("There is no whole build yet.")];
+  /** @type {Included} */
+  const found = await get("/api/included", { guid });
+  if (!found.in_manifest) return [note("It is not among the last whole build's assets.")];
+  if (found.total === 0) return [note("No package holds it, so it does not ship.")];
+  const more = found.total - found.packages.length;
+  return [...found.packages.flatMap(({ name, ships, chain }) => [
+    el("div", "bar", el("a", { href: href("packages", { package: name }) }, el("b", "", name)),
+      ships && el("span", "badge", `ships ${ships}`), chain.length === 1 && el("span", "dim", "as a root")),
+    chain.length > 1 && el("ol", "chain", ...chain.map((path) => el("li", "", path ? assetLink(path) : "…"))),
+  ]), more > 0 && note(`And ${counted(more, "more package")}`)];
+}
+
+/** @type {View<{found: Asset, fields: Fields | string | null}>} */
+export const asset = {
+  follows: ["live", "whole-build"],
+  async load({ path, skip, from }) {
+    /** @type {Asset} */
+    const found = await get("/api/asset", { path, skip });
+    const fields = found.editable
+      ? await get("/api/fields", { path: found.path, skip: from }).catch((error) => error.message) : null;
+    return { found, fields, wholeBuild: known.project?.whole_build };
+  },
+  draw({ found, fields }, query) {
+    const { compiled } = found;
+    const more = found.total_inputs - found.inputs.length;
+    return [
+      el("div", "bar", el("h1", "", found.path), el("span", "badge", swatched(found.type)),
+        el("span", found.state === "failed" ? "badge error" : "badge", found.state)),
+      el("div", "columns",
+        el("div", "stack",
+          found.diagnostics.length > 0 && panel("Diagnostics", ...found.diagnostics.map(diagnostic)),
+          fields && panel("Fields", ...typeof fields === "string" ? [note(fields)] : editor(found.path, fields, query)),
+          !fields && panel("Preview", later(preview(found), "preview")),
+          panel("Facts", facts([
+            ["GUID", el("code", "", found.guid)],
+            ["Compiled size", compiled && bytes(compiled.bytes)],
+            ["Shared cache", found.shared_cache],
+            ...Object.entries(found.settings).map(
+              ([name, value]) => /** @type {[string, Child]} */ ([name, String(value)])),
+          ]))),
+        el("div", "stack",
+          panel("Why it is included", later(whyIncluded(found.guid))),
+          panel("Why it was last rebuilt", el("pre", "", found.reasons.join("\n"))),
+          panel(`Used by · ${number(found.total_users)}`, neighbours(found.users),
+            pager("asset", query, found.total_users)),
+          panel(`Uses · ${number(found.total_inputs)}`, neighbours(found.inputs),
+            more > 0 && note(`And ${number(more)} more`)))),
+    ];
+  },
+};

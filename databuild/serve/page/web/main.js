@@ -1,0 +1,154 @@
+// Chooses the view that the address names, and keeps it and the status bar up to date.
+import { assertions } from "./assertions.js";
+import { asset } from "./asset.js";
+import { build } from "./build.js";
+import { counted, number } from "./format.js";
+import { packages } from "./packages.js";
+import { repository } from "./repository.js";
+import { search } from "./search.js";
+import { ServerError, get, known } from "./server.js";
+import { trends } from "./trends.js";
+import { buildButton, byId, empty, explain, fill, href, note } from "./widgets.js";
+
+/** @type {Map<string, View<any>>} */
+const VIEWS = new Map(Object.entries({ packages, search, asset, trends, build, assertions, repository }));
+const CLOCK_MS = 2000;
+const main = byId("view");
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+let newestLoad = 0;
+let drawn = "";
+
+function address() {
+  const [named, query] = location.hash.slice(1).split("?");
+  const name = VIEWS.has(named) ? named : "packages";
+  return { name, view: VIEWS.get(name) ?? packages, query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** @param {unknown} error */
+function failure(error) {
+  if (!(error instanceof ServerError && error.code === "no-manifest"))
+    return empty("This cannot be shown", ...explain(error));
+  return empty("There is no whole build yet",
+    note("The server builds only what is asked for. Packages and search show the last whole build."),
+    buildButton());
+}
+
+async function show() {
+  const load = ++newestLoad;
+  const { view, query } = address();
+  const loaded = await view.load(query).then((data) => ({ data }), (error) => ({ error, text: String(error) }));
+  if (load !== newestLoad) return;
+  main.ariaBusy = "false";
+  const signature = JSON.stringify(loaded);
+  const focused = document.activeElement;
+  const typing = focused instanceof HTMLInputElement && main.contains(focused) &&
+    focused.value !== focused.defaultValue;
+  if (drawn && (signature === drawn || typing)) return;
+  const scrolled = drawn ? main.scrollTop : 0;
+  drawn = signature;
+  fill(main, "data" in loaded ? view.draw(loaded.data, query) : [failure(loaded.error)]);
+  main.scrollTop = scrolled;
+  if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus();
+}
+
+function navigate() {
+  const { name, query } = address();
+  for (const tab of document.querySelectorAll("nav a"))
+    tab.ariaCurrent = tab.getAttribute("href") === `#${name}` ? "page" : null;
+  if (name !== "search" || document.activeElement !== searchBox) searchBox.value = query.q ?? "";
+  drawn = "";
+  main.ariaBusy = "true";
+  show();
+}
+
+let refreshes = Promise.resolve();
+let refreshWaits = false;
+
+// One at a time, and after a navigation's load, so that a slow view is not asked for in heaps.
+/** @param {View<unknown>["follows"][number]} event */
+function announce(event) {
+  if (refreshWaits || !address().view.follows.includes(event)) return;
+  refreshWaits = true;
+  refreshes = refreshes.then(async () => {
+    while (main.ariaBusy === "true") await sleep(50);
+    refreshWaits = false;
+    await show();
+  }).catch(reportError);
+}
+
+/** @param {number} milliseconds */
+function sleep(milliseconds) {
+  return new Promise((resolve) => { setTimeout(resolve, milliseconds); });
+}
+
+async function readProject() {
+  /** @type {ProjectFacts} */
+  const project = await get("/api/project");
+  const before = known.project;
+  known.project = project;
+  document.title = `${project.name} · DataBuild`;
+  byId("project").textContent = project.name;
+  byId("configuration").textContent = [project.branch, project.configuration].filter(Boolean).join(" · ");
+  byId("repository-tab").hidden = project.branch === null;
+  if (before && before.whole_build !== project.whole_build) announce("whole-build");
+}
+
+/** @param {BuildStatus} status */
+function showStatus({ progress, assets, diagnostics }) {
+  const steps = progress?.total ? `: ${number(progress.done)} of ${number(progress.total)}` : "";
+  byId("light").className = progress ? "busy" : "";
+  byId("activity").textContent = progress ? progress.verb + steps : `Watching · ${counted(assets, "live asset")}`;
+  Object.assign(byId("progress"), { hidden: !steps, max: progress?.total || 1, value: progress?.done ?? 0 });
+  const errors = diagnostics.filter((found) => found.severity === "error").length;
+  Object.assign(byId("errors"), { hidden: errors === 0, textContent: errors });
+}
+
+async function followStatus() {
+  /** @param {BuildStatus} [status] */
+  const content = (status) => JSON.stringify([status?.manifest, status?.diagnostics]);
+  for (let after; ;) {
+    try {
+      const before = known.status;
+      /** @type {BuildStatus} */
+      const status = await get("/status", { after, wait: 30 });
+      known.status = status;
+      after = status.version;
+      showStatus(status);
+      announce("progress");
+      if (content(before) !== content(status)) announce("live");
+      if (before?.progress && !status.progress) await readProject();
+      await sleep(50);
+    } catch {
+      after = undefined;
+      byId("light").className = "lost";
+      byId("activity").textContent = "The server does not answer";
+      await sleep(CLOCK_MS);
+    }
+  }
+}
+
+let searchTimer = 0;
+searchBox.oninput = () => {
+  clearTimeout(searchTimer);
+  searchTimer = setTimeout(() => {
+    const to = href("search", { q: searchBox.value });
+    if (address().name === "search") location.replace(to);
+    else location.assign(to);
+  }, 120);
+};
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  searchBox.select();
+});
+addEventListener("hashchange", navigate);
+addEventListener("edited", () => announce("live"));
+// The status bar tells of a server that has gone.
+const tick = () => readProject().then(() => announce("clock"), () => {});
+setInterval(() => document.hidden || tick(), CLOCK_MS);
+
+// The cookie has taken the token's place, which should not stay in the history.
+if (location.search) history.replaceState(null, "", `/${location.hash}`);
+await tick();
+navigate();
+followStatus();
