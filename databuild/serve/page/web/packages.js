@@ -20,7 +20,7 @@ function inside({ kind, key }, place) {
 function block(box, to, name, detail, title = name) {
   const link = el("a", { className: "tile", href: to, title: `${title}\n${detail}` },
     box.width > 44 && box.height > 22 && el("span", "", name),
-    box.width > 64 && box.height > 38 && el("span", "", detail));
+    box.width > 64 && box.height > 38 && el("span", "", box.width > 230 ? detail : detail.split(" · ")[0]));
   const gap = Math.min(2, box.width / 3, box.height / 3);
   Object.assign(link.style, {
     left: `${box.x}px`, top: `${box.y}px`, width: `${box.width - gap}px`, height: `${box.height - gap}px`,
