@@ -10,3 +10,5 @@ add_library(DataBuild::runtime ALIAS databuild_runtime)
 # The bundle reader is apart, so that a game without bundles needs neither zstd nor libcrypto.
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 databuild_library(bundles PRIVATE PkgConfig::zstd OpenSSL::Crypto)
+
+add_subdirectory(client)

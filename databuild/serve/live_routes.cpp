@@ -63,6 +63,7 @@ Result<HttpReply> BuildRequested(LiveBuild& build, const Json& body) {
     bool complete = true;
     for (const auto& found : roots)
       packages.Push(found.ok() ? MemberList(live.Closure(*found, complete), true)
+                                     .Add("roots", MemberList(*found, true)["members"])
                                : Failure(found.error()));
     return {};
   }));

@@ -1,0 +1,97 @@
+#include "runtime/client/client.h"
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/identity.h"
+#include "formats/catalog_file.h"
+
+namespace databuild::client {
+namespace {
+
+constexpr Milliseconds kLastFlush(1000);
+
+std::unique_ptr<Http> Connect(const std::string& url, const Options& options, Counters& counters) {
+  if (!IsUrl(url)) return nullptr;
+  return std::make_unique<Http>(url, options.token, options.timeout, counters);
+}
+
+// Folders are made absolute, as a game may change its own.
+Result<std::unique_ptr<Origin>> OpenOrigin(const Options& options, Counters& counters) {
+  if (std::unique_ptr<Http> http = Connect(options.source, options, counters)) {
+    const std::string archive = options.archive.empty() ? "" : AbsolutePath(options.archive);
+    if (!archive.empty()) DB_TRY(MakeFolders(archive));
+    return OpenSource(MakeHttpSource(std::move(http), archive, counters));
+  }
+  const std::string folder = AbsolutePath(options.source);
+  if (IsFile(JoinPath(folder, kCatalogName))) return OpenBundles(folder);
+  if (IsFile(JoinPath(folder, "manifest"))) return OpenSource(MakeFolderSource(folder));
+  return Error("no-manifest", "'" + options.source + "' holds neither a manifest nor bundles",
+               "give a server's URL, or a folder from `databuild sync` or `--bundle`");
+}
+
+}  // namespace
+
+Status Client::Open(const Options& options) {
+  if (!options.report_to.empty() && !IsUrl(options.report_to))
+    return Error("usage", "'" + options.report_to + "' is not a URL", "write http://HOST:PORT");
+  if (options.token.find_first_of("\r\n") != std::string::npos)
+    return Error("usage", "the token has a line break", "remove it");
+  const Clock::time_point start = Clock::now();
+  DB_ASSIGN(origin_, OpenOrigin(options, counters_));
+  reporter_.emplace(
+      Connect(options.report_to.empty() ? options.source : options.report_to, options, counters_),
+      options.session.empty() ? UserName() + "-" + RandomHex(4) : options.session,
+      Clock::now() - start);
+  reloader_.emplace(*origin_, mailbox_);
+  loader_.emplace(*origin_, options.threads, [this](Delivery delivery, Holding holding) {
+    Loaded(std::move(delivery), std::move(holding));
+  });
+  return {};
+}
+
+Client::~Client() {
+  for (auto& [id, cancel] : loads_) cancel.request_stop();
+  if (reporter_) static_cast<void>(reporter_->Flush(kLastFlush));
+}
+
+uint64_t Client::Start(Load load, int priority) {
+  std::unique_lock lock(mutex_);
+  const uint64_t id = load.id = ++last_id_;
+  loads_.emplace(id, load.cancel);
+  lock.unlock();
+  loader_->Start(std::make_shared<const Load>(std::move(load)), priority);
+  return id;
+}
+
+void Client::Cancel(uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  if (auto node = loads_.extract(id)) node.mapped().request_stop();
+}
+
+void Client::Loaded(Delivery delivery, Holding holding) {
+  const std::shared_ptr<const Load> load = delivery.load;
+  if (delivery.status.ok() && !load->target.package.empty())
+    reporter_->RecordLoad(load->target.package, delivery.snapshot->digest(),
+                          Clock::now() - load->start);
+  std::vector<Delivery> one;
+  one.push_back(std::move(delivery));
+  // Before it is watched, so that no reload comes first.
+  mailbox_.Post(std::move(one));
+  if (holding.snapshot) reloader_->Watch(load, std::move(holding));
+}
+
+size_t Client::Poll(Clock::time_point deadline,
+                    const std::function<void(const Delivery&)>& deliver) {
+  size_t delivered = 0;
+  do {
+    for (const Delivery& delivery : mailbox_.Take(deadline)) {
+      if (delivery.load->cancel.stop_requested()) continue;
+      if (delivery.last) Cancel(delivery.load->id);
+      deliver(delivery);
+      ++delivered;
+    }
+  } while (delivered == 0 && Clock::now() < deadline);
+  return delivered;
+}
+
+}  // namespace databuild::client
