@@ -65,6 +65,22 @@ for type in Material Model Raw Shader Sound Strings Texture; do
   grep -Eq "\"type\": ?\"$type\"" installed.list || fail "the example has no $type"
 done
 
+# A game in C loads through the runtime library, which brings none of the tool's own libraries.
+library=$(find "$work/moved here" -name libdatabuild_client.so)
+libraries=$(ldd "$library")
+! grep -Ei 'grpc|protobuf|sqlite|tbb|astc|squish|png|jpeg|meshopt|shaderc|opus|vorbis|sndfile|mpg123' \
+  <<<"$libraries" || fail "the runtime library links those"
+! nm -D --defined-only "$library" | grep -v ' databuild_' || fail "the runtime library exports those"
+"$program" -C installed sync "$work/synced"
+"$program" -C installed cat textures/heart.png >heart.ktx2
+flags=$(PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config --cflags --libs databuild-client)
+# pkg-config escapes the space in the folder's name for a shell.
+eval "cc -std=c99 -pedantic -Wall -Wextra -Werror \"\$source/tests/install/game/game.c\" $flags -o game"
+LD_LIBRARY_PATH=${library%/*} ./game synced textures/heart.png | cmp - heart.ktx2
+cmake -S "$source/tests/install/game" -B c_game -G Ninja -DCMAKE_PREFIX_PATH="$work/moved here"
+cmake --build c_game
+c_game/game synced Textures/Heart.png | cmp - heart.ktx2
+
 # The example's plug-in and a game, built outside the checkout against this copy.
 [[ $form == tgz ]] || exit 0
 cp -r "$doc/examples/armory" armory
@@ -72,6 +88,8 @@ for part in plugin game; do
   cmake -S "armory/$part" -B "armory/$part/build" -G Ninja -DCMAKE_PREFIX_PATH="$work/moved here"
   cmake --build "armory/$part/build"
 done
+cmake -S "$doc/examples/viewer" -B viewer -G Ninja -DCMAKE_PREFIX_PATH="$work/moved here"
+cmake --build viewer
 "$program" -C armory --sourcepull --compile all --strict
 "$program" -C armory cat weapons/rapier.weapon.json >rapier.sb
 said=$(armory/game/build/show_weapon rapier.sb)
