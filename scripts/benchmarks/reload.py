@@ -57,7 +57,9 @@ def time_saves(bench: Bench, project: Path, name: str) -> list[float]:
             raise BenchError("the client reloaded other bytes than a build gives")
         helped = Rows(bench, project, f"{name}, with the server").no_op
         alone = Rows(bench, project, f"{name}, --no-server", "--no-server").no_op
-        bench.measure([helped, alone])
+        # Not in turns: a build that lists everything makes the next one do so too.
+        bench.measure([helped])
+        bench.measure([alone])
     report([helped, alone], [(helped, alone)])
     print()
     return seconds
@@ -73,9 +75,9 @@ def measure(bench: Bench, folder: Path, name: str) -> list[float]:
 def run(bench: Bench, args: argparse.Namespace) -> None:
     small = Project(bench.folder / "small", args.reload_assets)
     write_ninja(small.folder, small.write())
-    execute(["ninja"], small.folder)
     no_op = ninja_cases(small.folder)[1]
     rows = {args.reload_assets: measure(bench, small.folder, "small")}
+    execute(["ninja"], small.folder)
     bench.measure([no_op])
     large = Project(bench.folder / "large", 14 * args.reload_assets)
     large.write()
