@@ -24,16 +24,20 @@ std::string BlobFiles::LargePath(const Digest& digest) const {
   return fmt::format("{}/blobs/{:.2}/{}", folder_, hex, hex);
 }
 
-Result<BlobPlace> BlobFiles::AppendToPack(int64_t newest, ByteView bytes) {
+Result<BlobPlace> BlobFiles::AppendToPack(int64_t newest, ByteView bytes, bool starts_next) {
   // A lost pack's number is not used again, since rows may still point into it.
   const std::optional<FileStatus> current = StatusOf(PackPath(newest));
-  const int64_t pack = current && current->size < kFullPack ? newest : newest + 1;
+  const int64_t pack = current && current->size < kFullPack && !starts_next ? newest : newest + 1;
   DB_TRY(MakeFolders(folder_ + "/packs"));
   DB_ASSIGN(File file, File::OpenToWrite(PackPath(pack)));
   DB_ASSIGN(const uint64_t end, file.Size());
   DB_TRY(file.WriteAt(end, bytes));
   DB_TRY(file.Sync());
-  if (end == 0) DB_TRY(SyncPath(folder_ + "/packs"));
+  // Even if the file was there: a killed process may have left it, with its name unsynced.
+  if (pack != newest) {
+    DB_TRY(SyncPath(folder_ + "/packs"));
+    DB_TRY(SyncPath(folder_));
+  }
   return BlobPlace{pack, end, bytes.size()};
 }
 
@@ -53,7 +57,7 @@ Status BlobFiles::SyncLarge(const std::vector<Digest>& digests) {
   for (const Digest& digest : digests) {
     const std::string path = LargePath(digest);
     DB_TRY(SyncPath(path));
-    folders.insert({std::string(FolderOf(path)), folder_ + "/blobs"});
+    folders.insert({std::string(FolderOf(path)), folder_ + "/blobs", folder_});
   }
   for (const std::string& folder : folders) DB_TRY(SyncPath(folder));
   return {};

@@ -24,7 +24,7 @@ class BlobFiles {
 
   /// Appends to pack `newest`, or to the next when it is full, and waits for the disk. The caller
   /// keeps other writers out.
-  Result<BlobPlace> AppendToPack(int64_t newest, ByteView bytes);
+  Result<BlobPlace> AppendToPack(int64_t newest, ByteView bytes, bool starts_next = false);
   /// Not durable until SyncLarge.
   Result<BlobPlace> WriteLarge(const Digest& digest, const ByteSource& source);
   Status SyncLarge(const std::vector<Digest>& digests);
@@ -36,13 +36,16 @@ class BlobFiles {
   /// False when the bytes are absent or are not the digest's; a large blob has then been streamed.
   Result<bool> Read(const Digest& digest, const BlobPlace& place, const ByteSink& sink);
 
+  const std::string& folder() const { return folder_; }
+  std::string PackPath(int64_t pack) const;
+
  private:
   struct Pack {
     File file;
     uint64_t size;
   };
   std::shared_ptr<const Pack> PackHolding(const BlobPlace& place);
-  std::string PackPath(int64_t pack) const;
+
   std::string LargePath(const Digest& digest) const;
 
   std::string folder_;

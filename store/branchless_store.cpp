@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "core/platform/system.h"
+#include "store/store_log.h"
+
 namespace databuild {
 namespace {
 
@@ -12,21 +15,6 @@ constexpr size_t kMaxBatchBytes = size_t{96} << 20;
 constexpr size_t kEntryBytes = 112;
 constexpr size_t kFilterBits = size_t{1} << 26;
 constexpr std::chrono::milliseconds kFlushInterval(500);
-
-constexpr DatabaseSchema kSchema = {
-    .version = 1,
-    .pragmas =
-        "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-        "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=16777216;",
-    .tables = R"sql(
-      CREATE TABLE store(identity BLOB NOT NULL, newest_pack INTEGER NOT NULL);
-      INSERT INTO store VALUES(randomblob(16), 0);
-      CREATE TABLE blobs(digest BLOB PRIMARY KEY, pack INTEGER, start INTEGER, size INTEGER)
-        WITHOUT ROWID;
-      CREATE TABLE scans(key BLOB PRIMARY KEY, scan BLOB) WITHOUT ROWID;
-      CREATE TABLE compiled_assets(key BLOB PRIMARY KEY, result BLOB) WITHOUT ROWID;
-      CREATE TABLE compiled_references(key BLOB PRIMARY KEY, entries BLOB) WITHOUT ROWID;
-    )sql"};
 
 // In key order, so that a sorted batch sweeps the filter.
 size_t FilterBitOf(ByteView key) {
@@ -58,7 +46,7 @@ void BranchlessStore::Grow(size_t bytes) {
 }
 
 Result<std::unique_ptr<BranchlessStore>> BranchlessStore::Open(const std::string& folder) {
-  DB_ASSIGN(auto database, Database::Open(folder + "/branchless.db", kSchema));
+  DB_ASSIGN(auto database, OpenStoreDatabase(folder));
   return std::unique_ptr<BranchlessStore>(new BranchlessStore(folder, std::move(database)));
 }
 
@@ -68,6 +56,13 @@ Bytes BranchlessStore::Identity() {
     database_->Run("UPDATE store SET identity = randomblob(16)");
   }
   return database_->QueryBlob("SELECT identity FROM store").value_or("");
+}
+
+Status BranchlessStore::ChangeIdentity() {
+  const std::lock_guard lock(mutex_);
+  DB_TRY(FlushLocked());
+  database_->Run("UPDATE store SET identity = randomblob(16)");
+  return database_->status();
 }
 
 std::optional<BlobPlace> BranchlessStore::Locate(const Digest& digest) {
@@ -112,6 +107,13 @@ Status BranchlessStore::Stream(const Digest& digest, const ByteSink& sink) {
     if (intact) return {};
     lock.lock();
     DB_TRY(FlushLocked());
+    // A cleaning may have moved it since this reader's view began.
+    if (const std::optional<BlobPlace> now = Locate(digest); !now || now->pack != place->pack) {
+      DB_TRY(database_->status());
+      lock.unlock();
+      return Stream(digest, sink);
+    }
+    DB_TRY(database_->Commit());
     database_->BeginWrite();
     database_->Run("DELETE FROM blobs WHERE digest = ?", digest);
     database_->Run("UPDATE store SET identity = randomblob(16)");
@@ -180,9 +182,9 @@ void BranchlessStore::AddScan(const Hash& key, Bytes scan) {
   Grow((batch_.scans[key] = std::move(scan)).capacity());
 }
 
-Status BranchlessStore::WriteBlobs() {
+Status BranchlessStore::WriteBlobs(std::vector<LoggedBlob>& written) {
   const auto record = [&](const Digest& digest, int64_t pack, uint64_t offset, uint64_t size) {
-    database_->Run("REPLACE INTO blobs VALUES(?, ?, ?, ?)", digest, pack, offset, size);
+    written.push_back({digest, pack, offset, size});
     NoteStored(digest.view());
   };
   std::vector<Digest> large;
@@ -213,7 +215,8 @@ Status BranchlessStore::FlushLocked() {
   const Clock::time_point start = Clock::now();
   // The write lock also keeps other processes away from the pack.
   database_->BeginWrite();
-  failure_ = WriteBlobs();
+  LoggedBatch rows{WallClock() / 1'000'000'000};
+  failure_ = WriteBlobs(rows.blobs);
   DB_TRY(failure_);
   batch_.scans.InOrder([&](const Hash& key, const Bytes& scan) {
     database_->Run("REPLACE INTO scans VALUES(?, ?)", key, scan);
@@ -221,10 +224,12 @@ Status BranchlessStore::FlushLocked() {
   });
   batch_.results.InOrder([&](const Hash& key, const StoredResult& stored) {
     NoteStored(key.view());
-    database_->Run("REPLACE INTO compiled_assets VALUES(?, ?)", key, stored.result);
-    if (stored.references.empty()) return;
-    database_->Run("REPLACE INTO compiled_references VALUES(?, ?)", key, stored.references);
+    rows.results.push_back({key, stored.result, stored.references});
   });
+  InsertRows(*database_, rows);
+  DB_TRY(database_->status());
+  failure_ = AppendToLog(files_.folder(), rows);
+  DB_TRY(failure_);
   DB_TRY(database_->Commit());
   batch_ = {};
   next_flush_ =

@@ -12,6 +12,8 @@
 
 namespace databuild {
 
+struct LoggedBlob;
+
 /// A compiled asset's row, and its row in the reference table. Their encoding is the engine's.
 struct StoredResult {
   Bytes result;
@@ -28,6 +30,7 @@ class BranchlessStore final : public BlobStore {
   /// Differs between stores, and changes when a blob is found lost. Whoever remembers digests
   /// must look again when it does.
   Bytes Identity();
+  Status ChangeIdentity();
 
   bool Has(const Digest& digest) override;
   Status Stream(const Digest& digest, const ByteSink& sink) override;
@@ -66,7 +69,7 @@ class BranchlessStore final : public BlobStore {
   std::optional<BlobPlace> Locate(const Digest& digest);
   bool Holds(const Digest& digest);
   Status FlushLocked();
-  Status WriteBlobs();
+  Status WriteBlobs(std::vector<LoggedBlob>& written);
   void Grow(size_t bytes);
   /// False when the database is known to lack the key.
   bool MayHaveStored(ByteView key) const;

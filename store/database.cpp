@@ -7,15 +7,21 @@
 #include <utility>
 
 #include "core/path.h"
+#include "core/platform/file.h"
 #include "core/platform/folder.h"
+#include "core/platform/folder_sync.h"
 
 namespace databuild {
 namespace {
 
 constexpr int kBusyMilliseconds = 600'000;
 
+// Beside a database that was found damaged while in use.
+constexpr const char* kCondemned = "-damaged";
+
 Status RemoveDatabase(const std::string& path) {
-  for (const char* suffix : {"", "-journal", "-wal", "-shm"}) DB_TRY(RemovePath(path + suffix));
+  for (const char* suffix : {"", "-journal", "-wal", "-shm", kCondemned})
+    DB_TRY(RemovePath(path + suffix));
   return {};
 }
 
@@ -59,7 +65,7 @@ Result<std::unique_ptr<Database>> Database::Open(const std::string& path,
   DB_TRY(MakeFolders(std::string(FolderOf(path))));
   std::unique_ptr<Database> database(new Database(path));
   database->Initialize(schema);
-  if (const bool damaged = database->damaged_;
+  if (const bool damaged = database->damaged_ || IsFile(path + kCondemned);
       !schema.precious && (damaged || database->outdated_)) {
     database.reset(new Database(path));
     database->replaces_damaged_ = damaged;
@@ -88,6 +94,7 @@ void Database::Initialize(const DatabaseSchema& schema) {
 
   const auto version = [&] { return QueryInt("PRAGMA user_version"); };
   if (version() == 0) {
+    if (status_.ok()) status_ = SyncFolderAndAbove(std::string(FolderOf(path_)));
     BeginWrite();
     if (version() == 0 && status_.ok()) {
       Check(execute(
@@ -97,10 +104,11 @@ void Database::Initialize(const DatabaseSchema& schema) {
   }
   if (const int64_t found = version(); status_.ok() && found != schema.version) {
     outdated_ = found < schema.version;
-    status_ = Error("newer-format",
-                    fmt::format("{} has format version {}, and this is version {}", path_, found,
-                                schema.version),
-                    precious_ ? "upgrade DataBuild" : "upgrade DataBuild, or delete that file");
+    status_ = Error(
+        "newer-format",
+        fmt::format("{} needs a DataBuild that reads its format version {}, and this one reads {}",
+                    path_, found, schema.version),
+        precious_ ? "upgrade DataBuild" : "upgrade DataBuild, or delete that file");
   }
 }
 
@@ -133,9 +141,10 @@ bool Database::Check(int code) {
 void Database::ReportDamage() {
   if (!status_.ok()) return;
   damaged_ = true;
+  if (!precious_) static_cast<void>(WriteFile(path_ + kCondemned, "", Durability::kLazy));
   status_ = Error(
       "database", fmt::format("{} is damaged", path_),
-      precious_ ? "restore it from a backup" : "delete that file; the next build makes it again");
+      precious_ ? "restore it from a backup" : "run the command again, which makes a new one");
 }
 
 Rows Database::QueryWith(const char* sql, std::span<const SqlValue> values) {

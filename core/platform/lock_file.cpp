@@ -1,5 +1,8 @@
 #include "core/platform/lock_file.h"
 
+#include <sys/file.h>
+
+#include <cerrno>
 #include <thread>
 
 #include "core/path.h"
@@ -8,16 +11,28 @@
 
 namespace databuild {
 
-Result<File> WaitForLock(const std::string& path, const std::function<void()>& waiting) {
+namespace {
+
+Result<File> Wait(const std::string& path, int kind, const std::function<void()>& waiting) {
   DB_TRY(MakeFolders(std::string(FolderOf(path))));
   DB_ASSIGN(File lock, File::OpenToWrite(path));
   for (bool first = true;; first = false) {
-    DB_ASSIGN(const bool taken, lock.TryLock());
-    if (taken) return lock;
+    if (flock(lock.descriptor(), kind | LOCK_NB) == 0) return lock;
+    if (errno != EWOULDBLOCK) return IoError("lock", path);
     if (first && waiting) waiting();
     if (Interrupted()) return InterruptedError();
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
+}
+
+}  // namespace
+
+Result<File> WaitForLock(const std::string& path, const std::function<void()>& waiting) {
+  return Wait(path, LOCK_EX, waiting);
+}
+
+Result<File> WaitForSharedLock(const std::string& path, const std::function<void()>& waiting) {
+  return Wait(path, LOCK_SH, waiting);
 }
 
 }  // namespace databuild

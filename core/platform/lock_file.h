@@ -10,4 +10,7 @@ namespace databuild {
 /// empty, once if it must wait.
 Result<File> WaitForLock(const std::string& path, const std::function<void()>& waiting);
 
+/// The same, for a lock that others may hold too.
+Result<File> WaitForSharedLock(const std::string& path, const std::function<void()>& waiting);
+
 }  // namespace databuild

@@ -40,12 +40,17 @@ std::vector<char*> Pointers(const std::vector<std::string>& words) {
 
 Result<pid_t> Spawn(const std::vector<std::string>& arguments, const std::string& folder,
                     int output) {
-  const std::vector<std::string> environment = {"PATH=" + Variable("PATH", "/usr/bin:/bin"),
-                                                "LC_ALL=C.UTF-8",
-                                                "TZ=UTC",
-                                                "SOURCE_DATE_EPOCH=0",
-                                                "HOME=" + folder,
-                                                "TMPDIR=" + folder};
+  std::vector<std::string> environment = {"PATH=" + Variable("PATH", "/usr/bin:/bin"),
+                                          "LC_ALL=C.UTF-8",
+                                          "TZ=UTC",
+                                          "SOURCE_DATE_EPOCH=0",
+                                          "HOME=" + folder,
+                                          "TMPDIR=" + folder};
+  // So that `databuild compare` fills a wrapped tool's memory too.
+  for (const std::string name : {"MALLOC_PERTURB_", "GLIBC_TUNABLES"}) {
+    if (const std::string value = Variable(name.c_str(), ""); !value.empty())
+      environment.push_back(fmt::format("{}={}", name, value));
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -74,21 +75,66 @@ Status SeedFromNewest(const std::string& folder, const std::string& path) {
 
 Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_folder,
                                                      const std::string& branch,
-                                                     ByteView store_identity) {
+                                                     ByteView store_identity,
+                                                     std::vector<Diagnostic>* warnings) {
   const std::string folder = JoinPath(state_folder, "branches");
-  const std::string path = JoinPath(folder, FileNameFor(branch));
+  const std::string path = BranchDatabasePath(state_folder, branch);
   // Without a seed the build is slower, and no less right.
   if (!IsFile(path)) static_cast<void>(SeedFromNewest(folder, path));
   DB_ASSIGN(std::unique_ptr<Database> database, Database::Open(path, kSchema));
   const Bytes known = GetProperty(*database, "store");
+  const bool damaged = database->replaces_damaged() || !database->status().ok();
+  const bool lost = known.empty() && IsFolder(state_folder + "/manifests");
+  if (warnings != nullptr && (damaged || lost || (!known.empty() && known != store_identity))) {
+    warnings->push_back(
+        Warning("rescan",
+                fmt::format("{}, so every source is looked at again",
+                            damaged ? "the branch's database was damaged"
+                            : lost  ? "the branch's database was gone or outdated"
+                                    : "the cache has been replaced, repaired or cleaned"),
+                "none: results that the cache still has are not compiled again"));
+  }
   if (!database->status().ok() || (!known.empty() && known != store_identity)) {
     database.reset();
-    DB_TRY(RemovePath(path));
+    for (const char* suffix : {"", "-journal", "-damaged"}) DB_TRY(RemovePath(path + suffix));
     DB_ASSIGN(database, Database::Open(path, kSchema));
   }
   database->Begin();
   SetProperty(*database, "store", store_identity);
   return database;
+}
+
+std::string BranchDatabasePath(const std::string& state_folder, const std::string& branch) {
+  return JoinPath(state_folder, "branches/" + FileNameFor(branch));
+}
+
+Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path) {
+  return Database::Open(path, kSchema);
+}
+
+bool IsOfStore(Database& database, ByteView store_identity) {
+  return GetProperty(database, "store") == store_identity;
+}
+
+Status VouchForStore(const std::string& path, ByteView old_identity, ByteView identity) {
+  const std::optional<FileStatus> before = StatusOf(path);
+  DB_ASSIGN(auto database, OpenBranchFile(path));
+  if (!before || !IsOfStore(*database, old_identity)) return {};
+  database->Begin();
+  SetProperty(*database, "store", identity);
+  // These name manifests, which may have gone.
+  database->Run("DELETE FROM manifest_shards");
+  database->Run("DELETE FROM properties WHERE CAST(name AS TEXT) LIKE 'references of %'");
+  DB_TRY(database->Commit());
+  database.reset();
+  // Its age says when the branch was last built.
+  std::error_code ignored;
+  std::filesystem::last_write_time(
+      path,
+      std::chrono::file_clock::from_sys(std::chrono::sys_time<std::chrono::nanoseconds>(
+          std::chrono::nanoseconds(before->modified))),
+      ignored);
+  return {};
 }
 
 Bytes GetProperty(Database& database, std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/wire.h"
 #include "store/database.h"
@@ -12,7 +13,15 @@ namespace databuild {
 /// starts again, as the blobs that it names may be gone.
 Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_folder,
                                                      const std::string& branch,
-                                                     ByteView store_identity);
+                                                     ByteView store_identity,
+                                                     std::vector<Diagnostic>* warnings = nullptr);
+
+std::string BranchDatabasePath(const std::string& state_folder, const std::string& branch);
+/// As it is, whatever store it was built against.
+Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path);
+bool IsOfStore(Database& database, ByteView store_identity);
+/// For a store that has changed its identity, and still has every result that the branch names.
+Status VouchForStore(const std::string& path, ByteView old_identity, ByteView identity);
 
 Bytes GetProperty(Database& database, std::string_view name);
 /// Writes nothing when the value is the same.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "databuild/build/asset_diagnostics.h"
+#include "databuild/build/audit.h"
 #include "databuild/build/compile_step.h"
 #include "databuild/build/graph_update.h"
 #include "databuild/build/link_step.h"
@@ -59,6 +60,12 @@ class BuildRun {
     Append(CheckPackagePatterns(workspace_));
     soundness_.project = !HasErrors(report_.diagnostics);
     Count();
+    if (!request_.compile.empty() && request_.audit_percent > 0) {
+      DB_ASSIGN(AuditCounts audit, AuditResults(workspace_, plan_, selection_, compiled_keys_,
+                                                request_.audit_percent));
+      report_.audited = audit.audited;
+      if (Append(std::move(audit.diagnostics))) soundness_.project = false;
+    }
     if (!request_.compile.empty()) {
       workspace_.timeline.Begin("link");
       Replay();
@@ -70,9 +77,12 @@ class BuildRun {
     }
     if (shared_ && request_.compile.empty()) shared_->Wait();
     if (request_.farm.publish) DB_TRY(Publish(branch));
-    // Not through Append: the farm's troubles are no fault of the content, even under --strict.
+    // Not through Append: the farm's and the cache's troubles are no fault of the content, even
+    // under --strict.
     for (const Diagnostic& warning : workspace_.farm.Warnings())
       report_.diagnostics.push_back(warning);
+    for (Diagnostic& warning : std::exchange(workspace_.warnings, {}))
+      report_.diagnostics.push_back(std::move(warning));
     report_.downloaded = workspace_.origin->Downloaded();
     report_.traffic = workspace_.farm.traffic();
     TidyDiagnostics(report_.diagnostics);
@@ -123,7 +133,8 @@ class BuildRun {
                                           : Selection::Parse(workspace_, request_.compile));
     DB_ASSIGN(counts_, CompilePlan(workspace_, plan_, selection_,
                                    {request_.incremental, request_.farm.distribute, BytesNeeded(),
-                                    request_.farm.publish, request_.links}));
+                                    request_.farm.publish, request_.links,
+                                    request_.audit_percent > 0 ? &compiled_keys_ : nullptr}));
     report_.compiled += counts_.compiled;
     report_.distributed += counts_.distributed;
     report_.pulled += counts_.pulled;
@@ -173,6 +184,7 @@ class BuildRun {
   Plan plan_;
   Selection selection_;
   CompileCounts counts_;
+  std::unordered_set<Hash> compiled_keys_;
   Soundness soundness_;
   BuildReport report_;
   std::optional<SharedCache> shared_;

@@ -39,6 +39,8 @@ struct BuildRequest {
   FarmRequest farm;
   /// The blobs that the caller will read, besides those that the build itself does. May be empty.
   BlobFilter needs_bytes;
+  /// How many of the reused results, in a hundred, are compiled again and compared.
+  double audit_percent = 0;
 };
 
 struct BuildReport {
@@ -53,6 +55,7 @@ struct BuildReport {
   size_t distributed = 0;
   size_t pulled = 0;
   size_t fetched = 0;
+  size_t audited = 0;
   /// Source files, from an asset repository.
   size_t downloaded = 0;
   PublishOutcome published;

@@ -226,7 +226,10 @@ class CompileStep {
     }
     counts_.compiled += misses.size();
     RunJobs(workspace_, misses, options_.distribute, verb);
-    for (const Task& task : misses) counts_.distributed += task.row->by_worker ? 1 : 0;
+    for (const Task& task : misses) {
+      counts_.distributed += task.row->by_worker ? 1 : 0;
+      if (options_.compiled_keys != nullptr) options_.compiled_keys->insert(task.key);
+    }
     for (const auto& [from, to] : copies) {
       to->result = from->result;
       to->ran_builder = true;

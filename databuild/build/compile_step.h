@@ -22,6 +22,8 @@ struct CompileOptions {
   bool will_publish = false;
   /// A manifest will be made, so no out-of-date row may be left, selected or not.
   bool will_link = true;
+  /// Receives the keys of the results that are compiled. May be null.
+  std::unordered_set<Hash>* compiled_keys = nullptr;
 };
 
 struct CompileCounts {

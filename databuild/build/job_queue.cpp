@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <random>
 
 #include "databuild/build/job_inputs.h"
 
@@ -58,6 +59,8 @@ JobQueue::JobQueue(Workspace& workspace, const std::vector<Task>& tasks)
     return std::pair(b.cost.microseconds / 1000, a.task) <
            std::pair(a.cost.microseconds / 1000, b.task);
   });
+  if (workspace.options.shuffle != 0)
+    std::shuffle(entries_.begin(), entries_.end(), std::mt19937_64(workspace.options.shuffle));
   for (const Entry& entry : entries_) total_cost_ += entry.cost.microseconds;
 }
 

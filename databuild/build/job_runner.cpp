@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <cstdlib>
+
 #include "core/platform/system.h"
 #include "core/wire.h"
 
@@ -34,8 +37,17 @@ Diagnostic Crashed(std::string_view how) {
                "save the file again; if it is sound, report it with the file");
 }
 
+// Under `databuild compare`, the stack that a builder is about to use gets the heap's fill.
+[[gnu::noinline]] void FillStack(char fill) {
+  std::array<char, size_t{128} << 10> area;
+  area.fill(fill);
+  asm volatile("" : : "r"(area.data()) : "memory");
+}
+
 template <typename Step>
 Result<typename Step::Output> Call(const Builder& builder, const typename Step::Input& input) {
+  static const std::string kFill = EnvironmentVariable("MALLOC_PERTURB_");
+  if (!kFill.empty()) FillStack(static_cast<char>(std::strtol(kFill.c_str(), nullptr, 10)));
   try {
     return (builder.*Step::kMethod)(input);
   } catch (const std::exception& error) {

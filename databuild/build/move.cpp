@@ -9,6 +9,7 @@
 #include "core/platform/folder.h"
 #include "core/text.h"
 #include "databuild/build/graph_update.h"
+#include "databuild/build/move_journal.h"
 #include "databuild/build/plan.h"
 #include "databuild/build/resolver.h"
 #include "databuild/build/source_matcher.h"
@@ -258,26 +259,10 @@ Result<MovePlan> PlanMove(Workspace& workspace, const std::string& from, const s
 Result<MoveReport> MoveAssets(Workspace& workspace, const std::string& from,
                               const std::string& to) {
   DB_ASSIGN(MovePlan plan, PlanMove(workspace, from, to));
-  std::vector<std::function<Status()>> undo;
-  const auto on_disk = [&](const std::string& path) {
-    return JoinPath(workspace.project.assets_folder, path);
-  };
-  const auto apply = [&]() -> Status {
-    for (const auto& [path, rewrite] : plan.rewrites) {
-      const std::string real = RealPath(on_disk(path)).value_or(on_disk(path));
-      DB_TRY(WriteFile(real, rewrite.after));
-      undo.emplace_back([real, &before = rewrite.before] { return WriteFile(real, before); });
-    }
-    for (const auto& [old_name, new_name] : plan.renames) {
-      DB_TRY(MovePath(on_disk(old_name), on_disk(new_name)));
-      undo.emplace_back([a = on_disk(new_name), b = on_disk(old_name)] { return MovePath(a, b); });
-    }
-    return workspace.ids.Save();
-  };
-  const Status applied = apply();
-  if (applied.ok()) return std::move(plan.report);
-  for (auto step = undo.rbegin(); step != undo.rend(); ++step) static_cast<void>((*step)());
-  return applied.error();
+  const bool keeps_ids = !workspace.ids.unsaved_name().empty();
+  DB_TRY(MakeMove(workspace.project, plan,
+                  keeps_ids ? std::optional(workspace.ids.Text()) : std::nullopt));
+  return std::move(plan.report);
 }
 
 }  // namespace databuild

@@ -7,6 +7,7 @@
 #include "core/platform/lock_file.h"
 #include "core/platform/system.h"
 #include "databuild/build/branch_database.h"
+#include "databuild/build/move_journal.h"
 #include "databuild/source/folder_pull.h"
 #include "databuild/source/git_branch.h"
 #include "databuild/working_copy/repository_origin.h"
@@ -35,12 +36,20 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
   DB_TRY(WriteFileIfChanged(project.StateFolder() + "/.gitignore", "*\n", Durability::kLazy));
   DB_TRY(RememberCache(project, options.cache_folder));
   options.other_folders.push_back(LastCacheFolder(project));
+  DB_ASSIGN(File cache_lock,
+            WaitForSharedLock(LastCacheFolder(project) + "/lock", [&] { observer.Waiting(); }));
+  std::vector<Diagnostic> warnings;
+  DB_ASSIGN(const bool finished, FinishInterruptedMove(project));
+  if (finished)
+    warnings.push_back(
+        Warning("move-finished", "an interrupted `databuild mv` has now been finished", "none"));
   DB_ASSIGN(IdFile ids, IdFile::Load(project.root));
   DB_ASSIGN(auto store, BranchlessStore::Open(LastCacheFolder(project)));
   const Bytes identity = store->Identity();
   DB_TRY(store->Flush());
-  std::string branch_name = options.binding ? options.binding->branch : CurrentBranch(project.root);
-  DB_ASSIGN(auto branch, OpenBranchDatabase(project.StateFolder(), branch_name, identity));
+  std::string branch_name = BranchNameOf(project);
+  DB_ASSIGN(auto branch,
+            OpenBranchDatabase(project.StateFolder(), branch_name, identity, &warnings));
   std::unique_ptr<SourceOrigin> origin = std::make_unique<FolderOrigin>(project, options.hints);
   if (options.binding)
     origin = std::make_unique<RepositoryOrigin>(project, *options.binding, options.hints);
@@ -51,6 +60,8 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
                                                   .options = std::move(options),
                                                   .observer = observer,
                                                   .lock = std::move(lock),
+                                                  .cache_lock = std::move(cache_lock),
+                                                  .warnings = std::move(warnings),
                                                   .ids = std::move(ids),
                                                   .store = std::move(store),
                                                   .branch = std::move(branch),
@@ -70,6 +81,11 @@ Status Workspace::Commit() {
 void Workspace::WhileStoreFlushes(const std::function<void()>& write_branch) const {
   // The store keeps a failure, and the next commit reports it.
   tbb::parallel_invoke(write_branch, [&] { static_cast<void>(store->Flush()); });
+}
+
+std::string BranchNameOf(const Project& project) {
+  const Result<Binding> binding = Binding::Find(project.root);
+  return binding.ok() ? binding->branch : CurrentBranch(project.root);
 }
 
 std::string CacheFolderOf(const Project& project, const WorkspaceOptions& options) {

@@ -32,6 +32,8 @@ struct WorkspaceOptions {
   std::optional<Binding> binding;
   /// May be empty.
   ChangeHints hints;
+  /// Not 0 to run jobs in an order that this seeds.
+  uint64_t shuffle = 0;
 };
 
 /// What Builder::Flatten has made in this build, by type and tree hash.
@@ -64,6 +66,10 @@ struct Workspace {
   const WorkspaceOptions options;
   BuildObserver& observer;
   File lock;
+  /// Shared with other builds, and keeps a cleaning out.
+  File cache_lock;
+  /// Of what was found on opening.
+  std::vector<Diagnostic> warnings;
   IdFile ids;
   std::unique_ptr<BranchlessStore> store;
   std::unique_ptr<Database> branch;
@@ -83,6 +89,8 @@ struct Workspace {
   SharedCache* shared = nullptr;
 };
 
+/// That of the repository, or of git.
+std::string BranchNameOf(const Project& project);
 std::string CacheFolderOf(const Project& project, const WorkspaceOptions& options);
 /// The cache that the project's last build used, where its manifests' blobs are.
 std::string LastCacheFolder(const Project& project);

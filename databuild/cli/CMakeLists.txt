@@ -3,7 +3,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(databuild ${sources})
 add_executable(DataBuild::databuild ALIAS databuild)
 # A cold build is a seventh faster than with the C library's allocator.
-find_library(MIMALLOC mimalloc REQUIRED)
-target_link_libraries(databuild PRIVATE ${MIMALLOC} databuild_serve CLI11::CLI11 TBB::tbb)
+# A sanitizer brings its own.
+if(NOT DATABUILD_SANITIZE)
+  find_library(MIMALLOC mimalloc REQUIRED)
+endif()
+target_link_libraries(databuild PRIVATE ${MIMALLOC} databuild_serve databuild_upkeep CLI11::CLI11 TBB::tbb)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS DATABUILD_VERSION="${PROJECT_VERSION}")
 add_dependencies(databuild databuild_grpc databuild_repo)

@@ -27,7 +27,8 @@ Json ToJson(const BuildReport& report, double seconds) {
   json.Add("distributed", report.distributed)
       .Add("pulled", report.pulled)
       .Add("fetched", report.fetched)
-      .Add("sources_downloaded", report.downloaded);
+      .Add("sources_downloaded", report.downloaded)
+      .Add("audited", report.audited);
   json.Add("published", report.published.servers.empty() ? 0 : report.published.results);
   json.Add("remote", Json::Object()
                          .Add("round_trips", report.traffic.round_trips)
@@ -62,6 +63,7 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
     text += fmt::format("Farm: {} compiled there, {} pulled, {} downloaded\n", report.distributed,
                         report.pulled, report.fetched);
   }
+  if (report.audited > 0) text += fmt::format("Audited {}\n", Counted(report.audited, "result"));
   if (report.downloaded > 0)
     text += fmt::format("Downloaded {}\n", Counted(report.downloaded, "source file"));
   for (const std::string& server : report.published.servers) {
@@ -104,9 +106,7 @@ Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
       pulled.error().fix)};
 }
 
-}  // namespace
-
-Result<int> RunBuild(const Options& options) {
+Result<int> BuildOnce(const Options& options) {
   if (!options.carry.empty() && !options.publish)
     return Error("usage", "--carry goes with --publish, or with `playtest host`", "add --publish");
   const auto start = std::chrono::steady_clock::now();
@@ -130,8 +130,9 @@ Result<int> RunBuild(const Options& options) {
              .ship = ship,
              .farm = {options.distribute, options.compiled_pull || options.fetch, options.publish,
                       options.remote_branch, options.reservation},
-             .needs_bytes = options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; })
-                                          : nullptr}));
+             .needs_bytes =
+                 options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; }) : nullptr,
+             .audit_percent = options.audit_percent}));
   report.diagnostics.insert(report.diagnostics.begin(), pull_warnings.begin(), pull_warnings.end());
   if (!cargo.folders.empty() && !report.published.servers.empty()) {
     DB_TRY(PublishCargo(workspace->farm, cargo, *workspace->store,
@@ -149,11 +150,24 @@ Result<int> RunBuild(const Options& options) {
              ? PrintJson(AddTimes(ToJson(report, seconds), workspace->timeline))
              : WriteOutput(Summary(report, !options.compile.empty(), seconds) +
                            (report.compiled > 0 ? DescribeTimes(workspace->timeline) : "")));
+  if (report.compiled + report.fetched > 0) LimitCache(session);
   if (options.bundle && report.bundles.empty()) {
     WriteError("No bundles were written, as the build is not whole and sound\n");
     return kFailed;
   }
   return HasErrors(report.diagnostics) ? kFailed : kSucceeded;
+}
+
+}  // namespace
+
+Result<int> RunBuild(const Options& options) {
+  Result<int> status = BuildOnce(options);
+  // A database that was found damaged is replaced when it is next opened. There are two.
+  for (int again = 0; again < 2 && !status.ok() && status.error().code == "database" &&
+                      status.error().cause.ends_with("is damaged");
+       ++again)
+    status = BuildOnce(options);
+  return status;
 }
 
 Result<int> RunFetch(const Options& options) {

@@ -39,6 +39,9 @@ struct Options {
   bool incremental = true;
   bool asks_server = true;
   bool strict = false;
+  double audit_percent = 0;
+  uint64_t shuffle = 0;
+  std::string state_folder;
   bool frozen = false;
   std::string junit_file;
   std::string sarif_file;

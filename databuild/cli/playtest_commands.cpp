@@ -9,6 +9,7 @@
 #include "databuild/cli/serve_commands.h"
 #include "databuild/serve/playtest.h"
 #include "databuild/serve/routes.h"
+#include "store/store_cleaner.h"
 
 namespace databuild {
 namespace {
@@ -50,6 +51,9 @@ Result<int> Host(const Options& options) {
       .Add("manifest", Sha256(playtest.source.manifest).Hex())
       .Add("folders", std::move(folders));
 
+  std::vector<Digest> digests;
+  for (const auto& [digest, size] : playtest.Sizes()) digests.push_back(digest);
+  DB_ASSIGN(const File pin, PinBlobs(LastCacheFolder(session.project()), digests));
   // The host goes on working, so the lock is given up.
   WorkspaceOptions opened = session.workspace->options;
   session.workspace.reset();

@@ -75,6 +75,9 @@ std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flag
   flags.push_back({"--listen", "HOST:PORT", "Default: " + address});
   flags.push_back(
       {"--token-file", "FILE", "Instead of $DATABUILD_SERVE_TOKEN. Needed beyond loopback"});
+  flags.push_back({"--rate-limit", "N",
+                   fmt::format("Requests a second from one address. Default: {}",
+                               serve::kMostRequestsPerSecond)});
   return flags;
 }
 
@@ -86,7 +89,8 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
                                                       const std::string& address) {
   DB_ASSIGN(const HostPort listen, HostPort::Parse(options.Value("--listen", address)));
   DB_ASSIGN(std::string token, ServeToken(options));
-  return serve::HttpServer::Bind(listen, std::move(token));
+  DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", serve::kMostRequestsPerSecond));
+  return serve::HttpServer::Bind(listen, std::move(token), static_cast<size_t>(rate));
 }
 
 Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) {

@@ -16,6 +16,7 @@
 #include "databuild/cli/output.h"
 #include "databuild/cli/repository_session.h"
 #include "databuild/serve/server_hints.h"
+#include "databuild/upkeep/clean.h"
 
 namespace databuild {
 
@@ -81,11 +82,13 @@ Result<RemoteSettings> Session::Remote() const { return RemoteOf(options, projec
 
 Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project) {
   WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
-                          .frozen = options.frozen};
+                          .frozen = options.frozen,
+                          .shuffle = options.shuffle};
   DB_ASSIGN(chosen.remote, RemoteOf(options, project));
   if (Binding::ExistsIn(project.root)) {
     DB_ASSIGN(chosen.binding, FindBinding(options));
   }
+  if (!options.state_folder.empty()) chosen.other_folders.push_back(project.StateFolder());
   if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
   const bool builds = options.source_pull || !options.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project);
@@ -104,6 +107,7 @@ Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
 Result<Session> Session::Open(const Options& options) {
   Session session{options};
   DB_ASSIGN(session.open, OpenProject::Load(options.folder));
+  session.open->KeepStateIn(options.PathOnDisk(options.state_folder));
   if (options.memory > 0) session.open->LimitMemory(options.memory);
   DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
   return session;
@@ -125,12 +129,24 @@ Result<Workspace*> Session::Lock(BuildObserver& observer) {
   return workspace.get();
 }
 
+void LimitCache(Session& session) {
+  session.workspace.reset();
+  const Result<uint64_t> freed =
+      KeepCacheWithinLimit(*session.open, LastCacheFolder(session.project()));
+  if (!freed.ok())
+    PrintDiagnostics({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
+  if (freed.ok() && *freed > 0)
+    WriteError(fmt::format("The cache passed `cache_mib`; freed {} MiB\n", *freed >> 20));
+}
+
 WithWorkspace WorkspaceOf(const Options& options) {
   return [&options](const std::function<Status(Workspace&)>& use) -> Status {
     BuildObserver silent;
     DB_ASSIGN(Session session, Session::Open(options));
     DB_ASSIGN(Workspace* const workspace, session.Lock(silent));
-    return use(*workspace);
+    Status used = use(*workspace);
+    LimitCache(session);
+    return used;
   };
 }
 

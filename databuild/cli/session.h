@@ -42,6 +42,8 @@ struct Session {
 };
 
 Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project);
+/// Ends the session's build, and cleans a cache that has passed its limit. A failure only warns.
+void LimitCache(Session& session);
 /// `options` must outlive it.
 WithWorkspace WorkspaceOf(const Options& options);
 

@@ -33,6 +33,7 @@ std::vector<Subcommand> RepoSubcommands();
 std::vector<Subcommand> AssetSubcommands();
 std::vector<Subcommand> BranchSubcommands();
 std::vector<Subcommand> CiSubcommands();
+std::vector<Subcommand> UpkeepSubcommands();
 std::vector<Subcommand> ServeSubcommands();
 std::vector<Subcommand> PlaytestSubcommands();
 

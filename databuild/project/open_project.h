@@ -19,6 +19,8 @@ class OpenProject {
 
   void LimitMemory(uint64_t bytes) { project_.memory_budget = bytes; }
 
+  void KeepStateIn(std::string folder) { project_.state_folder = std::move(folder); }
+
   const Project& project() const { return project_; }
   const BuilderRegistry& builders() const { return types_.builders; }
   const schema::Schema& schema() const { return *types_.schema; }

@@ -8,6 +8,7 @@
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
+#include "core/settings_file.h"
 #include "core/text.h"
 #include "databuild/project/remote_table.h"
 #include "formats/toml_reader.h"
@@ -133,6 +134,9 @@ class ProjectReader {
     auto mebibytes = static_cast<int64_t>(PhysicalMemory() / 2 >> 20);
     DB_TRY(table.Read("timeout", seconds, 1, 86'400));
     DB_TRY(table.Read("memory_mib", mebibytes, 1, int64_t{1} << 30));
+    auto cache = static_cast<int64_t>(project_.cache_limit >> 20);
+    DB_TRY(table.Read("cache_mib", cache, 1, int64_t{1} << 30));
+    project_.cache_limit = static_cast<uint64_t>(cache) << 20;
     Finish(table);
     project_.job_timeout = std::chrono::seconds(seconds);
     project_.memory_budget = static_cast<uint64_t>(mebibytes) << 20;
@@ -227,7 +231,7 @@ Result<Project> LoadProject(const std::string& folder) {
                  fmt::format("there is no {} in {} or above it", kProjectFile, *start),
                  "run `databuild init` in the project's folder, or pass -C FOLDER");
   }
-  DB_ASSIGN(const Bytes bytes, ReadFile(JoinPath(project.root, kProjectFile)));
+  DB_ASSIGN(const Bytes bytes, ReadSettingsFile(JoinPath(project.root, kProjectFile)));
   const Status read = ProjectReader(project).Read(bytes);
   if (!read.ok()) return read.error().In(std::string(kProjectFile));
   return project;

@@ -76,6 +76,9 @@ struct Project {
   std::vector<std::string> audit_allow;
   std::chrono::seconds job_timeout{1800};
   uint64_t memory_budget = 0;
+  uint64_t cache_limit = uint64_t{50} << 30;
+  /// Empty for `.databuild`.
+  std::string state_folder;
   RemoteSettings remote;
   /// Unknown keys. They fail a build's exit status, and stop nothing.
   std::vector<Diagnostic> problems;
@@ -83,7 +86,9 @@ struct Project {
   const Axis& platforms() const { return axes[0]; }
   const Axis& regions() const { return axes[1]; }
   const Axis& locales() const { return axes[2]; }
-  std::string StateFolder() const { return root + "/.databuild"; }
+  std::string StateFolder() const {
+    return state_folder.empty() ? root + "/.databuild" : state_folder;
+  }
 };
 
 /// Loads the project in `folder`, or in the nearest folder above it that has one.

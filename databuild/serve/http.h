@@ -39,11 +39,15 @@ struct HttpReply {
 /// Runs on its connection's own thread, so it may wait. An error's code picks the status.
 using Handler = std::function<Result<HttpReply>(const HttpRequest&)>;
 
+/// From one address.
+inline constexpr size_t kMostRequestsPerSecond = 50'000;
+
 /// Checks Host, Origin and the token before any handler runs, and answers ranges and ETags.
 class HttpServer {
  public:
   /// `token` may be empty only on loopback.
-  static Result<std::unique_ptr<HttpServer>> Bind(const HostPort& address, std::string token);
+  static Result<std::unique_ptr<HttpServer>> Bind(const HostPort& address, std::string token,
+                                                  size_t most_per_second = kMostRequestsPerSecond);
   virtual ~HttpServer() = default;
 
   /// Before Start. `route` is a path, or the start of one and then `*`.

@@ -227,8 +227,8 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
     whole_build_diagnostics_.clear();
   DB_TRY(BuildSlice(*workspace));
 
-  for (const auto& more :
-       {loaded->project().problems, workspace->classifier.Problems(), workspace->farm.Warnings()})
+  for (const auto& more : {workspace->warnings, loaded->project().problems,
+                           workspace->classifier.Problems(), workspace->farm.Warnings()})
     diagnostics.insert(diagnostics.end(), more.begin(), more.end());
   for (const auto& [id, found] : live_->diagnostics())
     diagnostics.insert(diagnostics.end(), found.begin(), found.end());

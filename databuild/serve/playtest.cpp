@@ -19,12 +19,16 @@ constexpr int kRounds = 3;
 
 }  // namespace
 
-void AddPlaytestRoutes(HttpServer& server, const Playtest& playtest, Blobs& blobs) {
-  const FrozenSource& source = playtest.source;
+std::map<Digest, uint64_t> Playtest::Sizes() const {
   std::map<Digest, uint64_t> sizes = source.blobs;
-  for (const auto& [name, items] : playtest.cargo.folders) {
+  for (const auto& [name, items] : cargo.folders) {
     for (const Cargo::Item& item : items) sizes[item.blob.digest] = item.blob.size;
   }
+  return sizes;
+}
+
+void AddPlaytestRoutes(HttpServer& server, const Playtest& playtest, Blobs& blobs) {
+  const FrozenSource& source = playtest.source;
   server.Get("/manifest", [&source](const HttpRequest&) {
     return HttpReply{.body = source.manifest, .etag = Sha256(source.manifest).Hex()};
   });
@@ -35,7 +39,7 @@ void AddPlaytestRoutes(HttpServer& server, const Playtest& playtest, Blobs& blob
     return HttpReply::Of(Json(playtest.summary).Add("cargo", playtest.cargo.ToJson()));
   });
   server.Get("/blobs/*",
-             [&blobs, sizes = std::move(sizes)](const HttpRequest& request) -> Result<HttpReply> {
+             [&blobs, sizes = playtest.Sizes()](const HttpRequest& request) -> Result<HttpReply> {
                DB_ASSIGN(const Digest digest, DigestInPath(request.rest));
                const auto found = sizes.find(digest);
                if (found == sizes.end())

@@ -14,6 +14,9 @@ struct Playtest {
   Json summary;
   FrozenSource source;
   Cargo cargo;
+
+  /// Of all its blobs.
+  std::map<Digest, uint64_t> Sizes() const;
 };
 
 /// Gives out the playtest's blobs, and nothing else of the store. Both must outlive the server.

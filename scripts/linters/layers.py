@@ -15,7 +15,7 @@ LAYERS = [
     ["databuild/source"],
     ["databuild/working_copy"],
     ["databuild/build"],
-    ["databuild/workflow"],
+    ["databuild/workflow", "databuild/upkeep"],
     ["databuild/serve"],
     ["databuild/cli"],
     ["tests", "examples", "benchmarks"],

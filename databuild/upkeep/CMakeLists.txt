@@ -1,0 +1,1 @@
+databuild_library(upkeep PUBLIC databuild_build PRIVATE TBB::tbb)

@@ -1,0 +1,231 @@
+#include "databuild/upkeep/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/program.h"
+#include "core/platform/system.h"
+#include "databuild/build/first_difference.h"
+#include "databuild/build/workspace.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr size_t kMostProbed = 200;
+constexpr std::chrono::milliseconds kClockTick(1100);
+
+// Starts a worker, which goes when the script does, and names it to the build.
+constexpr const char* kWithWorker = R"script(
+  "$0" --listen 127.0.0.1:0 --store farm > worker &
+  until grep -q Listening worker; do kill -0 $! || exit 2; sleep 0.05; done
+  "$@" --remote "$(sed -n 's/Listening on //p' worker)" > report)script";
+
+struct Trial {
+  std::string name;
+  /// 0 to leave memory as it is.
+  int fill = 0;
+  Words flags;
+  Words compile = {"all"};
+  bool in_place = false;
+  bool starts_worker = false;
+};
+
+struct Outcome {
+  std::string name;
+  Json report;
+  std::unique_ptr<BranchlessStore> store;
+  std::map<std::string, ManifestReader> manifests;
+};
+
+// mimalloc cannot fill what it hands out, so these builds use the C library's allocator.
+Words Environment(int fill) {
+  Words words = {"env"};
+  for (const char* name : {"DATABUILD_TOKEN", "HOME", "LD_LIBRARY_PATH"}) {
+    if (!EnvironmentVariable(name).empty())
+      words.push_back(name + ("=" + EnvironmentVariable(name)));
+  }
+  if (fill == 0) return words;
+  words.insert(words.end(), {fmt::format("MALLOC_PERTURB_={}", fill),
+                             "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"});
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  words.emplace_back("LD_PRELOAD=libc.so.6:libstdc++.so.6");
+#endif
+  return words;
+}
+
+class Comparer {
+ public:
+  Comparer(const OpenProject& open, const CompareRequest& request, TemporaryFolder scratch)
+      : open_(open), request_(request), scratch_(std::move(scratch)) {}
+
+  Result<Comparison> Run() {
+    const auto threads = [](int count) { return std::to_string(count); };
+    Words distributed = request_.farm_flags;
+    distributed.insert(distributed.end(), {"--distribute", "-j", "1"});
+    const std::vector<Trial> trials = {
+        {"clean, 1 thread", 0x11, {"-j", "1"}},
+        {fmt::format("clean, shuffled, {} threads", request_.threads + 1),
+         0x5A,
+         {"--shuffle", "1", "-j", threads(request_.threads + 1)}},
+        {fmt::format("clean, shuffled again, {} threads", request_.threads * 2 + 2),
+         0xFF,
+         {"--shuffle", "2", "-j", threads(request_.threads * 2 + 2)}},
+        {.name = "incremental", .flags = request_.cache_flags, .in_place = true},
+        {.name = "distributed", .flags = distributed, .starts_worker = !request_.has_farm}};
+    DB_ASSIGN(const Outcome first, Build(trials[0]));
+    comparison_ = {{first.name}, first.report["assets"].AsUint().value_or(0)};
+    for (size_t i = 1; i < trials.size(); ++i) {
+      DB_ASSIGN(const Outcome other, Build(trials[i]));
+      comparison_.runs.push_back(other.name);
+      comparison_.distributed += other.report["distributed"].AsUint().value_or(0);
+      const char* cause = trials[i].in_place    ? "stale-cache"
+                          : trials[i].fill == 0 ? "worker"
+                                                : "static-state";
+      DB_TRY(Record(first, other, cause));
+    }
+    if (!comparison_.differences.empty()) DB_TRY(Probe());
+    return std::move(comparison_);
+  }
+
+ private:
+  Result<Outcome> Build(const Trial& trial) {
+    request_.starting(trial.name);
+    // So that a builder which reads the clock reads another second.
+    std::this_thread::sleep_until(last_build_ + kClockTick);
+    const std::string folder = JoinPath(scratch_.path(), std::to_string(++builds_));
+    DB_TRY(MakeFolders(folder));
+    Words command = {"/bin/sh", "-c", trial.starts_worker ? kWithWorker : R"("$@" > report)",
+                     OwnFolder() + "/databuild-worker"};
+    for (const Words& more :
+         {Environment(trial.fill),
+          {RealPath(OwnExecutable()).value_or(""), "-C", open_.project().root, "--json"},
+          request_.flags,
+          trial.flags,
+          trial.in_place ? Words() : Words{"--state-dir", folder + "/state"},
+          {"--compile"},
+          trial.compile})
+      command.insert(command.end(), more.begin(), more.end());
+    DB_ASSIGN(const ProgramExit exit, RunProgram(command, folder, std::chrono::days(7)));
+    last_build_ = std::chrono::steady_clock::now();
+    const Result<Bytes> printed = ReadFile(folder + "/report");
+    Result<Json> report = ParseJson(printed.ok() ? *printed : "");
+    if (!report.ok() || !(*report)["manifests"].is_object())
+      return Error("compare-failed",
+                   fmt::format("the build '{}' {}:\n{}", trial.name, exit.how, exit.output),
+                   "correct what it says");
+    if (!(*report)["withheld"].items.empty() && trial.compile == Words{"all"})
+      return Error("compare-failed",
+                   fmt::format("the build '{}' has no manifest for {}", trial.name,
+                               (*report)["withheld"].items[0].text),
+                   "correct its errors, or compare the development environment");
+    Outcome outcome{trial.name, *std::move(report)};
+    DB_ASSIGN(outcome.store, BranchlessStore::Open(trial.in_place ? LastCacheFolder(open_.project())
+                                                                  : folder + "/state/cache"));
+    for (const JsonMember& manifest : outcome.report["manifests"].members) {
+      DB_ASSIGN(const Bytes root,
+                outcome.store->Get(Digest::Parse(manifest.value.text).value_or(Digest{})));
+      DB_ASSIGN(outcome.manifests[manifest.key], ManifestReader::Open(root, *outcome.store));
+    }
+    return outcome;
+  }
+
+  // Each asset once, at its first difference.
+  Status Record(const Outcome& first, const Outcome& other, const char* cause) {
+    for (const auto& [configuration, manifest] : first.manifests) {
+      DB_ASSIGN(const std::vector<ManifestChange> changes,
+                Diff(manifest, other.manifests.at(configuration)));
+      for (const ManifestChange& change : changes) {
+        const ManifestEntry& entry = change.before ? *change.before : *change.after;
+        if (!indices_.try_emplace(entry.guid, comparison_.differences.size()).second) continue;
+        std::string place = "whether it is built";
+        if (change.before && change.after && !change.before->failed && !change.after->failed) {
+          const Result<Bytes> before = first.store->Get(change.before->digest);
+          const Result<Bytes> after = other.store->Get(change.after->digest);
+          place = before.ok() && after.ok()
+                      ? FirstDifference(open_.schema(), entry.guid.type(), *before, *after)
+                      : "its digest";
+        }
+        comparison_.differences.push_back({entry.file(),
+                                           open_.builders().Find(entry.guid.type())->info().type,
+                                           configuration, other.name, place, cause});
+      }
+    }
+    return {};
+  }
+
+  // Builds only those that differ, three times, changing one thing at a time.
+  Status Probe() {
+    Trial trial{"a probe", 0x11, {"-j", "1"}, {}};
+    for (const Difference& difference : comparison_.differences) {
+      // A part is compiled with its parent, or with its type.
+      const bool is_file = IsFile(JoinPath(open_.project().assets_folder, difference.path));
+      if (trial.compile.size() < kMostProbed)
+        trial.compile.push_back(is_file ? "./" + difference.path : difference.builder);
+    }
+    DB_ASSIGN(const Outcome first, Build(trial));
+    DB_ASSIGN(const Outcome later, Build(trial));
+    trial.fill = 0x5A;
+    DB_ASSIGN(const Outcome refilled, Build(trial));
+    for (const auto& [other, cause] :
+         {std::pair(&refilled, "uninitialized-memory"), {&later, "clock"}}) {
+      for (const auto& [configuration, manifest] : first.manifests) {
+        if (!other->manifests.contains(configuration)) continue;
+        DB_ASSIGN(const std::vector<ManifestChange> changes,
+                  Diff(manifest, other->manifests.at(configuration)));
+        for (const ManifestChange& change : changes) {
+          const auto found = indices_.find((change.before ? change.before : change.after)->guid);
+          if (found != indices_.end()) comparison_.differences[found->second].cause = cause;
+        }
+      }
+    }
+    return {};
+  }
+
+  const OpenProject& open_;
+  const CompareRequest& request_;
+  const TemporaryFolder scratch_;
+  int builds_ = 0;
+  std::chrono::steady_clock::time_point last_build_;
+  Comparison comparison_;
+  std::map<Guid, size_t> indices_;
+};
+
+}  // namespace
+
+Result<Comparison> Compare(const OpenProject& open, const CompareRequest& request) {
+  DB_TRY(MakeFolders(open.project().StateFolder()));
+  DB_ASSIGN(TemporaryFolder scratch, TemporaryFolder::Create(open.project().StateFolder()));
+  return Comparer(open, request, std::move(scratch)).Run();
+}
+
+Diagnostic Describe(const Difference& difference) {
+  static const std::map<std::string, std::string> kAdvice = {
+      {"uninitialized-memory",
+       "it follows the memory fill, so the builder likely writes out bytes that it never set, such "
+       "as padding"},
+      {"clock",
+       "it changes when nothing else does, so the builder likely reads the clock, a random number "
+       "or an address"},
+      {"static-state",
+       "it follows the order of jobs or the threads, so the builder likely keeps state between "
+       "jobs, or has a race"},
+      {"stale-cache",
+       "only the cached result differs, so the builder has likely changed without its version, or "
+       "reads a file that it does not declare; `--audit 100` replaces such results"},
+      {"worker", "only the worker's result differs, so its processor or its libraries likely do"}};
+  return Error("not-deterministic",
+               fmt::format(
+                   "the {} builder gave another result in the build '{}' of {}, first at {}",
+                   difference.builder, difference.run, difference.configuration, difference.place),
+               kAdvice.at(difference.cause))
+      .In(difference.path);
+}
+
+}  // namespace databuild

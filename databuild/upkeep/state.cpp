@@ -1,0 +1,61 @@
+#include "databuild/upkeep/state.h"
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/platform/lock_file.h"
+
+namespace databuild {
+
+Result<StateLock> StateLock::Wait(const Project& project, const std::string& cache,
+                                  BuildObserver& observer) {
+  DB_ASSIGN(File own, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
+  DB_ASSIGN(File shared, WaitForLock(cache + "/lock", [&] { observer.Waiting(); }));
+  return StateLock{std::move(own), std::move(shared)};
+}
+
+Result<std::optional<StateLock>> StateLock::Try(const Project& project, const std::string& cache) {
+  DB_ASSIGN(File own, File::OpenToWrite(project.StateFolder() + "/lock"));
+  DB_ASSIGN(File shared, File::OpenToWrite(cache + "/lock"));
+  for (File* file : {&own, &shared}) {
+    DB_ASSIGN(const bool taken, file->TryLock());
+    if (!taken) return std::optional<StateLock>();
+  }
+  return std::optional(StateLock{std::move(own), std::move(shared)});
+}
+
+std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view ending) {
+  Result<std::vector<FolderEntry>> entries = ListFolder(folder);
+  if (!entries.ok()) return {};
+  std::erase_if(*entries, [&](const FolderEntry& entry) { return !entry.name.ends_with(ending); });
+  for (FolderEntry& entry : *entries) entry.name = JoinPath(folder, entry.name);
+  std::ranges::sort(*entries, {}, [](const FolderEntry& entry) { return entry.status.modified; });
+  return *std::move(entries);
+}
+
+uint64_t DiskUse(const std::string& path) {
+  if (!IsFolder(path)) return StatusOf(path).value_or(FileStatus{}).size;
+  uint64_t bytes = 0;
+  for (const FolderEntry& entry : FilesIn(path, ""))
+    bytes += entry.status.kind == FileKind::kFolder ? DiskUse(entry.name) : entry.status.size;
+  return bytes;
+}
+
+Status ForEachBlobOf(const std::string& manifest_file, BlobStore& store,
+                     const std::function<void(const Digest&)>& visit) {
+  DB_ASSIGN(const Bytes root, ReadFile(manifest_file));
+  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, store));
+  visit(manifest.digest());
+  for (const ManifestType& type : manifest.root().types) {
+    for (const ManifestShard& shard : type.shards) {
+      visit(shard.digest);
+      DB_ASSIGN(const std::vector<ManifestEntry> entries, manifest.ReadShard(shard));
+      for (const ManifestEntry& entry : entries) {
+        if (!entry.failed) visit(entry.digest);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace databuild

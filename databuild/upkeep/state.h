@@ -1,0 +1,30 @@
+// A project's state on the disk, for the commands that look after it.
+#pragma once
+#include "core/platform/folder.h"
+#include "databuild/build/observer.h"
+#include "databuild/project/open_project.h"
+#include "manifests/manifest_reader.h"
+
+namespace databuild {
+
+/// Keeps out this project's builds, and those of every checkout that shares the cache.
+struct StateLock {
+  static Result<StateLock> Wait(const Project& project, const std::string& cache,
+                                BuildObserver& observer);
+  /// Nullopt while any of them runs.
+  static Result<std::optional<StateLock>> Try(const Project& project, const std::string& cache);
+
+  File project;
+  File cache;
+};
+
+/// Those of a folder whose names end so, oldest first, with absolute names.
+std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view ending);
+/// Of a file, or of all below a folder.
+uint64_t DiskUse(const std::string& path);
+
+/// Calls `visit` with the root, the shards and the assets of a manifest file.
+Status ForEachBlobOf(const std::string& manifest_file, BlobStore& store,
+                     const std::function<void(const Digest&)>& visit);
+
+}  // namespace databuild

@@ -1,0 +1,5 @@
+databuild_test(upkeep)
+add_library(faulty_builders MODULE plugin/faulty_builders.cpp)
+target_link_libraries(faulty_builders PRIVATE DataBuild::sdk)
+set_target_properties(faulty_builders PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(upkeep_test databuild databuild-worker faulty_builders)
