@@ -2,6 +2,7 @@
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/databuild)
 
 include(${CMAKE_CURRENT_LIST_DIR}/sdk.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/manual.cmake)
 install(FILES worker/databuild-worker.service DESTINATION lib/systemd/system)
 install(FILES README.md DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder})

@@ -2,20 +2,27 @@
 
 #include <algorithm>
 
-#include "core/platform/file.h"
 #include "core/platform/system.h"
+#include "core/settings_file.h"
 #include "core/text.h"
 #include "core/text_file.h"
 
 namespace databuild {
 
 Result<std::string> ReadToken(const std::string& file, const char* variable) {
+  constexpr size_t kLargestTokenFile = size_t{64} << 10;
   std::string text = EnvironmentVariable(variable);
   if (!file.empty()) {
-    DB_ASSIGN(const Bytes bytes, ReadFile(file));
+    DB_ASSIGN(const Bytes bytes, ReadSettingsFile(file));
+    if (bytes.size() > kLargestTokenFile)
+      return Error("bad-token", "the file is too large to be a token", "give the token alone")
+          .In(file);
     const Result<std::string> read = NormalizeText(bytes);
     if (!read.ok()) return read.error().In(file);
     text = *read;
+    // Taking it for no token would leave a server open.
+    if (Trim(text).empty())
+      return Error("bad-token", "the file is empty", "write the token in it").In(file);
   }
   const std::string token(Trim(text));
   if (std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) return token;

@@ -1,7 +1,6 @@
 #include "formats/manifest.h"
 
-#include <fmt/core.h>
-
+#include "core/newer_format.h"
 #include "core/wire.h"
 
 namespace databuild {
@@ -22,11 +21,10 @@ Bytes Wrap(ByteView magic, const T& body) {
 template <typename T>
 Result<T> Unwrap(ByteView magic, ByteView bytes) {
   if (bytes.size() >= kHeaderSize && bytes.starts_with(magic)) {
-    if (const auto version = LoadRaw<uint32_t>(bytes, magic.size()); version > kVersion) {
-      return Error("newer-format", fmt::format("the manifest has format version {}", version),
-                   "upgrade DataBuild");
-    }
-    if (std::optional<T> body = Decode<T>(bytes.substr(kHeaderSize))) return *std::move(body);
+    const auto version = LoadRaw<uint32_t>(bytes, magic.size());
+    if (version > kVersion) return NewerFormat("the manifest", version, kVersion);
+    std::optional<T> body = Decode<T>(bytes.substr(kHeaderSize));
+    if (body && version == kVersion) return *std::move(body);
   }
   return Error("bad-manifest", "this is not a manifest, or it is damaged",
                "run `databuild --compile all` to write it again");

@@ -5,6 +5,7 @@
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
+#include "formats/bundle_versions.h"
 #include "runtime/bundle_file.h"
 
 namespace databuild {
@@ -25,8 +26,10 @@ Result<Catalog> ReadCatalog(const std::string& folder) {
                  "give one configuration's folder, as `databuild --bundle` wrote it");
   }
   DB_ASSIGN(const MappedFile file, MappedFile::Open(path));
+  if (const Status known = RefuseNewerShippedFile(file.bytes()); !known.ok())
+    return known.error().In(path);
   std::optional<Catalog> catalog = DecodeCatalog(file.bytes());
-  if (!catalog) return DamagedBundle(path, "this catalog is damaged, or of another version");
+  if (!catalog) return DamagedBundle(path, "this catalog is damaged");
   return *std::move(catalog);
 }
 

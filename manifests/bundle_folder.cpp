@@ -4,6 +4,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "formats/bundle_versions.h"
 #include "manifests/bundle_catalog.h"
 
 namespace databuild {
@@ -39,9 +40,8 @@ Status BundleFolder::Add(const std::string& name, MappedFile file, const KeyRing
       (status != BundleStatus::kOk && !BundleFile::DigestMatches(file.bytes())))
     return DamagedBundle(path);
   if (status == BundleStatus::kOtherVersion) {
-    return Error("bad-bundle", "this bundle is of another format version",
-                 "use the DataBuild that wrote it")
-        .In(path);
+    const Status known = RefuseNewerShippedFile(file.bytes());
+    return known.ok() ? DamagedBundle(path) : known.error().In(path);
   }
   const bool is_open = status == BundleStatus::kOk;
   (is_open ? opened_ : locked_).push_back(name);

@@ -3,6 +3,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_update.h"
+#include "formats/bundle_versions.h"
 #include "manifests/bundle_catalog.h"
 #include "manifests/patch_delta.h"
 #include "runtime/bundle_file.h"
@@ -53,11 +54,9 @@ Result<PatchHeader> TakeHeader(ByteView& patch) {
   if (patch.size() < sizeof expected + sizeof(Digest) || !runtime::BundleFile::DigestMatches(patch))
     return DamagedPatch();
   const auto header = LoadRaw<PatchHeader>(patch, 0);
-  if (header.version != expected.version) {
-    return Error("bad-patch", "this patch is of another format version",
-                 "use the DataBuild that wrote it");
-  }
-  if (header.catalog_size > kMaxCatalog) return DamagedPatch();
+  DB_TRY(RefuseNewerShippedFile(patch));
+  if (header.version != expected.version || header.catalog_size > kMaxCatalog)
+    return DamagedPatch();
   patch.remove_prefix(sizeof header);
   patch.remove_suffix(sizeof(Digest));
   return header;

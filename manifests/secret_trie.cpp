@@ -49,8 +49,11 @@ std::u32string Spell(std::string_view word) {
   return spelling;
 }
 
-/// File names drop a name's inner punctuation: "d.va" gives "d va", and "c++" stays.
+/// File names drop a name's inner punctuation: "d.va" gives "d va", and "c++" stays. Nor is a
+/// mark that ends a sentence part of the name.
 std::u32string WithoutPunctuation(std::u32string spelling) {
+  if (const size_t end = spelling.find_last_not_of(U".,;:!? "); end != std::u32string::npos)
+    spelling.erase(end + 1);
   const auto is_punctuation = [](char32_t code) { return secret::KindOf(code) == Kind::kOther; };
   const auto first = std::find_if_not(spelling.begin(), spelling.end(), is_punctuation);
   const auto last = std::find_if_not(spelling.rbegin(), spelling.rend(), is_punctuation).base();

@@ -1,5 +1,6 @@
 #include "schema/binary_codec.h"
 
+#include "core/newer_format.h"
 #include "formats/structured_binary_converter.h"
 #include "formats/structured_binary_writer.h"
 #include "schema/binary_json.h"
@@ -54,6 +55,8 @@ Result<Json> BinaryCodec::Decode(ByteView bytes) const {
   const binary::Root& root = layout_->root;
   binary::Header header{};
   const binary::LoadError error = ReadHeader(bytes, root.asset_type, header);
+  if (error == binary::LoadError::kVersion && header.version > binary::kVersion)
+    return NewerFormat("this Structured Binary", header.version, binary::kVersion);
   if (error != binary::LoadError::kNone) return Unreadable(error);
   const auto value = binary::Converter(layout_->tables(), bytes, header).Read(root.type);
   if (!value) return Unreadable(binary::LoadError::kDamaged);

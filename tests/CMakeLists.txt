@@ -13,4 +13,14 @@ function(databuild_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endfunction()
 
+# databuild_python_test(NAME FILE suite...) runs each suite of a file that uses support/programs.py.
+function(databuild_python_test name file)
+  foreach(suite IN LISTS ARGN)
+    add_test(NAME ${name}.${suite}
+      COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${suite})
+    set_tests_properties(${name}.${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT
+      "DATABUILD_BIN=${PROJECT_BINARY_DIR}/bin;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+  endforeach()
+endfunction()
+
 databuild_add_subfolders()

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
@@ -38,9 +39,10 @@ Result<File> Claim(const std::string& folder) {
     DB_TRY(WriteFile(path, kFormat));
   }
   DB_ASSIGN(const Bytes format, ReadFile(path));
+  DB_TRY(RefuseNewerText(folder, format, "version ", 1));
   if (format != kFormat) {
-    return Error("newer-format", fmt::format("{} is a store of another version", folder),
-                 "upgrade DataBuild, or give --store another folder");
+    return Error("damaged-file", path + " is damaged",
+                 "write `version 1` in it, or give --store another folder");
   }
   DB_ASSIGN(File lock, File::OpenToWrite(path));
   DB_ASSIGN(const bool taken, lock.TryLock());

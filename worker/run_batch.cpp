@@ -9,6 +9,7 @@
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/system.h"
+#include "core/settings_file.h"
 #include "core/text.h"
 #include "formats/toml_reader.h"
 #include "remote/batch.h"
@@ -100,7 +101,7 @@ Result<BatchResults> Answer(const WorkerOptions& options) {
 }  // namespace
 
 Status AddTools(const std::string& file, BuilderRegistry& builders) {
-  DB_ASSIGN(const Bytes bytes, ReadFile(file));
+  DB_ASSIGN(const Bytes bytes, ReadSettingsFile(file));
   const Result<Json> document = ParseToml(bytes);
   if (!document.ok()) return document.error().In(file);
   const Json& tables = (*document)["command"];

@@ -11,6 +11,7 @@
 #include "databuild/build/parts.h"
 #include "databuild/build/resolver.h"
 #include "databuild/build/shared_cache.h"
+#include "databuild/source/read_fault.h"
 
 namespace databuild {
 namespace {
@@ -54,8 +55,7 @@ class Analyzer {
 
   bool CheckReadable(size_t file) {
     const std::string& error = asset_.FileAt(file).read_error;
-    if (!error.empty())
-      Report(Error("unreadable", error, "check the file and its permissions"), file);
+    if (!error.empty()) Report(ReadFault(error), file);
     return error.empty();
   }
 

@@ -3,6 +3,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <new>
 
 #include "core/platform/system.h"
 #include "databuild/build/job_runner.h"
@@ -15,12 +16,20 @@ namespace {
 constexpr std::string_view kFailedChecks[] = {"frozen",        "stale",    "checked-out",
                                               "branch-locked", "conflict", "local-changes"};
 
+Result<int> RunCommand(const Options& options) {
+  try {
+    return options.command(options);
+  } catch (const std::bad_alloc&) {
+    return Error("out-of-memory", "there is not enough memory",
+                 "pass a lower --memory or -j, or raise the limit on this process");
+  }
+}
+
 int Run(const Options& options) {
   const int jobs = options.jobs > 0 ? options.jobs : tbb::info::default_concurrency();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
                                   static_cast<size_t>(jobs));
-  const Result<int> status =
-      tbb::task_arena(jobs).execute([&] { return options.command(options); });
+  const Result<int> status = tbb::task_arena(jobs).execute([&] { return RunCommand(options); });
   if (status.ok()) return *status;
 
   PrintDiagnostics({status.error()});

@@ -7,6 +7,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "databuild/cli/command_outline.h"
 #include "databuild/cli/commands.h"
 #include "databuild/cli/subcommand.h"
 
@@ -35,12 +36,46 @@ std::string ToBytes(std::string& size) {
   return complaint;
 }
 
+std::string ArgumentOf(const CLI::Option& option) {
+  const std::string name = option.get_name() + (option.get_expected_max() > 2 ? "..." : "");
+  return option.get_required() ? name : "[" + name + "]";
+}
+
+FlagOutline OutlineOf(const CLI::Option& option) {
+  FlagOutline flag{.value = option.get_expected_max() > 0 ? option.get_type_name() : "",
+                   .help = option.get_description(),
+                   .group = option.get_group()};
+  for (const std::string& name : option.get_snames()) flag.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) flag.names.push_back("--" + name);
+  return flag;
+}
+
+CommandOutline OutlineOf(const CLI::App& app) {
+  // A footer is a heading, the examples, a blank line and notes.
+  std::string examples = app.get_footer();
+  examples.erase(0, examples.find('\n') + 1);
+  CommandOutline outline{.name = app.get_name(),
+                         .help = app.get_description(),
+                         .examples = examples.substr(0, examples.find("\n\n"))};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional()) {
+      outline.arguments += " " + ArgumentOf(*option);
+    } else if (option != app.get_help_ptr() || app.get_parent() == nullptr) {
+      outline.flags.push_back(OutlineOf(*option));
+    }
+  }
+  for (const CLI::App* subcommand : app.get_subcommands(nullptr))
+    outline.subcommands.push_back(OutlineOf(*subcommand));
+  return outline;
+}
+
 class Parser {
  public:
   explicit Parser(Options& options) : options_(options) {
     app_.fallthrough();
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "databuild " DATABUILD_VERSION);
+    app_.add_flag("--man-page", wants_man_page_, "Print the man page, as roff");
     AddCommonFlags();
     AddBuildFlags();
     AddFarmFlags();
@@ -49,13 +84,16 @@ class Parser {
     AddFarmSubcommands();
     AddRepositoryFlags();
     for (const auto declare : {RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands,
-                               ServeSubcommands, PlaytestSubcommands}) {
+                               ServeSubcommands, PlaytestSubcommands, UpkeepSubcommands}) {
       for (const Subcommand& subcommand : declare()) Declare(subcommand);
     }
     app_.footer(kExamples);
   }
 
   std::optional<int> Parse(int argc, const char* const* argv) {
+    // The shells' scripts pass a command line that is half typed, and so cannot be parsed.
+    if (argc > 1 && std::string_view(argv[1]) == "--complete")
+      return Print(Completions(OutlineOf(app_), {argv + 2, argv + argc}));
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
@@ -63,6 +101,7 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       return Refuse(error.what());
     }
+    if (wants_man_page_) return Print(ManPage(OutlineOf(app_), DATABUILD_VERSION));
     if ((options_.bundle || options_.publish) && options_.compile.empty())
       options_.compile = {"all"};
     options_.pulls_commits = options_.source_pull;
@@ -78,6 +117,10 @@ class Parser {
   }
 
  private:
+  static int Print(const std::string& text) {
+    return WriteOutput(text).ok() ? kSucceeded : kCouldNotRun;
+  }
+
   static int Refuse(const std::string& cause) {
     WriteError(Format(Error("usage", cause, "see `databuild --help`")));
     return kCouldNotRun;
@@ -123,6 +166,15 @@ class Parser {
                   "Reuse earlier results (default)");
     app_.add_flag("!--no-server", options_.asks_server,
                   "List every folder, without asking a running server what has changed");
+    app_.add_option("--audit", options_.audit_percent,
+                    "Compile this share of the reused results again, and compare them")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.0, 100.0).description(""));
+    app_.add_option("--shuffle", options_.shuffle, "Run the jobs in an order that SEED decides")
+        ->type_name("SEED");
+    app_.add_option("--state-dir", options_.state_folder,
+                    "Keep the state in DIR, instead of .databuild")
+        ->type_name("DIR");
     app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
     app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
     app_.add_option(
@@ -283,7 +335,8 @@ class Parser {
     report->add_option("--since", options_.since, "An earlier manifest or bundle folder")
         ->type_name("BUILD");
     report->add_option("--format", options_.format, "Default: text")
-        ->check(CLI::IsMember({"text", "json", "markdown"}));
+        ->type_name("text|json|markdown")
+        ->check(CLI::IsMember({"text", "json", "markdown"}).description(""));
     Add(package, "keygen", "Make a key", RunPackageKeygen, {"NAME"},
         "package keygen winter --keys ~/keys");
     take(Add(package, "verify", "Check every byte of a bundle folder", RunPackageVerify, {},
@@ -335,6 +388,7 @@ class Parser {
   CLI::App app_{"Builds a game's assets: incrementally, on every core, and never stale.",
                 "databuild"};
   std::deque<std::vector<std::string>> values_;
+  bool wants_man_page_ = false;
 };
 
 }  // namespace

@@ -30,7 +30,9 @@ Result<std::string> ChooseFormat(const Options& options) {
 Status CompareWithEarlier(PackageSession& open, const ReportedBuild& build, Report& report) {
   const std::string path = open.session.options.PathOnDisk(report.since);
   if (IsFolder(path) && !IsFile(path + "/manifest.json")) {
-    return CompareWithBundles(path, build, report);
+    // What `--bundle --out` wrote has a folder for each configuration.
+    const std::string own = path + "/" + open.configuration.name;
+    return CompareWithBundles(IsFolder(own) ? own : path, build, report);
   }
   DB_ASSIGN(const ManifestReader earlier, open.session.NamedManifest(report.since));
   DB_ASSIGN(std::vector<ManifestEntry> lists, earlier.ReadAll());

@@ -37,7 +37,7 @@ Result<RepositorySession> RepositorySession::Open(const Options& options, bool c
     const Result<Binding> binding = Binding::Find(options.folder);
     if (!binding.ok() && options.repo.empty()) {
       Diagnostic error = binding.error();
-      error.fix = "run this in a workspace, or pass --repo URL";
+      if (error.code == "no-workspace") error.fix = "run this in a workspace, or pass --repo URL";
       return error;
     }
     if (binding.ok()) session.branch = binding->branch;

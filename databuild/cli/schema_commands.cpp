@@ -4,6 +4,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
+#include "core/settings_file.h"
 #include "core/text.h"
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
@@ -26,7 +27,7 @@ Result<schema::Schema> CompileFiles(const Options& options) {
   std::vector<schema::SchemaFile> files;
   for (const std::string& word : options.arguments) {
     const std::string path = options.PathOnDisk(word);
-    DB_ASSIGN(Bytes bytes, ReadFile(path));
+    DB_ASSIGN(Bytes bytes, ReadSettingsFile(path));
     files.push_back({RelativeName(folder.substr(1), path.substr(1)), std::move(bytes)});
   }
   DB_ASSIGN(const BuilderRegistry built_in, BuiltInBuilders());

@@ -5,20 +5,34 @@
 #include "builders/catalog/catalog.h"
 #include "builders/data/data_builder.h"
 #include "core/path.h"
-#include "core/platform/file.h"
 #include "core/platform/folder.h"
+#include "core/settings_file.h"
 #include "core/text.h"
 #include "databuild/project/extensions.h"
 #include "schema/load_schema.h"
 
 namespace databuild {
+namespace {
+
+Status RefuseLinkOut(const Project& project, const std::string& schema) {
+  const std::string real = RealPath(schema).value_or(schema);
+  if (IsWithin(real, project.root) ||
+      IsWithin(real, RealPath(project.schemas_folder).value_or(project.root)))
+    return {};
+  return Error("bad-path", "this link leaves the project", "copy its target into the project")
+      .In(RelativeName(project.root.substr(1), schema.substr(1)));
+}
+
+}  // namespace
+
 Result<schema::Schema> LoadSchema(const Project& project) {
   std::vector<schema::SchemaFile> files;
   if (IsFolder(project.schemas_folder)) {
     DB_ASSIGN(const std::vector<std::string> paths, ListTree(project.schemas_folder));
     for (const std::string& path : paths) {
       if (!AsciiLower(path).ends_with(".ddl")) continue;
-      DB_ASSIGN(Bytes bytes, ReadFile(JoinPath(project.schemas_folder, path)));
+      DB_TRY(RefuseLinkOut(project, JoinPath(project.schemas_folder, path)));
+      DB_ASSIGN(Bytes bytes, ReadSettingsFile(JoinPath(project.schemas_folder, path)));
       files.push_back({path, std::move(bytes)});
     }
   }

@@ -119,7 +119,11 @@ class Walk {
     if (entry.status.kind == FileKind::kOther || filter_.SkipsFolder(child.path)) return;
     const std::string location = JoinPath(parent.route.back(), entry.name);
     if (entry.status.kind == FileKind::kLink) {
-      if (filter_.SkipsFile(child.path)) return;
+      // A sidecar is no asset, but is read for one.
+      const std::string& served = child.path;
+      if (filter_.SkipsFile(served.ends_with(".meta") ? served.substr(0, served.rfind('.'))
+                                                      : served))
+        return;
       const Result<std::string> target = Follow(location, parent.route);
       if (!target.ok()) return Report(target.error().In(child.path));
       entry.status = StatusOf(*target).value_or(FileStatus{});

@@ -7,6 +7,7 @@
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "core/text_file.h"
+#include "databuild/source/read_fault.h"
 
 namespace databuild {
 namespace {
@@ -97,7 +98,7 @@ Status SourceReader::ReadSidecar(SourceFile& file) const {
   DB_ASSIGN(const uint64_t size, open.Size());
   DB_ASSIGN(Bytes text, open.ReadAt(0, std::min(size, kLargestSidecar)));
   if (IsAnotherEngines(text)) return {};
-  if (size > kLargestSidecar) return Error("too-large", "its sidecar is over 1 MiB", "");
+  if (size > kLargestSidecar) return ReadFault(kSidecarTooLarge);
   file.sidecar = std::move(text);
   return {};
 }
@@ -140,10 +141,16 @@ Result<Bytes> SourceReader::Read(const SourceFile& file) {
         .In(file.path);
   }
   Bytes bytes;
-  DB_TRY(Stream(file, [&](ByteView piece) {
-    bytes.reserve(file.size);
+  DB_TRY(Stream(file, [&](ByteView piece) -> Status {
+    try {
+      bytes.reserve(file.size);
+    } catch (const std::bad_alloc&) {
+      return Error("too-large", "there is not enough memory to read the file",
+                   R"(split it, or ship it as it is with the rule `type = "Raw"`)")
+          .In(file.path);
+    }
     bytes += piece;
-    return Status();
+    return {};
   }));
   return bytes;
 }

@@ -6,6 +6,7 @@
 #include "core/platform/identity.h"
 #include "core/platform/lock_file.h"
 #include "core/platform/permissions.h"
+#include "databuild/source/read_fault.h"
 #include "databuild/workflow/outgoing.h"
 #include "databuild/working_copy/disk_scan.h"
 #include "databuild/working_copy/join.h"
@@ -22,8 +23,7 @@ Result<std::vector<repository::Change>> ListProject(const OpenProject& open,
   std::vector<repository::Change> changes;
   const auto add = [&](const std::string& path, const SourceFile& file) -> Status {
     DB_TRY(repository::CheckPath(path));
-    if (!file.read_error.empty())
-      return Error("unreadable", file.read_error, "check the file and its permissions").In(path);
+    if (!file.read_error.empty()) return ReadFault(file.read_error).In(path);
     const bool is_own = project_files.contains(path);
     changes.push_back({{.path = path,
                         .project_file = is_own,

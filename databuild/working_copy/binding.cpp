@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
@@ -29,12 +30,12 @@ Result<Binding> Binding::Find(const std::string& folder) {
                  "run `databuild repo clone URL DIR`, or `databuild repo import URL`");
   }
   DB_ASSIGN(const Bytes bytes, ReadFile(PathIn(root)));
+  DB_TRY(RefuseNewerText(PathIn(root), bytes, "databuild-workspace ", 1));
   std::optional<Binding> binding =
       bytes.starts_with(kMagic) ? Decode<Binding>(bytes.substr(kMagic.size())) : std::nullopt;
   if (!binding || binding->access.servers.empty()) {
-    return Error(
-        "no-workspace", PathIn(root) + " is damaged, or from a newer DataBuild",
-        "upgrade DataBuild; or run `databuild repo init URL` there, which keeps your files");
+    return Error("no-workspace", PathIn(root) + " is damaged",
+                 "run `databuild repo init URL` there, which keeps your files");
   }
   binding->root = root;
   return *std::move(binding);

@@ -6,6 +6,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/permissions.h"
+#include "databuild/source/read_fault.h"
 #include "databuild/source/source_reader.h"
 
 namespace databuild {
@@ -52,8 +53,7 @@ Result<std::optional<Content>> ReadDisk(WorkingCopy& copy, const std::string& pa
   if (!status || status->kind != FileKind::kFile) return std::optional<Content>();
   SourceReader reader(copy.binding().root, 0, "");
   SourceFile file = reader.Measure(path, status->size, IsFile(copy.OnDisk(path + ".meta")), {});
-  if (!file.read_error.empty())
-    return Error("unreadable", file.read_error, "check the file and its permissions").In(path);
+  if (!file.read_error.empty()) return ReadFault(file.read_error).In(path);
   return std::optional(Content{{file.digest, file.size},
                                std::move(file.sidecar),
                                project_file && IsExecutable(copy.OnDisk(path))});

@@ -15,6 +15,7 @@ namespace {
 // Null when the folder must start again.
 Result<std::unique_ptr<WorkingCopy>> Rejoin(Binding binding) {
   const Result<Binding> old = Binding::Find(binding.root);
+  if (!old.ok() && old.error().code == "newer-format") return old.error();
   if (!old.ok() || old->root != binding.root) return nullptr;
   binding.id = old->id;
   Result<std::unique_ptr<WorkingCopy>> copy = WorkingCopy::Open(binding);

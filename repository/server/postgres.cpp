@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/newer_format.h"
 #include "core/text.h"
 #include "repository/calls.h"
 #include "repository/server/sql.h"
@@ -46,10 +47,7 @@ class Postgres final : public Sql {
     }
     const int64_t version = Int("SELECT version FROM databuild_version");
     if (!status_.ok() || version == kRepositoryVersion) return status_;
-    return Error("newer-format",
-                 fmt::format("the database has format version {}, and this is version {}", version,
-                             kRepositoryVersion),
-                 "upgrade DataBuild");
+    return NewerFormat("the database", version, kRepositoryVersion);
   }
 
   void Begin(bool writes) override {

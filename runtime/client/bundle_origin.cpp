@@ -5,6 +5,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/mapped_file.h"
 #include "core/text.h"
+#include "formats/bundle_versions.h"
 #include "formats/catalog_file.h"
 #include "runtime/bundle_reader.h"
 #include "runtime/client/errors.h"
@@ -119,6 +120,7 @@ class BundleSnapshot final : public Snapshot {
     const BundleStatus status = reader_.Add(files_.emplace_back(*std::move(file)).bytes(), keys);
     locked_ = locked_ || status == BundleStatus::kLocked;
     if (status == BundleStatus::kLocked) return {};
+    DB_TRY(RefuseNewerShippedFile(files_.back().bytes()));
     std::vector<runtime::BundleEntry> listed;
     if (status != BundleStatus::kOk || reader_.bundles().back().List(listed) != BundleStatus::kOk)
       return Damaged(name);
@@ -191,6 +193,7 @@ class BundleOrigin final : public Origin {
 
 Result<std::unique_ptr<Origin>> OpenBundles(const std::string& folder) {
   DB_ASSIGN(const Bytes bytes, ReadFile(JoinPath(folder, kCatalogName)));
+  DB_TRY(RefuseNewerShippedFile(bytes));
   std::optional<Catalog> catalog = DecodeCatalog(bytes);
   if (!catalog) return Damaged(kCatalogName);
   return std::unique_ptr<Origin>(std::make_unique<BundleOrigin>(folder, *std::move(catalog)));

@@ -45,6 +45,11 @@ for file in LICENSE docs/types/texture.md \
   third-party/{glslang-dev,libshaderc-dev,spirv-tools,Apache-2.0}.txt; do
   [[ -s $doc/$file ]] || fail "$file was not installed"
 done
+grep -q sourcepull "$work/moved here/share/man/man1/databuild.1" || fail "there is no man page"
+for file in bash-completion/completions/databuild zsh/site-functions/_databuild \
+  fish/vendor_completions.d/databuild.fish; do
+  [[ -s "$work/moved here/share/$file" ]] || fail "$file was not installed"
+done
 [[ ! -e $doc/examples/demo/.databuild ]] || fail "the example's build state was installed"
 
 # build_demo PROGRAM PROJECT NAME writes NAME.json, the report, and NAME.list, the manifests.

@@ -53,6 +53,7 @@ TEST_F(ReportCommand, FollowsBundlesFromOneBuildToTheNext) {
   const Json next = Report("--keys keys --since released");
   EXPECT_EQ(WriteJson(next["total"]), R"({"assets": 3, "bytes": 15, "growth": 3})");
   EXPECT_EQ(next["loads"].items.size(), 2U);
+  EXPECT_EQ(Report("--keys keys --since .databuild/bundles")["total"]["growth"].AsInt(), 0);
   ASSERT_EQ(project_.Shell("databuild package patch released .databuild/bundles/* --out p").status,
             0);
   EXPECT_EQ(next["patch_bytes"].AsUint(), project_.Read("p").size());

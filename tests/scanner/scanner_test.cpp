@@ -117,6 +117,7 @@ TEST(Scanner, AllowsAnyGapBetweenTheWordsOfAName) {
                {"iron", "iron y", "ir onfist", "iron fists", "iron. Fist"});
   ExpectInText(SecretScanner({"Soldier: 76"}, {}), {"Soldier: 76", "soldier_76"}, {"soldier761"});
   ExpectInText(SecretScanner({"", " ", "C++"}, {}), {"in C++"}, {"c", " "});
+  ExpectInText(SecretScanner({"Umbra."}, {}), {"meet Umbra soon", "Umbra."}, {"penumbra."});
 }
 
 TEST(Scanner, PassesOverAllowedPhrases) {

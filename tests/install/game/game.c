@@ -1,4 +1,4 @@
-/* game SOURCE PATH writes the asset to standard output. */
+/* game SOURCE PATH [ARCHIVE] writes the asset to standard output. */
 #include <databuild_client.h>
 #include <stdio.h>
 
@@ -9,9 +9,9 @@ static void loaded(const databuild_result* result, void* status) {
 }
 
 int main(int count, char** words) {
-  if (count != 3) return 2;
+  if (count < 3) return 2;
   databuild_status status = DATABUILD_INVALID;
-  const databuild_options options = {.source = words[1]};
+  const databuild_options options = {.source = words[1], .archive = words[3]};
   const databuild_request request = {.path = words[2], .callback = loaded, .user = &status};
   databuild_client* client = NULL;
   if (databuild_open(&options, &client) == DATABUILD_OK && databuild_load(client, &request)) {

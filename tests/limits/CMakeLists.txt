@@ -1,0 +1,1 @@
+databuild_python_test(Limits limits_test.py Assets ProjectFiles Escapes Requests)

@@ -1,0 +1,1 @@
+databuild_python_test(Manual manual_test.py ManPage Completion Reference)
