@@ -9,6 +9,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/folder_sync.h"
 
 namespace databuild {
 namespace {
@@ -97,9 +98,7 @@ Status FolderUpdate::Commit(Method method) {
   }
   DB_TRY(MakeStage());
   if (method != Method::kExchange || !CommitByExchange()) DB_TRY(CommitByRenames());
-  static_cast<void>(SyncPath(folder_));
-  static_cast<void>(SyncPath(AbsolutePath("..", folder_)));
-  return {};
+  return SyncFolderAndAbove(folder_);
 }
 
 bool FolderUpdate::CommitByExchange() {

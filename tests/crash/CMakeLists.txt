@@ -1,0 +1,19 @@
+add_library(faulty_disk MODULE faulty_disk.cpp)
+# It is loaded before a sanitizer's runtime.
+target_compile_options(faulty_disk PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(faulty_disk PRIVATE -fno-sanitize=all)
+set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+function(crash_test name script)
+  add_test(NAME Crash.${name}
+    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(Crash.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
+    ENVIRONMENT "DATABUILD=$<TARGET_FILE:databuild>;FAULTY_DISK=$<TARGET_FILE:faulty_disk>")
+endfunction()
+
+crash_test(Kills kill_test.py)
+crash_test(IoError fault_test.py Faults.test_io_error)
+crash_test(FullDisk fault_test.py Faults.test_full_disk)
+crash_test(PowerLoss fault_test.py Faults.test_power_loss)
+crash_test(IgnoredSyncsAreNoticed fault_test.py Faults.test_ignored_syncs_are_noticed)
+crash_test(FullTmpfs tmpfs_test.py)
