@@ -152,6 +152,8 @@ class Cleaner {
       DB_TRY(Move(packs[pack]));
       DB_TRY(RemovePath(files_.PackPath(pack)));
     }
+    // A pack that came back after the log was rewritten would never be looked at again.
+    DB_TRY(SyncPath(folder_ + "/packs"));
     return database_->status();
   }
 
