@@ -22,7 +22,8 @@ constexpr std::string_view kHeader =
 // UTF-8.
 std::string Quote(const std::string& name) {
   if (FindInvalidUtf8(name) != std::string::npos) return "/" + ToHex(name);
-  const bool plain = Printable(name) == name && Trim(name) == name && !name.starts_with('"');
+  const bool plain = !name.empty() && name[0] != '"' && name[0] != '/' && Printable(name) == name &&
+                     Trim(name) == name;
   return plain ? name : WriteJson(name);
 }
 
