@@ -181,9 +181,9 @@ TEST_F(LongBuild, ACrashOrAHangFailsOneAsset) {
               AllOf(HasSubstr("the builder crashed (SIGSEGV)"), HasSubstr("\"failed\": 1,")));
   EXPECT_EQ(Build().Count("compiled"), 1);
 
-  Shell("rm -r .databuild log; sed -i s/600/3/ databuild.toml");
+  Shell("rm -r .databuild log; sed -i s/600/10/ databuild.toml");
   EXPECT_THAT(During("kill -STOP $(cat /proc/$build/task/*/children)").out,
-              HasSubstr("builder-timeout"));
+              AllOf(HasSubstr("builder-timeout"), HasSubstr("\"failed\": 1,")));
 }
 
 TEST_F(LongBuild, AFileSavedDuringABuildIsNotStale) {
