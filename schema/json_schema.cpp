@@ -65,7 +65,7 @@ class Generator {
       pending_.pop_back();
       Json defined = type.kind == Kind::kClass ? FamilyRule(type.declaration, false)
                                                : UnionRule(schema_.unions[type.declaration]);
-      definitions_.Set(DefinitionName(type), std::move(defined));
+      definitions_.Add(DefinitionName(type), std::move(defined));
     }
     return rule;
   }
