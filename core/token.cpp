@@ -20,9 +20,6 @@ Result<std::string> ReadToken(const std::string& file, const char* variable) {
     const Result<std::string> read = NormalizeText(bytes);
     if (!read.ok()) return read.error().In(file);
     text = *read;
-    // Taking it for no token would leave a server open.
-    if (Trim(text).empty())
-      return Error("bad-token", "the file is empty", "write the token in it").In(file);
   }
   const std::string token(Trim(text));
   if (std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) return token;

@@ -90,6 +90,10 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
   DB_ASSIGN(const HostPort listen, HostPort::Parse(options.Value("--listen", address)));
   DB_ASSIGN(std::string token, ServeToken(options));
   DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", serve::kMostRequestsPerSecond));
+  // Taking it for no token would leave the server open.
+  if (token.empty() && options.Has("--token-file"))
+    return Error("bad-token", "the file is empty", "write the token in it")
+        .In(options.Value("--token-file"));
   return serve::HttpServer::Bind(listen, std::move(token), static_cast<size_t>(rate));
 }
 

@@ -30,6 +30,7 @@ Files CollidingFiles() {
 
 std::vector<std::string> Story(const std::vector<Version>& versions) {
   std::vector<std::string> lines;
+  lines.reserve(versions.size());
   for (const auto& [entry, commit] : versions) {
     lines.push_back(fmt::format("{} {} {} {}", commit.id, commit.user,
                                 entry.deleted ? "deleted" : "wrote", entry.path));

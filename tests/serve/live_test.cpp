@@ -151,6 +151,9 @@ TEST_F(Live, RefusesOtherHostsOriginsAndTokens) {
   EXPECT_EQ(server_.Stop(SIGTERM), 0);
 
   EXPECT_THAT(Invoke("serve --listen 0.0.0.0:0").err, HasSubstr("needs a token"));
+  Write("../token", "\n");
+  EXPECT_THAT(Invoke("serve --listen 127.0.0.1:0 --token-file ../token").err,
+              HasSubstr("is empty"));
   Write("../token", "sesame\n");
   Start("serve --token-file ../token");
   EXPECT_EQ(Get("/status").status, 401);
