@@ -17,6 +17,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)
 endif()
 
+set(DATABUILD_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
+if(DATABUILD_SANITIZE)
+  # Unoptimized, which halves the build and keeps every access.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  add_compile_options(-fsanitize=${DATABUILD_SANITIZE} -fno-sanitize=vptr -Wno-error)
+  add_link_options(-fsanitize=${DATABUILD_SANITIZE})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})

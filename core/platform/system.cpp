@@ -93,10 +93,12 @@ void CountStopRequests() {
 
 int StopRequests() { return stop_requests; }
 
-void LimitThisProcess(uint64_t memory_bytes, std::chrono::seconds time) {
+void LimitThisProcess([[maybe_unused]] uint64_t memory_bytes, std::chrono::seconds time) {
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   // Not RLIMIT_AS, which also counts address space that is only reserved.
   const rlimit memory{memory_bytes, memory_bytes};
   setrlimit(RLIMIT_DATA, &memory);
+#endif
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   alarm(static_cast<unsigned>(time.count()));

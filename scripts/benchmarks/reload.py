@@ -83,7 +83,8 @@ def run(bench: Bench, args: argparse.Namespace) -> None:
     large.write()
     rows[14 * args.reload_assets] = measure(bench, large.folder, "large")
     report([no_op])
-    print("\n| Assets | Median ms | Slowest ms | Of ninja's no-op | Target |\n|---|---|---|---|---|")
+    print("\n| Assets | Median ms | Slowest ms | Of ninja's no-op | Target |")
+    print("|---|---|---|---|---|")
     for (assets, seconds), target in zip(rows.items(), (0.1, 0.2)):
         median = statistics.median(seconds)
         print(f"| {assets} | {1000 * median:.1f} | {1000 * max(seconds):.1f} "

@@ -16,7 +16,7 @@ def add_options(group: argparse._ArgumentGroup) -> None:
 
 
 def run(bench: Bench, args: argparse.Namespace) -> None:
-    assets = args.repository_assets
+    assets: int = args.repository_assets
     project = Project(bench.folder / "imported", assets)
     project.write()
     peer = Project(bench.folder / "ninja", assets // 14)

@@ -234,7 +234,7 @@ TEST_F(LiveClient, NeedsTheServersToken) {
             DATABUILD_OK);
 }
 
-/// Behind faulty_proxy.py, with every asset already in the manifest.
+/// Behind faulty_http_proxy.py, with every asset already in the manifest.
 class FaultyLink : public Played {
  protected:
   std::string Proxy(const std::string& fault) {
@@ -243,7 +243,7 @@ class FaultyLink : public Played {
     Game(server_.url()).Load({.package = "arms"});
     Game(server_.url()).Load({.package = "extra"});
     proxy_.Start(fmt::format("python3 {} {} {} {}",
-                             (SourceFolder() / "tests/client/faulty_proxy.py").string(),
+                             (SourceFolder() / "tests/client/faulty_http_proxy.py").string(),
                              port_.number(), Sha256(big_).Hex(), fault));
     return proxy_.url();
   }

@@ -16,7 +16,8 @@ def keep(text):
 class Mailbox:
     async def handle_DATA(self, _server, _session, envelope):
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
-        keep(f"mail {envelope.rcpt_tos[0]} {message['Subject']}\n{message.get_body().get_content()}")
+        keep(f"mail {envelope.rcpt_tos[0]} {message['Subject']}")
+        keep(message.get_body().get_content())
         return "250 OK"
 
 

@@ -1,6 +1,6 @@
 """Passes a client's requests to the asset server on a port of loopback, with a fault in one blob.
 
-Usage: faulty_proxy.py PORT DIGEST FAULT NUMBER
+Usage: faulty_http_proxy.py PORT DIGEST FAULT NUMBER
   cut BYTES       drops the connection after this much of each reply
   corrupt TIMES   changes a byte of the first replies
   hold 0          makes the file `holding`, and answers only once there is a file `go`
