@@ -6,10 +6,12 @@
 #include <thread>
 #include <utility>
 
+#include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_sync.h"
+#include "store/remove_database.h"
 
 namespace databuild {
 namespace {
@@ -19,13 +21,13 @@ constexpr int kBusyMilliseconds = 600'000;
 // Beside a database that was found damaged while in use.
 constexpr const char* kCondemned = "-damaged";
 
+}  // namespace
+
 Status RemoveDatabase(const std::string& path) {
   for (const char* suffix : {"", "-journal", "-wal", "-shm", kCondemned})
     DB_TRY(RemovePath(path + suffix));
   return {};
 }
-
-}  // namespace
 
 Rows::Rows(Rows&& other) noexcept
     : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)) {}
@@ -104,11 +106,9 @@ void Database::Initialize(const DatabaseSchema& schema) {
   }
   if (const int64_t found = version(); status_.ok() && found != schema.version) {
     outdated_ = found < schema.version;
-    status_ = Error(
-        "newer-format",
-        fmt::format("{} needs a DataBuild that reads its format version {}, and this one reads {}",
-                    path_, found, schema.version),
-        precious_ ? "upgrade DataBuild" : "upgrade DataBuild, or delete that file");
+    Diagnostic error = NewerFormat(path_, found, schema.version);
+    if (!precious_) error.fix += ", or delete that file";
+    status_ = std::move(error);
   }
 }
 

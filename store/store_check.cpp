@@ -6,6 +6,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/wire.h"
+#include "store/remove_database.h"
 #include "store/store_log.h"
 
 namespace databuild {
@@ -73,8 +74,7 @@ Result<StoreDamage> CheckStore(const std::string& folder) {
 
 Status RepairStore(const std::string& folder, StoreDamage damage) {
   if (damage.database) {
-    for (const char* suffix : {"", "-wal", "-shm"})
-      DB_TRY(RemovePath(folder + "/branchless.db" + suffix));
+    DB_TRY(RemoveDatabase(folder + "/branchless.db"));
     DB_ASSIGN(damage, CheckStore(folder));
   }
   if (damage.blobs.empty()) return {};

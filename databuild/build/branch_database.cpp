@@ -8,6 +8,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "store/remove_database.h"
 
 namespace databuild {
 namespace {
@@ -63,8 +64,7 @@ Status SeedFromNewest(const std::string& folder, const std::string& path) {
   std::ranges::sort(others, std::greater(),
                     [](const FolderEntry& entry) { return entry.status.modified; });
   for (size_t i = kBranchesKept - 1; i < others.size(); ++i) {
-    DB_TRY(RemovePath(JoinPath(folder, others[i].name)));
-    DB_TRY(RemovePath(JoinPath(folder, others[i].name + "-journal")));
+    DB_TRY(RemoveDatabase(JoinPath(folder, others[i].name)));
   }
   if (others.empty()) return {};
   DB_ASSIGN(const auto newest, Database::Open(JoinPath(folder, others[0].name), kSchema));
@@ -96,7 +96,7 @@ Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_fo
   }
   if (!database->status().ok() || (!known.empty() && known != store_identity)) {
     database.reset();
-    for (const char* suffix : {"", "-journal", "-damaged"}) DB_TRY(RemovePath(path + suffix));
+    DB_TRY(RemoveDatabase(path));
     DB_ASSIGN(database, Database::Open(path, kSchema));
   }
   database->Begin();

@@ -8,6 +8,7 @@
 #include "databuild/build/cache_keys.h"
 #include "databuild/build/workspace.h"
 #include "databuild/working_copy/downloads.h"
+#include "store/remove_database.h"
 #include "store/store_cleaner.h"
 
 namespace databuild {
@@ -118,8 +119,7 @@ class Cleaning {
       DB_ASSIGN(workspace_lock,
                 WaitForLock(JoinPath(open_.project().root, kWorkspaceFolder) + "/lock", nullptr));
     }
-    DB_TRY(RemovePath(removable.path));
-    return RemovePath(removable.path + "-journal");
+    return item.kind == "branch" ? RemoveDatabase(removable.path) : RemovePath(removable.path);
   }
 
   Result<Bytes> Identity() const {

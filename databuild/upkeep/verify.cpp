@@ -12,6 +12,7 @@
 #include "databuild/build/shared_cache.h"
 #include "databuild/source/folder_pull.h"
 #include "databuild/working_copy/downloads.h"
+#include "store/remove_database.h"
 #include "store/store_check.h"
 
 namespace databuild {
@@ -73,10 +74,7 @@ class Verifier {
 
   Status Condemn(const std::string& path, std::string cause) {
     Report(path, std::move(cause));
-    for (const char* suffix : {"", "-journal", "-wal", "-shm"}) {
-      if (repair_) DB_TRY(RemovePath(path + suffix));
-    }
-    return {};
+    return repair_ ? RemoveDatabase(path) : Status();
   }
 
   Result<bool> CheckFile(const std::string& path) {
