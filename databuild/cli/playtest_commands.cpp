@@ -9,6 +9,7 @@
 #include "databuild/cli/serve_commands.h"
 #include "databuild/serve/playtest.h"
 #include "databuild/serve/routes.h"
+#include "formats/blob_path.h"
 #include "store/store_cleaner.h"
 
 namespace databuild {
@@ -118,7 +119,7 @@ Result<int> JoinPlaytest(const Options& options) {
             cargo.Unpack(ListOf(options, "--with"),
                          options.PathOnDisk(options.out.empty() ? "." : options.out),
                          [&](const BlobId& blob, const ByteSink& sink) {
-                           return host->Get("/" + serve::BlobPath(blob.digest), sink);
+                           return host->Get("/" + BlobPath(blob.digest), sink);
                          }));
   return Answer(options,
                 Json::Object()

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include "core/path.h"
+#include "formats/blob_path.h"
 #include "manifests/packages.h"
 
 namespace databuild::serve {
-
-std::string BlobPath(const Digest& digest) { return fmt::format("blobs/{0:.2}/{0}", digest.Hex()); }
 
 Result<Digest> DigestInPath(std::string_view path) {
   if (const std::optional<Digest> digest = Digest::Parse(FileNameOf(path))) return *digest;

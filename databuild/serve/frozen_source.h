@@ -20,8 +20,6 @@ struct FrozenSource {
   std::map<Digest, uint64_t> blobs;
 };
 
-/// "blobs/XX/SHA256".
-std::string BlobPath(const Digest& digest);
 /// The digest that ends a path.
 Result<Digest> DigestInPath(std::string_view path);
 Json MemberList(const std::vector<Guid>& members, bool complete);

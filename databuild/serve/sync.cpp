@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/path.h"
+#include "formats/blob_path.h"
 #include "manifests/output_folder.h"
 
 namespace databuild::serve {

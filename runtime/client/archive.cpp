@@ -4,13 +4,9 @@
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/leftovers.h"
+#include "formats/blob_path.h"
 
 namespace databuild::client {
-
-std::string BlobPath(const Digest& digest) {
-  const std::string hex = digest.Hex();
-  return "blobs/" + hex.substr(0, 2) + "/" + hex;
-}
 
 bool Archive::Has(const Digest& digest, uint64_t size) const {
   if (folder_.empty()) return false;

@@ -7,9 +7,6 @@
 
 namespace databuild::client {
 
-/// `blobs/XX/SHA256`, in a source and in an archive.
-std::string BlobPath(const Digest& digest);
-
 /// Blobs in a folder. Each appears by rename and is checked when read, so processes share one with
 /// no lock, and neither a kill nor a power cut needs a repair.
 class Archive {

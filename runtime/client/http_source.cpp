@@ -1,5 +1,6 @@
 #include <set>
 
+#include "formats/blob_path.h"
 #include "runtime/client/archive.h"
 #include "runtime/client/errors.h"
 #include "runtime/client/source.h"
