@@ -2,6 +2,7 @@
 // length-prefixed strings, and the members that DATABUILD_FIELDS lists. It is unambiguous, so keys
 // are hashed from it too.
 #pragma once
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -112,7 +113,7 @@ class WireReader {
     ok_ = false;
     return 0;
   }
-  // Every item takes a byte at least, which bounds what a damaged count can allocate.
+  // Every item takes a byte at least.
   uint64_t Count() {
     const uint64_t count = Varint();
     if (count > rest_.size()) ok_ = false;
@@ -136,8 +137,11 @@ class WireReader {
   }
   template <typename T>
   void Get(std::vector<T>& items) {
-    items.resize(Count());
-    for (T& item : items) Get(item);
+    uint64_t left = Count();
+    items.clear();
+    // A damaged count must not reserve far more memory than the input has.
+    items.reserve(std::min<uint64_t>(left, kReservedPerByte * rest_.size() / sizeof(T) + 1));
+    for (; left > 0 && ok_; --left) Get(items.emplace_back());
   }
   template <typename K, typename V, typename C>
   void Get(std::map<K, V, C>& items) {
@@ -162,6 +166,8 @@ class WireReader {
   void Get(T& record) {
     std::apply([this](auto&... fields) { this->Read(fields...); }, record.Fields());
   }
+
+  static constexpr size_t kReservedPerByte = 16;
 
   ByteView rest_;
   bool ok_ = true;

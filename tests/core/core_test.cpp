@@ -7,6 +7,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "core/text_file.h"
+#include "core/wire.h"
 #include "formats/manifest.h"
 
 namespace databuild {
@@ -14,6 +15,17 @@ namespace {
 
 bool Matches(std::string_view pattern, std::string_view path) {
   return Glob::Parse(pattern)->Matches(Fold(path));
+}
+
+TEST(Wire, ADamagedCountReservesLittle) {
+  constexpr size_t kSize = 100'000;
+  const Bytes damaged = Encode(kSize) + Bytes(kSize, '\xff');
+  std::vector<ManifestEntry> entries;
+  EXPECT_FALSE(WireReader(damaged).Read(entries).done());
+  EXPECT_LT(entries.capacity() * sizeof(ManifestEntry), 17 * kSize);
+
+  const std::vector<std::string> empty_strings(kSize);
+  EXPECT_EQ(Decode<std::vector<std::string>>(Encode(empty_strings)), empty_strings);
 }
 
 TEST(Glob, FollowsGitignore) {
