@@ -33,7 +33,7 @@ std::vector<PastManifest> ReadManifestHistory(const std::string& path) {
 Status RecordManifest(const std::string& path, const Digest& root) {
   std::vector<PastManifest> history = ReadManifestHistory(path);
   if (!history.empty() && history.back().root == root) return {};
-  history.push_back({WallClock() / 1'000'000'000, root});
+  history.push_back({WallSeconds(), root});
   if (std::ssize(history) > kKeptManifests)
     history.erase(history.begin(), history.end() - kKeptManifests);
   std::string text;

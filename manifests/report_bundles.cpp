@@ -164,7 +164,7 @@ Result<BundleState> CheckBundles(const ReportedBuild& build) {
 
 Result<LoadRecord> TimeLoads(const ReportedBuild& build) {
   LoadRecord record;
-  record.day = fmt::format("{:%Y-%m-%d}", fmt::gmtime(WallClock() / 1'000'000'000));
+  record.day = fmt::format("{:%Y-%m-%d}", fmt::gmtime(WallSeconds()));
   const Clock::time_point opening = Clock::now();
   DB_ASSIGN(const BundleFolder folder, BundleFolder::Open(build.bundle_folder, build.keys));
   record.open_microseconds = MicrosecondsSince(opening);

@@ -95,12 +95,8 @@ Result<bool> BlobFiles::Read(const Digest& digest, const BlobPlace& place, const
   }
   if (!Holds(digest, place)) return false;
   DB_ASSIGN(const File file, File::OpenToRead(LargePath(digest)));
-  Sha256Stream hasher;
-  DB_TRY(file.Stream([&](ByteView piece) {
-    hasher.Update(piece);
-    return sink(piece);
-  }));
-  return hasher.Finish() == digest;
+  DB_ASSIGN(const Digest read, file.StreamAndHash(sink));
+  return read == digest;
 }
 
 }  // namespace databuild

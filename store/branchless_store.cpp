@@ -215,7 +215,7 @@ Status BranchlessStore::FlushLocked() {
   const Clock::time_point start = Clock::now();
   // The write lock also keeps other processes away from the pack.
   database_->BeginWrite();
-  LoggedBatch rows{WallClock() / 1'000'000'000};
+  LoggedBatch rows{WallSeconds()};
   failure_ = WriteBlobs(rows.blobs);
   DB_TRY(failure_);
   batch_.scans.InOrder([&](const Hash& key, const Bytes& scan) {

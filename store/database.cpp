@@ -20,6 +20,7 @@ constexpr int kBusyMilliseconds = 600'000;
 
 // Beside a database that was found damaged while in use.
 constexpr const char* kCondemned = "-damaged";
+constexpr const char* kIsDamaged = " is damaged";
 
 }  // namespace
 
@@ -143,18 +144,18 @@ void Database::ReportDamage() {
   damaged_ = true;
   if (!precious_) static_cast<void>(WriteFile(path_ + kCondemned, "", Durability::kLazy));
   status_ = Error(
-      "database", fmt::format("{} is damaged", path_),
+      "database", path_ + kIsDamaged,
       precious_ ? "restore it from a backup" : "run the command again, which makes a new one");
+}
+
+bool Database::IsDamage(const Diagnostic& error) {
+  return error.code == "database" && error.cause.ends_with(kIsDamaged);
 }
 
 Rows Database::QueryWith(const char* sql, std::span<const SqlValue> values) {
   Rows rows(*this, Prepare(sql));
   for (const SqlValue& value : values) std::visit([&](auto plain) { rows.Bind(plain); }, value);
   return rows;
-}
-
-void Database::CheckIntegrity() {
-  if (QueryBlob("PRAGMA integrity_check(1)") != "ok") ReportDamage();
 }
 
 void Database::RollBack() { sqlite3_exec(connection_, "ROLLBACK", nullptr, nullptr, nullptr); }

@@ -113,8 +113,8 @@ class Database {
   const Status& status() const { return status_; }
   /// What was at the path could not be read, and this is a new one.
   bool replaces_damaged() const { return replaces_damaged_; }
-  /// Reads every page. A fault is kept as any other error is.
-  void CheckIntegrity();
+  /// Whether `error` is that of ReportDamage.
+  static bool IsDamage(const Diagnostic& error);
   /// Writes a consistent copy.
   Status CopyTo(const std::string& path);
 

@@ -188,12 +188,8 @@ Status DiskStore::Read(const BlobId& id, const ByteSink& sink) {
   if (id.size == 0) return {};
   const Result<File> file = File::OpenToRead(PathOf(Area::kBlobs, id.digest));
   if (!file.ok()) return Missing(id.digest);
-  Sha256Stream hasher;
-  DB_TRY(file->Stream([&](ByteView piece) {
-    hasher.Update(piece);
-    return sink(piece);
-  }));
-  if (hasher.Finish() == id.digest) return {};
+  DB_ASSIGN(const Digest read, file->StreamAndHash(sink));
+  if (read == id.digest) return {};
   const std::lock_guard lock(mutex_);
   Drop(Area::kBlobs, id.digest);
   return Missing(id.digest);

@@ -103,6 +103,15 @@ Status File::Stream(const ByteSink& sink) const {
   }
 }
 
+Result<Digest> File::StreamAndHash(const ByteSink& sink) const {
+  Sha256Stream hasher;
+  DB_TRY(Stream([&](ByteView piece) {
+    hasher.Update(piece);
+    return sink(piece);
+  }));
+  return hasher.Finish();
+}
+
 Status File::WriteAt(uint64_t offset, ByteView bytes) {
   while (!bytes.empty()) {
     const ssize_t count =
@@ -181,12 +190,7 @@ ByteSink AppendTo(Bytes& bytes) {
 
 Result<Digest> DigestOfFile(const std::string& path) {
   DB_ASSIGN(const File file, File::OpenToRead(path));
-  Sha256Stream hasher;
-  DB_TRY(file.Stream([&](ByteView piece) {
-    hasher.Update(piece);
-    return Status();
-  }));
-  return hasher.Finish();
+  return file.StreamAndHash([](ByteView) { return Status(); });
 }
 
 Result<Bytes> ReadFile(const std::string& path) {

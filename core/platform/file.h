@@ -34,6 +34,8 @@ class File {
   Result<std::optional<Bytes>> ReadIfOfSize(size_t size) const;
   /// The whole file, in pieces of 1 MiB at most. Only the last is shorter.
   Status Stream(const ByteSink& sink) const;
+  /// Streams, and gives the digest of what `sink` was given.
+  Result<Digest> StreamAndHash(const ByteSink& sink) const;
   Status WriteAt(uint64_t offset, ByteView bytes);
   /// Starts writing to the disk, so that a later Sync has little to wait for.
   void StartSync();

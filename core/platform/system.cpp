@@ -39,7 +39,7 @@ bool WriteAll(int descriptor, ByteView bytes) {
 int64_t WallClock() {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
 }
 
 uint64_t PhysicalMemory() {

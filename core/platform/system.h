@@ -11,8 +11,11 @@
 
 namespace databuild {
 
+inline constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
+
 /// Nanoseconds since 1970, on the clock that stamps files.
 int64_t WallClock();
+inline int64_t WallSeconds() { return WallClock() / kNanosecondsPerSecond; }
 uint64_t PhysicalMemory();
 /// Those that this process may run on.
 uint32_t AvailableCores();

@@ -14,6 +14,7 @@
 #include "databuild/cli/times.h"
 #include "databuild/serve/cargo.h"
 #include "databuild/working_copy/pull.h"
+#include "store/database.h"
 
 namespace databuild {
 namespace {
@@ -163,9 +164,7 @@ Result<int> BuildOnce(const Options& options) {
 Result<int> RunBuild(const Options& options) {
   Result<int> status = BuildOnce(options);
   // A database that was found damaged is replaced when it is next opened. There are two.
-  for (int again = 0; again < 2 && !status.ok() && status.error().code == "database" &&
-                      status.error().cause.ends_with("is damaged");
-       ++again)
+  for (int again = 0; again < 2 && !status.ok() && Database::IsDamage(status.error()); ++again)
     status = BuildOnce(options);
   return status;
 }

@@ -139,7 +139,7 @@ Result<int> RunClean(const Options& options) {
   CleanRequest request{.dry_run = options.Has("--dry-run")};
   if (options.Has("--older-than")) {
     DB_ASSIGN(const int64_t days, options.Number("--older-than", 0));
-    request.before = WallClock() / 1'000'000'000 + 1 - std::min<int64_t>(days, 100'000) * 86'400;
+    request.before = WallSeconds() + 1 - std::min<int64_t>(days, 100'000) * 86'400;
   }
   if (options.Has("--max-size")) {
     request.size = ParseSize(options.Value("--max-size"));

@@ -15,8 +15,6 @@ constexpr DatabaseSchema kSchema = {
                               first INTEGER, last INTEGER, UNIQUE(session, code, asset));
     )sql"};
 
-int64_t Now() { return WallClock() / 1'000'000'000; }
-
 }  // namespace
 
 Result<Database*> AssertionLog::Opened() {
@@ -33,7 +31,7 @@ Result<bool> AssertionLog::CountRepeat(const Assertion& assertion) {
   const int64_t count = database->QueryInt(
       "UPDATE assertions SET count = count + 1, last = ? WHERE session = ? AND code = ? AND asset "
       "= ? RETURNING count",
-      Now(), assertion.session, assertion.code, assertion.asset);
+      WallSeconds(), assertion.session, assertion.code, assertion.asset);
   DB_TRY(database->Commit());
   return count > 0;
 }
@@ -46,7 +44,7 @@ Status AssertionLog::Add(const Assertion& assertion) {
       "INSERT INTO assertions VALUES(NULL, ?, ?, ?, ?, ?, ?, 1, ?, ?) ON CONFLICT DO UPDATE SET "
       "count = count + 1",
       assertion.session, assertion.code, assertion.asset, assertion.message, assertion.owner,
-      assertion.committer, Now(), Now());
+      assertion.committer, WallSeconds(), WallSeconds());
   database->Run("DELETE FROM assertions WHERE id <= (SELECT max(id) FROM assertions) - ?", kKept);
   return database->Commit();
 }

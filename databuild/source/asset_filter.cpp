@@ -47,6 +47,13 @@ bool AssetFilter::SkipsFolder(const std::string& path) const {
          MatchesAny(project_.ignore, Fold(path));
 }
 
+bool AssetFilter::SkipsFolderOrAbove(std::string_view path) const {
+  for (; !path.empty(); path = FolderOf(path)) {
+    if (SkipsFolder(std::string(path))) return true;
+  }
+  return false;
+}
+
 bool AssetFilter::SkipsFile(const std::string& path) const {
   const std::string folded = Fold(path);
   return IsClutter(FileNameOf(folded)) || std::ranges::count(own_, path) > 0 ||

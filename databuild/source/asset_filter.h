@@ -14,6 +14,8 @@ class AssetFilter {
 
   bool SkipsFolder(const std::string& path) const;
   bool SkipsFile(const std::string& path) const;
+  /// The two above take it that no folder higher up is skipped. This asks about each of them too.
+  bool SkipsFolderOrAbove(std::string_view path) const;
   /// Changes when SkipsFile might.
   uint64_t Fingerprint() const;
   /// Changes when either answer might.

@@ -12,10 +12,7 @@ void EntryNamer::Name(Entry& entry) const {
   entry.guid = {};
   if (!IsWithin(entry.path, prefix_)) return;
   const std::string path = entry.path.substr(prefix_.empty() ? 0 : prefix_.size() + 1);
-  for (std::string_view above = FolderOf(path); !above.empty(); above = FolderOf(above)) {
-    if (filter_.SkipsFolder(std::string(above))) return;
-  }
-  if (filter_.SkipsFile(path)) return;
+  if (filter_.SkipsFolderOrAbove(FolderOf(path)) || filter_.SkipsFile(path)) return;
   const Identity identity = open_.classifier().Identify(path);
   entry.name = identity.folded;
   entry.guid = Guid::Make(open_.classifier().Classify(path, identity, entry.content.sidecar).type,

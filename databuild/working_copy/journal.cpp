@@ -171,12 +171,8 @@ Status KeepFile(WorkingCopy& copy, const std::string& path, const FileState& sta
   if (store->Has(id.digest)) return {};
   DB_ASSIGN(const File file, File::OpenToRead(copy.OnDisk(path)));
   const ByteSource source = [&](const ByteSink& sink) -> Status {
-    Sha256Stream hasher;
-    DB_TRY(file.Stream([&](ByteView piece) {
-      hasher.Update(piece);
-      return sink(piece);
-    }));
-    if (hasher.Finish() == id.digest) return {};
+    DB_ASSIGN(const Digest read, file.StreamAndHash(sink));
+    if (read == id.digest) return {};
     return Error("source-changed", "the file changed while it was being read",
                  "run the command again once it is saved")
         .In(path);

@@ -89,9 +89,7 @@ class ViewPull {
   Layers* LayersOf(std::string_view folder) {
     if (!IsWithin(folder, prefix_)) return nullptr;
     const std::string relative = *ResolveName("", folder.substr(prefix_.size()));
-    for (std::string_view above = relative; !above.empty(); above = FolderOf(above)) {
-      if (filter_.SkipsFolder(std::string(above))) return nullptr;
-    }
+    if (filter_.SkipsFolderOrAbove(relative)) return nullptr;
     return &folders_[relative];
   }
 

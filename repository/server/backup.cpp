@@ -23,12 +23,9 @@ Result<uint64_t> CopyFiles(Transaction& from, const FileStore& to) {
     DB_ASSIGN(const File source, File::OpenToRead(path));
     copied.emplace_back(to.Incoming() + "/copy-" + file.digest.Hex(), file.digest);
     DB_ASSIGN(AtomicFile copy, AtomicFile::Create(copied.back().first));
-    Sha256Stream hasher;
-    DB_TRY(source.Stream([&](ByteView piece) {
-      hasher.Update(piece);
-      return copy.Append(piece);
-    }));
-    if (hasher.Finish() != file.digest)
+    DB_ASSIGN(const Digest read,
+              source.StreamAndHash([&](ByteView piece) { return copy.Append(piece); }));
+    if (read != file.digest)
       return Error("damaged-file", path + " is damaged", "take it from another backup");
     DB_TRY(copy.Publish(Durability::kLazy));
     if (copied.size() == kFilesAtOnce) DB_TRY(to.Admit(std::exchange(copied, {})));

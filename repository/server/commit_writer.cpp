@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/path.h"
+#include "core/platform/system.h"
 
 namespace databuild::repository {
 namespace {
@@ -171,7 +172,7 @@ Result<CommitReply> WriteCommit(Transaction& transaction, Branch& branch,
   if (entries.empty()) return CommitReply{};
   commit.id = branch.head = id;
   commit.branch = branch.name;
-  commit.time = Now();
+  commit.time = WallSeconds();
   commit.changes = entries.size();
   transaction.sql.Run("INSERT INTO commits VALUES(?1, ?2, ?3, ?4, ?5)", id, branch.id, commit.token,
                       commit.time, Encode(commit));

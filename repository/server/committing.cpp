@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/platform/system.h"
 #include "core/text.h"
 #include "repository/server/commit_writer.h"
 #include "repository/server/handlers.h"
@@ -117,9 +118,10 @@ Result<CheckoutReply> HandleCheckout(Transaction& transaction, const CheckoutReq
     DB_TRY(CheckPath(path));
     if (const auto hold = transaction.HeldByOther(branch.id, path, request.workspace))
       return CheckedOut(*hold);
-    sql.Run("INSERT INTO checkouts VALUES(?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING", branch.id,
-            Fold(path), request.workspace,
-            Encode(Hold{branch.name, path, transaction.caller.name, workspace->place, Now()}));
+    sql.Run(
+        "INSERT INTO checkouts VALUES(?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING", branch.id,
+        Fold(path), request.workspace,
+        Encode(Hold{branch.name, path, transaction.caller.name, workspace->place, WallSeconds()}));
   }
   return CheckoutReply{};
 }
@@ -129,7 +131,7 @@ Result<StageReply> HandleStage(Transaction& transaction, const StageRequest& req
   transaction.sql.Run(
       "INSERT INTO staged VALUES(?1, ?2, ?3, ?4) "
       "ON CONFLICT(token, page) DO UPDATE SET time = ?3, record = ?4",
-      request.token, request.page, Now(), Encode(request.changes));
+      request.token, request.page, WallSeconds(), Encode(request.changes));
   return StageReply{};
 }
 
@@ -201,7 +203,7 @@ Result<ShelveReply> HandleShelve(Transaction& transaction, const ShelveRequest& 
   }
   for (const Change& change : shelf.changes) DB_TRY(CheckChange(transaction, change));
   shelf.user = transaction.caller.name;
-  shelf.time = Now();
+  shelf.time = WallSeconds();
   sql.Run("DELETE FROM shelves WHERE name = ?1", shelf.name);
   if (!shelf.changes.empty())
     sql.Run("INSERT INTO shelves VALUES(?1, ?2)", shelf.name, Encode(shelf));

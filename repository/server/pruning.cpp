@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/platform/system.h"
 #include "repository/server/edge.h"
 #include "repository/server/handlers.h"
 
@@ -95,7 +96,7 @@ void ForEachNeededFile(Sql& sql, const std::function<void(const FileId&)>& visit
 
 Result<PruneReply> HandlePrune(Transaction& transaction, const PruneRequest& request) {
   Sql& sql = transaction.sql;
-  const int64_t before = Now() - std::clamp<int64_t>(request.days, 0, 100'000) * kDay;
+  const int64_t before = WallSeconds() - std::clamp<int64_t>(request.days, 0, 100'000) * kDay;
   const int64_t horizon =
       sql.Int("SELECT COALESCE(MAX(id), 0) FROM commits WHERE time <= ?1", before);
   PruneReply counts;
@@ -105,7 +106,7 @@ Result<PruneReply> HandlePrune(Transaction& transaction, const PruneRequest& req
             ? PruneRetired(sql, branch)
             : PruneHistory(sql, branch, PinsOf(transaction, branch, horizon), horizon);
   }
-  sql.Run("DELETE FROM staged WHERE time < ?1", Now() - kDay);
+  sql.Run("DELETE FROM staged WHERE time < ?1", WallSeconds() - kDay);
   // The rows go for good before any file does, and no commit may name a file while they are swept.
   if (!request.dry_run) {
     DB_TRY(sql.Commit());
@@ -115,7 +116,8 @@ Result<PruneReply> HandlePrune(Transaction& transaction, const PruneRequest& req
   ForEachNeededFile(sql, [&](const FileId& file) { needed.insert(file.digest); });
   DB_TRY(sql.status());
   DB_TRY(transaction.files.Sweep([&](const Digest& digest) { return needed.contains(digest); },
-                                 (Now() - kGrace) * 1'000'000'000, request.dry_run, counts));
+                                 (WallSeconds() - kGrace) * kNanosecondsPerSecond, request.dry_run,
+                                 counts));
   if (request.dry_run) {
     sql.RollBack();
     sql.Begin(false);

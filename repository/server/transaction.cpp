@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/platform/system.h"
 #include "core/text.h"
 
 namespace databuild::repository {
@@ -19,8 +18,6 @@ Entry DeletionOf(Entry entry, bool archived) {
   if (!archived) entry.content = {};
   return entry;
 }
-
-int64_t Now() { return WallClock() / 1'000'000'000; }
 
 std::vector<Branch> Transaction::Branches() {
   return sql.All<Branch>("SELECT record FROM branches ORDER BY id");

@@ -36,8 +36,6 @@ struct Identity {
 };
 
 Entry DeletionOf(Entry entry, bool archived);
-/// In seconds.
-int64_t Now();
 
 /// One caller's view of the repository, inside a transaction.
 struct Transaction {

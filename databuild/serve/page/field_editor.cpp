@@ -24,10 +24,7 @@ Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
       !FieldEditor::Takes(live, path))
     return refused;
   const AssetFilter filter(live.project(), live.options.other_folders);
-  if (filter.SkipsFile(path)) return refused;
-  for (std::string_view folder = FolderOf(path); !folder.empty(); folder = FolderOf(folder)) {
-    if (filter.SkipsFolder(std::string(folder))) return refused;
-  }
+  if (filter.SkipsFolderOrAbove(FolderOf(path)) || filter.SkipsFile(path)) return refused;
   const std::string& assets = live.project().assets_folder;
   const std::string named = JoinPath(assets, path);
   const std::optional<std::string> real = RealPath(named);
