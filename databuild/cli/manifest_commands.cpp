@@ -71,8 +71,8 @@ Status PrintData(const Session& session, const ManifestReader& manifest,
   DB_ASSIGN(const Json data, declared == types.assets.end()
                                  ? ParseJson(bytes)
                                  : schema::BinaryCodec(types, *declared).Decode(bytes));
-  return WriteOutput(session.options.as_msgpack ? schema::WriteMsgpack(data)
-                                                : WriteJson(data, 2) + "\n");
+  return WriteOutput(session.options.Has("--as-msgpack") ? schema::WriteMsgpack(data)
+                                                         : WriteJson(data, 2) + "\n");
 }
 
 }  // namespace
@@ -111,6 +111,8 @@ Result<int> RunManifestDiff(const Options& options) {
 }
 
 Result<int> RunCat(const Options& options) {
+  if (options.Has("--as-json") && options.Has("--as-msgpack"))
+    return Error("usage", "--as-json excludes --as-msgpack", "give one of them");
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   const auto choose = [&](const ManifestReader& built) -> Result<std::vector<ManifestEntry>> {
@@ -125,7 +127,7 @@ Result<int> RunCat(const Options& options) {
                           .In(entry.file())});
     return kFailed;
   }
-  const bool decodes = options.as_json || options.as_msgpack;
+  const bool decodes = options.Has("--as-json") || options.Has("--as-msgpack");
   DB_TRY(decodes ? PrintData(session, manifest, entry)
                  : manifest.store().Stream(entry.digest, WriteOutput));
   return kSucceeded;

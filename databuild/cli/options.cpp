@@ -2,8 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <deque>
-
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
@@ -79,11 +77,9 @@ class Parser {
     AddCommonFlags();
     AddBuildFlags();
     AddFarmFlags();
-    AddSubcommands();
-    AddPackageSubcommands();
-    AddFarmSubcommands();
     AddRepositoryFlags();
-    for (const auto declare : {RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands,
+    for (const auto declare : {ProjectSubcommands, PackageSubcommands, FarmSubcommands,
+                               RepoSubcommands, AssetSubcommands, BranchSubcommands, CiSubcommands,
                                ServeSubcommands, PlaytestSubcommands, UpkeepSubcommands}) {
       for (const Subcommand& subcommand : declare()) Declare(subcommand);
     }
@@ -252,8 +248,11 @@ class Parser {
       parent->add_subcommand(name, declared.help)->require_subcommand(1);
       return;
     }
-    CLI::App& app = *Add(*parent, name, declared.help, declared.command, {},
-                         std::string(Trim(declared.words + " " + declared.example)));
+    CLI::App& app = *parent->add_subcommand(name, declared.help);
+    app.footer("Example:\n  databuild " +
+               std::string(Trim(declared.words + " " + declared.example)) +
+               "\n\n-C, --json and the configuration flags apply here too.");
+    app.callback([this, command = declared.command] { options_.command = command; });
 
     for (const std::string_view argument : Split(declared.arguments, ' ')) {
       if (argument.empty()) continue;
@@ -285,109 +284,10 @@ class Parser {
     }
   }
 
-  void AddFarmSubcommands() {
-    CLI::App& farm = *app_.add_subcommand("farm", "Inspect the farm")->require_subcommand(1);
-    Add(farm, "status", "Show each server's health, load and hit rate", RunFarmStatus, {},
-        "farm status --remote grpc://farm:8980");
-    Add(app_, "fetch", "Download every compiled asset ahead, for offline work", RunFetch, {},
-        "fetch --targetplatform all");
-  }
-
-  CLI::App* Add(CLI::App& parent, const std::string& name, const std::string& help, Command command,
-                const std::vector<std::string>& positionals, const std::string& example) {
-    CLI::App* subcommand = parent.add_subcommand(name, help);
-    subcommand->footer("Example:\n  databuild " + example +
-                       "\n\n-C, --json and the configuration flags apply here too.");
-    std::vector<std::string>& values = values_.emplace_back(positionals.size());
-    for (size_t i = 0; i < positionals.size(); ++i)
-      subcommand->add_option(positionals[i], values[i])->required();
-    subcommand->callback([this, command, &values] {
-      options_.command = command;
-      if (!values.empty()) options_.arguments = values;
-    });
-    return subcommand;
-  }
-
-  void AddPackageSubcommands() {
-    CLI::App& package = *app_.add_subcommand("package", "Inspect, audit, read and patch what ships")
-                             ->require_subcommand(1);
-    const auto take = [&](CLI::App* command, const std::string& name, const std::string& help,
-                          int least, int most) {
-      command->add_option(name, options_.arguments, help)
-          ->expected(std::max(least, 1), most)
-          ->required(least > 0);
-    };
-    Add(package, "list", "List the packages, with their dates, keys and sizes", RunPackageList, {},
-        "package list --environment shipping");
-    Add(package, "show", "List what is inside a package", RunPackageShow, {"NAME"},
-        "package show winter");
-    take(Add(package, "why", "Show the chain by which each package holds an asset", RunPackageWhy,
-             {}, "package why ui/logo.png"),
-         "PATH", "An asset, and optionally a package", 1, 2);
-    Add(package, "unused", "List the assets that no package holds", RunPackageUnused, {},
-        "package unused");
-    take(Add(package, "audit", "Run the leak gate (default environment: shipping)", RunPackageAudit,
-             {}, "package audit game.exe"),
-         "FILE", "Executables, bundles and folders that players get too", 0, -1);
-    CLI::App* report =
-        Add(package, "report", "Report sizes, growth, patch bytes, budgets and load times",
-            RunPackageReport, {}, "package report --since released/ --format markdown");
-    report->add_option("--since", options_.since, "An earlier manifest or bundle folder")
-        ->type_name("BUILD");
-    report->add_option("--format", options_.format, "Default: text")
-        ->type_name("text|json|markdown")
-        ->check(CLI::IsMember({"text", "json", "markdown"}).description(""));
-    Add(package, "keygen", "Make a key", RunPackageKeygen, {"NAME"},
-        "package keygen winter --keys ~/keys");
-    take(Add(package, "verify", "Check every byte of a bundle folder", RunPackageVerify, {},
-             "package verify dist/ --keys ~/keys"),
-         "DIR", "Default: the configuration's bundles", 0, 1);
-    take(Add(package, "extract", "Write a bundle folder's assets as files", RunPackageExtract, {},
-             "package extract dist/ --out files/"),
-         "DIR", "The bundles, and then the output folder unless --out gives it", 0, 2);
-    Add(package, "patch", "Write the patch from one bundle folder to another", RunPackagePatch,
-        {"OLD", "NEW"}, "package patch 1.0/ 1.1/ --out 1.1.patch");
-    Add(package, "apply", "Apply a patch to a bundle folder", RunPackageApply, {"FILE", "DIR"},
-        "package apply 1.1.patch 1.0/");
-  }
-
-  void AddSubcommands() {
-    Add(app_, "init", "Write databuild.toml for the assets in this folder", RunInit, {},
-        "-C my-game init");
-    CLI::App* manifest =
-        app_.add_subcommand("manifest", "List a manifest, or compare two")->require_subcommand(1);
-    Add(*manifest, "list", "List the compiled assets of a configuration", RunManifestList, {},
-        "manifest list --locale de --json");
-    Add(*manifest, "diff",
-        "Compare two manifests: configurations, digests, files or exported folders",
-        RunManifestDiff, {"A", "B"},
-        "manifest diff yesterday.manifest desktop.development.dev.dev.dev");
-    CLI::App* cat =
-        Add(app_, "cat", "Print a compiled asset", RunCat, {"PATH"}, "cat ui/logo.png > logo.ktx2");
-    cat->add_flag("--as-json", options_.as_json, "Print a declared type's data as JSON");
-    cat->add_flag("--as-msgpack", options_.as_msgpack, "Print it as MessagePack")
-        ->excludes("--as-json");
-    CLI::App* schema =
-        app_.add_subcommand("schema", "Generate files from the schemas")->require_subcommand(1);
-    Add(*schema, "json", "Write a JSON Schema of each type, for editors", RunSchemaJson, {},
-        "schema json --out .vscode/schemas");
-    Add(*schema, "cpp", "Write a C++ header of readers, writers and reflection", RunSchemaCpp, {},
-        "schema cpp --out game_data.h")
-        ->add_option("DDL", options_.arguments, "Schema files (default: the project's)");
-    Add(app_, "export", "Write every compiled asset as a file", RunExport, {"DIR"},
-        "export out --targetplatform mobile");
-    Add(app_, "explain", "Say why an asset was last rebuilt, and what depends on it", RunExplain,
-        {"PATH"}, "explain shaders/water.frag");
-    Add(app_, "locales", "List what each locale still lacks", RunLocales, {},
-        "locales --locale de,fr");
-    Add(app_, "mv", "Move a file or folder, keeping GUIDs and rewriting references", RunMove,
-        {"OLD", "NEW"}, "mv ui/logo.png brand/logo.png");
-  }
-
   Options& options_;
   CLI::App app_{"Builds a game's assets: incrementally, on every core, and never stale.",
                 "databuild"};
-  std::deque<std::vector<std::string>> values_;
+
   bool wants_man_page_ = false;
 };
 

@@ -72,11 +72,7 @@ struct Options {
   std::string date;
   std::vector<std::string> executables;
 
-  std::string since;
-  std::string format;
   std::string out;
-  bool as_json = false;
-  bool as_msgpack = false;
 
   /// The flags of a Subcommand that were given. A switch has an empty value.
   std::map<std::string, std::string, std::less<>> flags;

@@ -18,7 +18,7 @@ Result<std::unique_ptr<PackageSession>> PackageSession::Open(const Options& opti
       BundleFolderOf(workspace->project, options.PathOnDisk(options.out), open->configuration.name);
   // A report compares compiled bytes with bundles, where there are any.
   const bool reads_all = options.command == RunPackageReport &&
-                         (IsFolder(open->bundle_folder) || !options.since.empty());
+                         (IsFolder(open->bundle_folder) || !options.Value("--since").empty());
   const auto needs_bytes = [=](TypeId type, const Digest&) {
     return reads_all || type == kPackageType;
   };

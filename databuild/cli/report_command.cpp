@@ -14,7 +14,7 @@ namespace databuild {
 namespace {
 
 Result<std::string> ChooseFormat(const Options& options) {
-  const std::string& format = options.format;
+  const std::string format = options.Value("--format");
   if (format.empty()) return std::string(options.json ? "json" : "text");
   if (format != "text" && format != "json" && format != "markdown") {
     return Error("usage", fmt::format("'{}' is not a report format", format),
@@ -61,7 +61,7 @@ Result<Report> MakeReport(const Options& options, PackageSession& open) {
   report.configuration = open.configuration.name;
   report.date = open.date;
   report.budgets = open.budgets;
-  report.since = options.since;
+  report.since = options.Value("--since");
   DB_ASSIGN(report.bundles, CheckBundles(build));
   if (!report.since.empty()) DB_TRY(CompareWithEarlier(open, build, report));
   DB_ASSIGN(report.loads, LoadTimes(open, build, report.bundles));

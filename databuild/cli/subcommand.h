@@ -29,6 +29,9 @@ struct Subcommand {
   std::vector<Flag> flags;
 };
 
+std::vector<Subcommand> ProjectSubcommands();
+std::vector<Subcommand> PackageSubcommands();
+std::vector<Subcommand> FarmSubcommands();
 std::vector<Subcommand> RepoSubcommands();
 std::vector<Subcommand> AssetSubcommands();
 std::vector<Subcommand> BranchSubcommands();
