@@ -15,6 +15,7 @@
 #include "databuild/build/shared_cache.h"
 #include "databuild/project/configurations.h"
 #include "databuild/serve/live_set.h"
+#include "databuild/upkeep/clean.h"
 #include "databuild/working_copy/changes.h"
 
 namespace databuild::serve {
@@ -27,6 +28,8 @@ constexpr std::chrono::milliseconds kSlice(500);
 constexpr int kMostPasses = 5;
 constexpr size_t kLargestBatch = 4096;
 constexpr std::chrono::milliseconds kProgressEvery(100);
+// Measuring the cache would delay a save, so it waits for a pause.
+constexpr std::chrono::seconds kPause(2);
 
 // The bytes of those that are small, as two saves can have one status.
 Bytes StampOf(const std::set<std::string>& files, const std::string& schemas_folder) {
@@ -159,8 +162,15 @@ void LiveBuild::BuildEverything() {
 void LiveBuild::Loop() {
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    work_.wait(lock,
-               [&] { return stopping_ || saved_ || builds_everything_ || !pending_.empty(); });
+    const auto has_work = [&] {
+      return stopping_ || saved_ || builds_everything_ || !pending_.empty();
+    };
+    if (live_->compiled() != measured_at_ && !work_.wait_for(lock, kPause, has_work)) {
+      lock.unlock();
+      LimitCache();
+      lock.lock();
+    }
+    work_.wait(lock, has_work);
     std::vector<Pending> pending = std::exchange(pending_, {});
     last = stopping_;
     saved_ = false;
@@ -212,6 +222,7 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
 
   DB_ASSIGN(const Bytes root, live_->WriteManifest(*workspace));
   DB_TRY(workspace->store->Flush());
+  DB_TRY(pin_.Hold(CacheFolderOf(loaded->project(), loaded->options), root));
   Update([&](LiveState& state) {
     state.root = root;
     state.manifest = Sha256(root);
@@ -268,6 +279,15 @@ Status LiveBuild::BuildSlice(Workspace& workspace) {
     state.progress = {};
   });
   return {};
+}
+
+void LiveBuild::LimitCache() {
+  measured_at_ = live_->compiled();
+  const std::shared_ptr<const LiveProject> loaded = project();
+  const Result<uint64_t> freed =
+      KeepCacheWithinLimit(*loaded->open, CacheFolderOf(loaded->project(), loaded->options));
+  if (!freed.ok() && freed.error().code != "interrupted")
+    options_.report({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
 }
 
 void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "databuild/serve/watcher.h"
+#include "databuild/upkeep/manifest_pin.h"
 #include "databuild/workflow/with_workspace.h"
 #include "formats/manifest.h"
 
@@ -90,6 +91,7 @@ class LiveBuild : private BuildObserver {
   void Loop();
   Status Cycle(std::vector<Pending>& pending);
   Status BuildSlice(Workspace& workspace);
+  void LimitCache();
   void Update(const std::function<void(LiveState&)>& change);
   void Show(std::vector<Diagnostic> diagnostics);
 
@@ -101,6 +103,9 @@ class LiveBuild : private BuildObserver {
   std::unique_ptr<Watcher> watcher_;
   /// These are the build's thread's.
   std::unique_ptr<LiveSet> live_;
+  ManifestPin pin_;
+  /// What live_->compiled() was when the cache was last measured.
+  size_t measured_at_ = 0;
   std::shared_ptr<const LiveProject> built_project_;
   Bytes project_stamp_;
   std::set<std::string> project_files_;

@@ -4,17 +4,17 @@
 
 #include "core/path.h"
 #include "core/platform/lock_file.h"
+#include "core/platform/system.h"
 #include "databuild/build/branch_database.h"
 #include "databuild/build/cache_keys.h"
 #include "databuild/build/workspace.h"
+#include "databuild/upkeep/manifest_pin.h"
 #include "databuild/working_copy/downloads.h"
 #include "store/remove_database.h"
 #include "store/store_cleaner.h"
 
 namespace databuild {
 namespace {
-
-constexpr int64_t kSecond = 1'000'000'000;
 
 Status AddBranchRoots(const OpenProject& open, const std::string& path, StoreRoots& roots) {
   DB_ASSIGN(const auto database, OpenBranchFile(path));
@@ -48,7 +48,7 @@ class Cleaning {
   Result<std::vector<DiskItem>> Run() {
     Measure();
     for (Removable& removable : removables_) {
-      if (removable.modified / kSecond < request_.before) DB_TRY(Remove(removable));
+      if (removable.modified / kNanosecondsPerSecond < request_.before) DB_TRY(Remove(removable));
     }
     if (request_.before > 0 || Excess() > 0) DB_TRY(CleanCache());
     // Only then what someone may come back to, oldest first.
@@ -131,11 +131,12 @@ class Cleaning {
     StoreRoots roots;
     for (const std::string& path : branches_) DB_TRY(AddBranchRoots(open_, path, roots));
     DB_ASSIGN(const auto store, BranchlessStore::Open(cache_));
-    for (const FolderEntry& file : FilesIn(state_ + "/manifests", ".manifest")) {
-      // What a damaged one names is of no use.
-      static_cast<void>(ForEachBlobOf(file.name, *store,
-                                      [&](const Digest& digest) { roots.blobs[digest] = true; }));
-    }
+    const auto keep = [&](const Digest& digest) { roots.blobs[digest] = true; };
+    // What a damaged one names is of no use.
+    for (const FolderEntry& file : FilesIn(state_ + "/manifests", ".manifest"))
+      static_cast<void>(ForEachBlobOf(file.name, *store, keep));
+    DB_ASSIGN(const std::vector<Bytes> served, ManifestPin::HeldIn(cache_));
+    for (const Bytes& root : served) static_cast<void>(ForEachBlobOfRoot(root, *store, keep));
     return roots;
   }
 

@@ -19,8 +19,9 @@ struct CleanRequest {
   bool dry_run = false;
 };
 
-/// Never removes what the current branch, a manifest or a playtest names, or anything outside the
-/// state and cache folders. With nothing asked for, it only measures. The caller has the StateLock.
+/// Never removes what the current branch, a manifest, a server or a playtest names, or anything
+/// outside the state and cache folders. With nothing asked for, it only measures. The caller has
+/// the StateLock.
 Result<std::vector<DiskItem>> Clean(const OpenProject& open, const std::string& cache,
                                     const CleanRequest& request);
 

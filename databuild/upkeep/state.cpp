@@ -44,6 +44,11 @@ uint64_t DiskUse(const std::string& path) {
 Status ForEachBlobOf(const std::string& manifest_file, BlobStore& store,
                      const std::function<void(const Digest&)>& visit) {
   DB_ASSIGN(const Bytes root, ReadFile(manifest_file));
+  return ForEachBlobOfRoot(root, store, visit);
+}
+
+Status ForEachBlobOfRoot(ByteView root, BlobStore& store,
+                         const std::function<void(const Digest&)>& visit) {
   DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, store));
   visit(manifest.digest());
   for (const ManifestType& type : manifest.root().types) {

@@ -23,7 +23,9 @@ std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view end
 /// Of a file, or of all below a folder.
 uint64_t DiskUse(const std::string& path);
 
-/// Calls `visit` with the root, the shards and the assets of a manifest file.
+/// Calls `visit` with the root, the shards and the assets of a manifest.
+Status ForEachBlobOfRoot(ByteView root, BlobStore& store,
+                         const std::function<void(const Digest&)>& visit);
 Status ForEachBlobOf(const std::string& manifest_file, BlobStore& store,
                      const std::function<void(const Digest&)>& visit);
 

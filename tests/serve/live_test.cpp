@@ -74,6 +74,38 @@ TEST_F(Live, ABrokenSaveKeepsTheLastGoodAsset) {
   EXPECT_EQ(Get("/assets/new.png").status, 422);
 }
 
+TEST_F(Live, CleaningSparesWhatTheServerNames) {
+  Start();
+  const std::string unused = Sha256(Get("/assets/sword.item.json").out).Hex();
+  SetPower(2);
+  const Bytes good = Get("/assets/sword.item.json").out;
+  Add("sword.item.json", "{\"power\": ");
+  ASSERT_THAT(Errors(1), ElementsAre("sword.item.json:1 json-syntax"));
+  Shell("databuild clean --older-than 0");
+  EXPECT_EQ(Get("/blobs/" + unused).status, 404);
+  EXPECT_EQ(Get("/blobs/" + Sha256(good).Hex()).out, good);
+  EXPECT_THAT(ManifestPaths(), ElementsAre("ui/icon.png", "sword.item.json"));
+
+  server_.Stop(SIGKILL);
+  EXPECT_GT(Invoke("clean --older-than 0").Count("freed"), 0);
+  EXPECT_EQ(Shell("ls .databuild/cache/live").out, "");
+}
+
+TEST_F(Live, KeepsTheCacheWithinItsLimit) {
+  Configure("[build]\ncache_mib = 2\n");
+  Start();
+  Bytes movie;
+  for (char version = 'a'; version < 'i'; ++version) {
+    Add("movie.dat", movie.assign(500'000, version));
+    ASSERT_TRUE(Get("/assets/movie.dat").out == movie);
+  }
+  const Outcome shrunk = Shell(
+      "timeout 60 sh -c 'until [ $(du -sb .databuild/cache | cut -f1) -lt 2097152 ]; do sleep 0.1; "
+      "done'");
+  EXPECT_EQ(shrunk.status, 0);
+  EXPECT_TRUE(Get("/assets/movie.dat").out == movie);
+}
+
 TEST_F(Live, TheProjectsOwnFilesAreWatchedToo) {
   Start();
   const Bytes good = Get("/assets/ui/icon.png").out;
