@@ -26,6 +26,11 @@ std::shared_ptr<grpc::Channel> MakeChannel(const Address& address, const std::st
   return grpc::CreateCustomChannel("dns:///" + address.server.ToString(), credentials, arguments);
 }
 
+std::string CallerOf(const grpc::ServerContext& call) {
+  const std::string peer = call.peer();
+  return peer.substr(0, peer.rfind(':'));
+}
+
 Result<std::unique_ptr<grpc::Server>> Listen(grpc::ServerBuilder& builder, HostPort address,
                                              const std::string& certificate_file,
                                              const std::string& key_file) {

@@ -3,6 +3,7 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <grpcpp/server_context.h>
 
 #include <memory>
 #include <string>
@@ -15,6 +16,9 @@ inline constexpr int kLargestMessage = 64 << 20;
 
 /// `authorities` is PEM, or empty for the system's.
 std::shared_ptr<grpc::Channel> MakeChannel(const Address& address, const std::string& authorities);
+
+/// The address that a call comes from, without its port.
+std::string CallerOf(const grpc::ServerContext& call);
 
 /// Starts the builder's services, with TLS when there is a key, and prints "Listening on URL".
 Result<std::unique_ptr<grpc::Server>> Listen(grpc::ServerBuilder& builder, HostPort address,

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/address.h"
+#include "core/rate_limit.h"
 #include "repository/calls.h"
 
 namespace databuild::repository {
@@ -38,6 +39,7 @@ struct ServeOptions {
   std::string tls_certificate;
   std::string tls_key;
   bool insecure = false;
+  size_t rate_limit = kMostRequestsPerSecond;
 };
 
 struct BackupCounts {

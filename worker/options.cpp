@@ -37,6 +37,11 @@ void AddOptions(CLI::App& app, WorkerOptions& options) {
   app.add_option("-j,--jobs", options.slots, "Jobs at once (default: one per core; 0 for a cache)")
       ->check(CLI::Range(0, 512).description(""))
       ->type_name("N");
+  app.add_option("--rate-limit", options.rate_limit,
+                 "Requests a second from one address (default: " +
+                     std::to_string(kMostRequestsPerSecond) + ")")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->type_name("N");
   app.add_option("--job-time", options.job_seconds, "Seconds that a job may take (default: 1800)")
       ->check(CLI::Range(1, 604'800).description(""))
       ->type_name("N");

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "core/rate_limit.h"
+
 namespace databuild {
 
 /// The command line of `databuild-worker`. Paths are absolute, or empty for none.
@@ -18,6 +20,7 @@ struct WorkerOptions {
   std::string store;
   uint64_t store_size = uint64_t{50} << 30;
   int64_t keep_days = 60;
+  size_t rate_limit = kMostRequestsPerSecond;
   /// 0 for a cache that runs no jobs.
   uint32_t slots = 0;
   std::string tls_certificate;

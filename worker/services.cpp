@@ -3,6 +3,7 @@
 
 #include "proto/farm.grpc.pb.h"
 #include "proto/remote_execution.grpc.pb.h"
+#include "proto/transport.h"
 #include "remote/grpc/messages.h"
 
 namespace databuild {
@@ -73,6 +74,8 @@ Role WorkerState::RoleOf(const grpc::ServerContext& call) const {
 
 grpc::Status WorkerState::Admit(const grpc::ServerContext& call, Role needed) {
   ++requests;
+  if (const Status counted = rate.Admit(CallerOf(call)); !counted.ok())
+    return {grpc::UNAVAILABLE, counted.error().cause};
   const Role role = RoleOf(call);
   if (role >= needed) return {};
   if (role == Role::kNone) return {grpc::UNAUTHENTICATED, "it needs a token that it knows"};

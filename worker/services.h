@@ -26,6 +26,7 @@ struct WorkerState {
   const Tokens tokens;
   DiskStore& store;
   Slots slots{options.slots};
+  RateLimit rate{options.rate_limit};
   std::atomic<uint64_t> requests = 0;
   std::atomic<uint64_t> hits = 0;
   std::atomic<uint64_t> misses = 0;

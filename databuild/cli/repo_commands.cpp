@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/repository_session.h"
+#include "databuild/cli/serve_commands.h"
 #include "databuild/workflow/import.h"
 #include "databuild/working_copy/join.h"
 
@@ -21,6 +22,7 @@ Result<int> Serve(const Options& options) {
   if (serve.tls_certificate.empty() != serve.tls_key.empty())
     return Error("usage", "--tls-cert and --tls-key go together", "give both");
   DB_ASSIGN(serve.listen, HostPort::Parse(options.Value("--listen", "127.0.0.1:8981")));
+  DB_ASSIGN(serve.rate_limit, RateLimitOf(options));
   DB_ASSIGN(const repository::Module* const module, repository::Module::Load());
   DB_TRY(module->Serve(serve));
   return kSucceeded;
@@ -166,6 +168,7 @@ std::vector<Subcommand> RepoSubcommands() {
         database,
         {"--tls-cert", "FILE", "The server's certificate chain"},
         {"--tls-key", "FILE", "Its private key"},
+        RateLimitFlag(),
         {"--insecure", "", "Listen beyond loopback without TLS or users"}}},
       {"repo import",
        "URL",

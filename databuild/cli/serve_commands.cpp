@@ -75,9 +75,7 @@ std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flag
   flags.push_back({"--listen", "HOST:PORT", "Default: " + address});
   flags.push_back(
       {"--token-file", "FILE", "Instead of $DATABUILD_SERVE_TOKEN. Needed beyond loopback"});
-  flags.push_back({"--rate-limit", "N",
-                   fmt::format("Requests a second from one address. Default: {}",
-                               serve::kMostRequestsPerSecond)});
+  flags.push_back(RateLimitFlag());
   return flags;
 }
 
@@ -89,12 +87,12 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
                                                       const std::string& address) {
   DB_ASSIGN(const HostPort listen, HostPort::Parse(options.Value("--listen", address)));
   DB_ASSIGN(std::string token, ServeToken(options));
-  DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", serve::kMostRequestsPerSecond));
+  DB_ASSIGN(const size_t rate, RateLimitOf(options));
   // Taking it for no token would leave the server open.
   if (token.empty() && options.Has("--token-file"))
     return Error("bad-token", "the file is empty", "write the token in it")
         .In(options.Value("--token-file"));
-  return serve::HttpServer::Bind(listen, std::move(token), static_cast<size_t>(rate));
+  return serve::HttpServer::Bind(listen, std::move(token), rate);
 }
 
 Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) {
@@ -133,6 +131,18 @@ std::vector<Subcommand> ServeSubcommands() {
            Serve, "", WithListenFlags({}, kDefaultAddress)},
           {"sync", "DEST", "Build, and send what changed to a folder or to adb:[SERIAL:]FOLDER",
            Sync, "adb:/sdcard/game --targetplatform mobile"}};
+}
+
+Subcommand::Flag RateLimitFlag() {
+  return {"--rate-limit", "N",
+          fmt::format("Requests a second from one address. Default: {}", kMostRequestsPerSecond)};
+}
+
+Result<size_t> RateLimitOf(const Options& options) {
+  DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", kMostRequestsPerSecond));
+  if (rate == 0)
+    return Error("usage", "--rate-limit 0 would refuse every request", "give 1 or more");
+  return static_cast<size_t>(rate);
 }
 
 }  // namespace databuild

@@ -7,7 +7,7 @@
 
 namespace databuild {
 
-/// --listen and --token-file.
+/// --listen, --token-file and --rate-limit.
 std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flags,
                                               const std::string& address);
 Result<std::string> ServeToken(const Options& options);
@@ -24,5 +24,8 @@ struct FrozenBuild {
 /// Builds the session's one configuration, and prints its diagnostics. With `needs_bytes`, none
 /// are left on the farm.
 Result<FrozenBuild> BuildAndFreeze(Session& session, BuildObserver& progress, bool needs_bytes);
+
+Subcommand::Flag RateLimitFlag();
+Result<size_t> RateLimitOf(const Options& options);
 
 }  // namespace databuild

@@ -6,6 +6,7 @@
 
 #include "core/address.h"
 #include "core/json.h"
+#include "core/rate_limit.h"
 #include "store/blob_store.h"
 
 namespace databuild::serve {
@@ -38,9 +39,6 @@ struct HttpReply {
 
 /// Runs on its connection's own thread, so it may wait. An error's code picks the status.
 using Handler = std::function<Result<HttpReply>(const HttpRequest&)>;
-
-/// From one address.
-inline constexpr size_t kMostRequestsPerSecond = 50'000;
 
 /// Checks Host, Origin and the token before any handler runs, and answers ranges and ETags.
 class HttpServer {

@@ -40,27 +40,11 @@ class ThreadPerConnection final : public httplib::TaskQueue {
   size_t running_ = 0;  // Guarded by mutex_.
 };
 
-// Counts each address's requests in the present second.
-class RateLimit {
- public:
-  bool Admits(const std::string& address, size_t most) {
-    const auto second = std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now());
-    const std::lock_guard lock(mutex_);
-    if (std::exchange(second_, second) != second) counts_.clear();
-    return ++counts_[address] <= most;
-  }
-
- private:
-  std::mutex mutex_;  // Guards all below.
-  std::chrono::steady_clock::time_point second_;
-  std::map<std::string, size_t> counts_;
-};
-
 int StatusFor(const std::string& code) {
   if (code == "usage" || code == "bad-path") return 400;
   if (code == "bad-token") return 401;
   if (code == "forbidden") return 403;
-  if (code == "too-many-requests") return 429;
+  if (code == kTooManyRequests) return 429;
   if (code.starts_with("no-") || code == "missing-blob") return 404;
   if (code == "stale" || code == "checked-out" || code == "nothing-to-do") return 409;
   if (code == "interrupted" || code.ends_with("-unavailable")) return 503;
@@ -130,7 +114,7 @@ void Send(HttpReply reply, const httplib::Request& request, httplib::Response& r
 class Server final : public HttpServer, private httplib::Server {
  public:
   Server(HostPort address, std::string token, size_t most_per_second)
-      : address_(std::move(address)), token_(std::move(token)), most_per_second_(most_per_second) {
+      : address_(std::move(address)), token_(std::move(token)), rate_(most_per_second) {
     new_task_queue = [] { return new ThreadPerConnection; };
     set_tcp_nodelay(true);
     set_keep_alive_max_count(SIZE_MAX);
@@ -212,12 +196,9 @@ class Server final : public HttpServer, private httplib::Server {
   }
 
   Status Admit(const httplib::Request& request, httplib::Response& response) const {
-    if (!rate_.Admits(request.remote_addr, most_per_second_)) {
+    if (Status counted = rate_.Admit(request.remote_addr); !counted.ok()) {
       response.set_header("Retry-After", "1");
-      return Error(
-          "too-many-requests",
-          fmt::format("this address has made over {} requests in a second", most_per_second_),
-          "slow down, or raise --rate-limit");
+      return counted;
     }
     const std::string host = request.get_header_value("Host");
     const Result<HostPort> named = HostPort::Parse(
@@ -265,7 +246,6 @@ class Server final : public HttpServer, private httplib::Server {
 
   HostPort address_;
   const std::string token_;
-  const size_t most_per_second_;
   mutable RateLimit rate_;
   std::map<std::string, serve::Handler> gets_;
   std::map<std::string, serve::Handler> posts_;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/platform/system.h"
+#include "core/rate_limit.h"
 #include "core/text.h"
 #include "proto/repository.grpc.pb.h"
 #include "proto/transport.h"
@@ -74,7 +75,7 @@ class GrpcClient final : public Repository {
       if (round > 0) std::this_thread::sleep_for(kFirstPause * (1 << (round - 1)));
       for (size_t tried = 0; tried < options_.servers.size(); ++tried) {
         link = Current(link);
-        status = Attempt(*link, patience, start);
+        status = AttemptWithinRate(*link, patience, start);
         if (!status.ok() && status.error().code == kUnavailable) continue;
         answered_ = true;
         return status;
@@ -83,6 +84,17 @@ class GrpcClient final : public Repository {
     answered_ = false;
     Current(link);
     return status;
+  }
+
+  // A call that is refused for its rate has done nothing.
+  Status AttemptWithinRate(Link& link, std::chrono::seconds patience, const Start& start) {
+    const Clock::time_point end = Clock::now() + patience;
+    while (true) {
+      Status status = Attempt(link, patience, start);
+      if (status.ok() || status.error().code != kTooManyRequests || Clock::now() > end)
+        return status;
+      std::this_thread::sleep_for(kFirstPause);
+    }
   }
 
   Status Attempt(Link& link, std::chrono::seconds patience, const Start& start) {

@@ -28,7 +28,8 @@ grpc::Status Refuse(const Diagnostic& error) {
   refusal.set_code(error.code);
   refusal.set_cause(error.cause.substr(0, 2048));
   refusal.set_fix(error.fix.substr(0, 1024));
-  const grpc::StatusCode code = error.code == kUnavailable          ? grpc::UNAVAILABLE
+  const grpc::StatusCode code = error.code == kUnavailable || error.code == kTooManyRequests
+                                    ? grpc::UNAVAILABLE
                                 : error.code == "repository-denied" ? grpc::PERMISSION_DENIED
                                                                     : grpc::FAILED_PRECONDITION;
   return {code, error.code, refusal.SerializeAsString()};
@@ -42,8 +43,8 @@ std::string Header(const grpc::ServerContext& context, const char* name) {
 
 class GrpcService final : public v1::Repository::Service {
  public:
-  explicit GrpcService(std::shared_ptr<repository::Service> service)
-      : service_(std::move(service)) {}
+  GrpcService(std::shared_ptr<repository::Service> service, size_t rate_limit)
+      : service_(std::move(service)), rate_(rate_limit) {}
 
 #define DATABUILD_DEFINE_CALL(name, role, writes)                                    \
   grpc::Status name(grpc::ServerContext* context, const v1::name##Request* received, \
@@ -58,6 +59,8 @@ class GrpcService final : public v1::Repository::Service {
   grpc::Status Call(Result<Reply> (Repository::*call)(const Request&),
                     const grpc::ServerContext& context, const MessageField::Message& received,
                     MessageField::Message& sent) {
+    if (const Status counted = rate_.Admit(CallerOf(context)); !counted.ok())
+      return Refuse(counted.error());
     Request request;
     FromMessage(received, request);
     const std::unique_ptr<Repository> calls = CallsOf(
@@ -72,6 +75,7 @@ class GrpcService final : public v1::Repository::Service {
   }
 
   const std::shared_ptr<repository::Service> service_;
+  RateLimit rate_;
   std::counting_semaphore<> turns_{kMostCallsAtOnce};
 };
 
@@ -95,7 +99,7 @@ Status ServeGrpc(const ServeOptions& options) {
   DB_ASSIGN(const std::shared_ptr<Service> service, Service::Open(options.store, true));
   DB_TRY(CheckExposure(*service, options));
   CountStopRequests();
-  GrpcService calls(service);
+  GrpcService calls(service, options.rate_limit);
   grpc::ServerBuilder builder;
   builder.RegisterService(&calls).SetMaxReceiveMessageSize(kLargestMessage);
   DB_ASSIGN(const auto server,

@@ -1,4 +1,5 @@
 """What passes a limit of docs/limits.md is refused with its message, under a cap on memory."""
+import functools
 import http.client
 import json
 import os
@@ -9,6 +10,8 @@ import tempfile
 import unittest
 import zlib
 from pathlib import Path
+
+import grpc
 
 from programs import BIN, must, run, serving, write_files
 
@@ -253,6 +256,39 @@ class Requests(ProjectTest):
                 self.assertEqual((statuses[0], statuses[-1]), (200, 429))
                 self.assertEqual(reply.getheader("Retry-After"), "1")
                 self.assertEqual(json.loads(body)["error"]["code"], "too-many-requests")
+
+    def flood(self, url, method):
+        """Calls with an empty message until one is refused."""
+        with grpc.insecure_channel(url.removeprefix("grpc://"),
+                                   [("grpc.enable_http_proxy", 0)]) as channel:
+            call = functools.partial(channel.unary_unary(method), b"",
+                                     metadata=[("databuild-user-bin", b"ana")])
+            call()
+            with self.assertRaises(grpc.RpcError) as raised:
+                for _ in range(1000):
+                    call()
+        self.assertEqual(raised.exception.code(), grpc.StatusCode.UNAVAILABLE)
+        return raised.exception.details()
+
+    def test_a_flooded_worker_refuses_and_the_build_goes_on(self):
+        with serving(self.outside, "--store", "farm", "--rate-limit", "1",
+                     program="databuild-worker") as url:
+            said = self.flood(url, "/build.bazel.remote.execution.v2.Capabilities/GetCapabilities")
+            self.assertIn("over 1 requests in a second", said)
+            built = self.build("--compiledpull", "--distribute", "--remote", url)
+            self.assertEqual((built.returncode, json.loads(built.stdout)["compiled"]), (0, 1))
+
+    def test_a_flooded_repository_refuses_and_its_client_waits(self):
+        with serving(self.outside, "repo", "serve", "--store", "repository",
+                     "--rate-limit", "2") as url:
+            said = self.flood(url, "/databuild.repository.v1.Repository/FindMissing")
+            self.assertEqual(said, "too-many-requests")
+            must(self.project, "repo", "import", url)
+            self.assertIn("Import", must(self.project, "asset", "history", "sound.item.json"))
+
+    def test_a_rate_of_nothing_is_a_mistake(self):
+        for words in (["serve"], ["repo", "serve", "--store", "repository"]):
+            self.assertIn("give 1 or more", run(self.project, *words, "--rate-limit", "0").stderr)
 
 
 if __name__ == "__main__":
