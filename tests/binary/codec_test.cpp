@@ -100,6 +100,16 @@ TEST(BinaryFormat, SharedBlocksAreRefused) {
   EXPECT_EQ(tree.codec.Decode(bytes).error().cause, "the data is damaged");
 }
 
+TEST(BinaryFormat, ANewerVersionIsNamed) {
+  const Compiled thing = Thing("int32 power;");
+  Bytes bytes = thing.Encode("{}");
+  bytes[offsetof(binary::Header, version)] = 99;
+  const Result<Json> refused = thing.codec.Decode(bytes);
+  ASSERT_FALSE(refused.ok());
+  EXPECT_EQ(refused.error().code, "newer-format");
+  EXPECT_THAT(refused.error().cause, ::testing::HasSubstr("format version 99"));
+}
+
 TEST(BinaryFormat, NestingHasALimit) {
   const Compiled chain = Thing("optional<Data> next;");
   std::string json = R"({"next": null})";

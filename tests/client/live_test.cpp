@@ -94,7 +94,9 @@ TEST_F(LiveClient, ASaveReloadsOnlyWhatChangedOrJoined) {
 TEST_F(LiveClient, ASnapshotKeepsItsAssetsThroughASave) {
   Game game(Serve());
   const Got old = game.Load("sword.item.json");
-  databuild_snapshot* snapshot = databuild_snapshot_take(game.client());
+  databuild_snapshot* const first = databuild_snapshot_take(game.client());
+  databuild_snapshot* const snapshot = databuild_snapshot_copy(first);
+  databuild_snapshot_free(first);
   EXPECT_EQ(databuild_snapshot_digest(snapshot), old.manifest);
   SetPower(2);
   const Got saved = game.Next();

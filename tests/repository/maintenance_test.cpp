@@ -109,6 +109,19 @@ TEST_P(Maintenance, ABackupHoldsEverythingAndOverwritesNothingElse) {
   EXPECT_EQ(Everything(admin), state);
 }
 
+TEST(ANewerPostgresDatabase, IsRefusedByItsVersion) {
+  const Sandbox disk;
+  const std::string database = SharedPostgres().NewDatabase();
+  const std::string add = "databuild repo user add --store store --database " + database;
+  ASSERT_EQ(disk.Shell(add + " ana").status, 0);
+  ASSERT_EQ(disk.Run({"psql", database, "-c", "UPDATE databuild_version SET version = 99"}).status,
+            0);
+  const Outcome refused = disk.Shell(add + " bo");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("error[newer-format]"));
+  EXPECT_THAT(refused.err, HasSubstr("format version 99"));
+}
+
 TEST(AStore, GoesOnlyWithItsOwnDatabase) {
   const Sandbox disk;
   const auto flags = [&](const char* folder, const std::string& database) {
