@@ -24,7 +24,6 @@ class Faults(Trials):
         disk = Disk(scenario.project.root, record)
         done = scenario.project.run(scenario.words, {
             "LD_PRELOAD": os.environ["FAULTY_DISK"], "FAULT_ROOT": str(scenario.project.root),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
             "FAULT_RECORD": str(record), "FAULT_KIND": kind, "FAULT_AT": str(at), **more})
         return done, (record / "calls").read_text().splitlines(), disk
 

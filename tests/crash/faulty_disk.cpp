@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -75,6 +76,9 @@ enum class Space { kNeeded, kNotNeeded };
 
 std::mutex one_at_a_time;
 long calls = 0;
+bool loaded = false;
+
+[[gnu::constructor]] void NoteLoaded() { loaded = true; }
 
 bool IsFull() { return Setting("FAULT_KIND") == "full" && calls >= std::stol(Setting("FAULT_AT")); }
 
@@ -189,6 +193,8 @@ int linkat(int from_in, const char* from, int to_in, const char* to, int flags) 
 }
 
 int mkdir(const char* path, mode_t mode) noexcept {
+  // A sanitizer makes its reports' folder before any other code can run.
+  if (!loaded) return static_cast<int>(syscall(SYS_mkdirat, AT_FDCWD, path, mode));
   return Change("mkdir", PathOf(AT_FDCWD, path), Space::kNeeded,
                 [&] { return REAL(mkdir)(path, mode); });
 }

@@ -175,10 +175,10 @@ TEST_F(LongBuild, ASecondBuildWaits) {
 }
 
 TEST_F(LongBuild, ACrashOrAHangFailsOneAsset) {
-  const Outcome crashed = During("kill -SEGV $(cat /proc/$build/task/*/children)");
+  const Outcome crashed = During("kill -ABRT $(cat /proc/$build/task/*/children)");
   EXPECT_EQ(crashed.status, 1);
   EXPECT_THAT(crashed.out,
-              AllOf(HasSubstr("the builder crashed (SIGSEGV)"), HasSubstr("\"failed\": 1,")));
+              AllOf(HasSubstr("the builder crashed (SIGABRT)"), HasSubstr("\"failed\": 1,")));
   EXPECT_EQ(Build().Count("compiled"), 1);
 
   Shell("rm -r .databuild log; sed -i s/600/10/ databuild.toml");

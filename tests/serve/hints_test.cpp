@@ -17,8 +17,11 @@ class Hints : public Served {
     ASSERT_EQ(Build().status, 0);
   }
   std::string FoldersOpened(const std::string& flags) const {
-    return Shell("strace -f -e trace=openat -o ../trace databuild --compile all " + flags +
-                 " >&2; grep O_DIRECTORY ../trace")
+    // A leak check cannot run under a tracer.
+    return Shell(
+               "LSAN_OPTIONS=detect_leaks=0 strace -f -e trace=openat -o ../trace databuild "
+               "--compile all " +
+               flags + " >&2; grep O_DIRECTORY ../trace")
         .out;
   }
 };
