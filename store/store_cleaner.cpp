@@ -75,6 +75,8 @@ class Cleaner {
     DB_TRY(CompactPacks());
     DB_TRY(RewriteLog());
     database_->Run("VACUUM");
+    // This waits for readers, and one may be idle. The last to close truncates the log anyway.
+    database_->Run("PRAGMA busy_timeout=1000");
     database_->Run("PRAGMA wal_checkpoint(TRUNCATE)");
     DB_TRY(database_->status());
     return cleaned;

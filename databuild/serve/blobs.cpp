@@ -23,7 +23,9 @@ Result<std::shared_ptr<BranchlessStore>> Blobs::Store() {
     DB_ASSIGN(store_, BranchlessStore::Open(cache_folder_));
     database_inode_ = inode();
   }
-  return store_;
+  // An idle reader would keep a cleaning from giving back the database's space.
+  return std::shared_ptr<BranchlessStore>(
+      store_.get(), [store = store_](BranchlessStore*) { static_cast<void>(store->Flush()); });
 }
 
 Result<std::shared_ptr<BranchlessStore>> Blobs::StoreWith(const Digest& digest,

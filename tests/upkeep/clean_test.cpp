@@ -38,6 +38,17 @@ class Clean : public ::testing::Test, public TestProject {
   }
 };
 
+TEST_F(Clean, DoesNotWaitForAStalledReader) {
+  BuildVersion(0);
+  BuildVersion(1);
+  const Outcome read = Shell(
+      "databuild cat large.dat | "
+      "(dd bs=1 count=1 && timeout 120 databuild clean --max-size 0 >&2 && cat)");
+  EXPECT_TRUE(read.out == Noise(1, 400'000)) << read.err;
+  EXPECT_LT(CacheSize(), 1'000'000);
+  ExpectWhole();
+}
+
 TEST_F(Clean, FreesTheOldestDownToASize) {
   for (uint32_t version = 0; version < 5; ++version) {
     BuildVersion(version);
