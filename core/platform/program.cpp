@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <mutex>
 #include <utility>
 
 #include "core/path.h"
@@ -155,6 +156,9 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 Result<void*> LoadFunction(const std::string& library, const char* name) {
+  // The loader's own lock is one that TSan cannot see.
+  static std::mutex loading;
+  const std::lock_guard lock(loading);
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
   if (function != nullptr) return function;

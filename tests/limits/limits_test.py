@@ -18,7 +18,8 @@ from programs import BIN, must, run, serving, write_files
 MIB = 1 << 20
 CAP = 512 * MIB
 # A sanitizer's shadow memory alone is past any cap.
-SANITIZED = b"san.so" in subprocess.check_output(["ldd", BIN / "databuild"])
+LIBRARIES = subprocess.check_output(["ldd", BIN / "databuild"])
+SANITIZED = b"san.so" in LIBRARIES
 PROJECT = {
     "databuild.toml": '[project]\nname = "game"\nassets = "assets"\nschemas = "schemas"\n',
     "schemas/game.ddl": """
@@ -152,6 +153,7 @@ class Assets(ProjectTest):
                              "a.wav": ("too-large", "2 GiB"),
                              "a.txt": ("too-large", "1 MiB")})
 
+    @unittest.skipIf(b"libtsan" in LIBRARIES, "with TSan, reading it takes over 13 GiB")
     def test_a_file_that_memory_cannot_hold_fails_alone(self):
         self.sparse("assets/a.obj", 1025 * MIB)
         self.assert_refused({"a.obj": ("(model-)?too-large", "1 GiB" if SANITIZED else "memory")})
