@@ -4,3 +4,7 @@ databuild_library(core FOLDERS platform
 file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/databuild)
 set_source_files_properties(platform/module.cpp PROPERTIES
   COMPILE_DEFINITIONS "DATABUILD_MODULE_FOLDER=\"${module_folder}\"")
+
+# For programs only. As objects, since nothing refers to them.
+add_library(databuild_startup OBJECT startup/keep_openssl.cpp)
+target_link_libraries(databuild_startup PRIVATE OpenSSL::Crypto)

@@ -1,6 +1,5 @@
 #include "core/digest.h"
 
-#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <xxhash.h>
 
@@ -13,10 +12,6 @@ namespace {
 void Require(int status) {
   if (status != 1) std::abort();
 }
-
-// oneTBB's and gRPC's threads outlive main(), and may use OpenSSL after its cleanup at exit. Only
-// the first call into OpenSSL can turn that off.
-[[maybe_unused]] const int kSkipsCleanup = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 void Restart(void* context) {
   // Fetched once: the implicit fetch costs more than hashing a small file.

@@ -9,7 +9,7 @@ function(databuild_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_link_libraries(${name}_test PRIVATE databuild_test_support GTest::gmock_main ${ARGN})
+  target_link_libraries(${name}_test PRIVATE databuild_startup databuild_test_support GTest::gmock_main ${ARGN})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endfunction()
 
