@@ -26,6 +26,12 @@ Status RememberCache(const Project& project, const std::string& folder) {
   return WriteFileIfChanged(CachePointer(project), folder);
 }
 
+Diagnostic EmptyProjectWarning() {
+  return Warning("empty-project", "the file has no settings, so no rules apply",
+                 "restore it if it lost them, or add the line [project] to keep the defaults")
+      .In(std::string(kProjectFile));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
@@ -39,6 +45,7 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
   DB_ASSIGN(File cache_lock,
             WaitForSharedLock(LastCacheFolder(project) + "/lock", [&] { observer.Waiting(); }));
   std::vector<Diagnostic> warnings;
+  if (project.sets_nothing) warnings.push_back(EmptyProjectWarning());
   DB_ASSIGN(const bool finished, FinishInterruptedMove(project));
   if (finished)
     warnings.push_back(

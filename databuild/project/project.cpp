@@ -42,6 +42,7 @@ class ProjectReader {
   Status Read(ByteView bytes) {
     DB_ASSIGN(const Json document, ParseToml(bytes));
     DB_ASSIGN(TableReader top, TableReader::Of(document, kProjectFile));
+    project_.sets_nothing = document.members.empty();
     DB_TRY(ReadProject(top.Take("project")));
     DB_TRY(ReadIgnore(top));
     DB_TRY(ReadBuild(top.Take("build")));

@@ -82,6 +82,8 @@ struct Project {
   RemoteSettings remote;
   /// Unknown keys. They fail a build's exit status, and stop nothing.
   std::vector<Diagnostic> problems;
+  /// Valid, but also what a failed save leaves.
+  bool sets_nothing = false;
 
   const Axis& platforms() const { return axes[0]; }
   const Axis& regions() const { return axes[1]; }

@@ -159,6 +159,21 @@ TEST(BadInput, EachFaultFailsItsOwnAssetAlone) {
             Sha256(project.Cat("twin.png")).Hex());
 }
 
+TEST(BadInput, AProjectFileWithNoSettingsBuildsWithAWarning) {
+  const TestProject project;
+  project.Add("a.png", Png(1));
+  for (const char* text : {"", "\xEF\xBB\xBF\r\n", "# cut off here"}) {
+    project.Write("databuild.toml", text);
+    const Built built = project.Build("--strict");
+    EXPECT_EQ(built.status, 0);
+    EXPECT_EQ(built.Diagnostics(), std::vector<std::string>{"databuild.toml:1 empty-project"});
+  }
+  project.Write("databuild.toml", "[project]\n");
+  const Built built = project.Build();
+  EXPECT_THAT(built, CompilesNothing());
+  EXPECT_EQ(built.Diagnostics(), std::vector<std::string>{});
+}
+
 TEST(BadInput, AnErrorInAPermutationPointsAtTheUsersLine) {
   const TestProject project;
   project.Add("s.frag", Frag("#include \"lib.glsl\"", "1"));
