@@ -5,5 +5,6 @@
 static void ReportCleanup(void) { dprintf(2, "cleaned up\n"); }
 
 __attribute__((constructor)) static void Watch(void) {
-  if (OPENSSL_init_crypto(0, NULL) && OPENSSL_atexit(ReportCleanup)) dprintf(2, "watching\n");
+  if (!OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CRYPTO_STRINGS, NULL)) return;
+  if (OPENSSL_atexit(ReportCleanup)) dprintf(2, "watching\n");
 }
