@@ -23,4 +23,12 @@ function(databuild_python_test name file)
   endforeach()
 endfunction()
 
+# databuild_preload(NAME FILE) makes a library for LD_PRELOAD, which loads before a sanitizer's runtime.
+function(databuild_preload name file)
+  add_library(${name} MODULE ${file})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
 databuild_add_subfolders()

@@ -1,8 +1,5 @@
-add_library(faulty_disk MODULE faulty_disk.cpp)
-# It is loaded before a sanitizer's runtime.
-target_compile_options(faulty_disk PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
-target_link_options(faulty_disk PRIVATE -fno-sanitize=all)
-set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+databuild_preload(faulty_disk faulty_disk.cpp)
+target_compile_options(faulty_disk PRIVATE -U_FORTIFY_SOURCE)
 
 function(crash_test name script)
   add_test(NAME Crash.${name}
