@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "core/path.h"
@@ -11,14 +12,13 @@
 #include "core/platform/system.h"
 #include "databuild/build/first_difference.h"
 #include "databuild/build/workspace.h"
-#include "manifests/manifest_reader.h"
 
 namespace databuild {
 namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr size_t kMostProbed = 200;
+constexpr size_t kMostProbedPerBuilder = 50;
 constexpr std::chrono::milliseconds kClockTick(1100);
 
 // Starts a worker, which goes when the script does, and names it to the build.
@@ -41,7 +41,7 @@ struct Outcome {
   std::string name;
   Json report;
   std::unique_ptr<BranchlessStore> store;
-  std::map<std::string, ManifestReader> manifests;
+  Suspects::Manifests manifests;
 };
 
 // mimalloc cannot fill what it hands out, so these builds use the C library's allocator.
@@ -85,12 +85,13 @@ class Comparer {
       DB_ASSIGN(const Outcome other, Build(trials[i]));
       comparison_.runs.push_back(other.name);
       comparison_.distributed += other.report["distributed"].AsUint().value_or(0);
-      const char* cause = trials[i].in_place    ? "stale-cache"
-                          : trials[i].fill == 0 ? "worker"
-                                                : "static-state";
+      const char* cause = trials[i].in_place    ? Difference::kStaleCache
+                          : trials[i].fill == 0 ? Difference::kWorker
+                                                : Difference::kStaticState;
       DB_TRY(Record(first, other, cause));
     }
-    if (!comparison_.differences.empty()) DB_TRY(Probe());
+    if (!suspects_.differences().empty()) DB_TRY(Probe());
+    comparison_.differences = suspects_.differences();
     return std::move(comparison_);
   }
 
@@ -143,7 +144,7 @@ class Comparer {
                 Diff(manifest, other.manifests.at(configuration)));
       for (const ManifestChange& change : changes) {
         const ManifestEntry& entry = change.before ? *change.before : *change.after;
-        if (!indices_.try_emplace(entry.guid, comparison_.differences.size()).second) continue;
+        if (suspects_.Has(entry.guid)) continue;
         std::string place = "whether it is built";
         if (change.before && change.after && !change.before->failed && !change.after->failed) {
           const Result<Bytes> before = first.store->Get(change.before->digest);
@@ -152,40 +153,35 @@ class Comparer {
                       ? FirstDifference(open_.schema(), entry.guid.type(), *before, *after)
                       : "its digest";
         }
-        comparison_.differences.push_back({entry.file(),
-                                           open_.builders().Find(entry.guid.type())->info().type,
-                                           configuration, other.name, place, cause});
+        suspects_.Add(entry.guid, change.before ? change.before->digest : Digest{},
+                      {entry.file(), open_.builders().Find(entry.guid.type())->info().type,
+                       configuration, other.name, place, cause});
       }
     }
     return {};
   }
 
-  // Builds only those that differ, three times, changing one thing at a time.
-  Status Probe() {
-    Trial trial{"a probe", 0x11, {"-j", "1"}, {}};
-    for (const Difference& difference : comparison_.differences) {
+  // The first few of each builder, so that a much-used builder hides no other.
+  Words ProbeTargets() const {
+    std::map<std::string, size_t> counts;
+    std::set<std::string> targets;
+    for (const Difference& difference : suspects_.differences()) {
+      if (++counts[difference.builder] > kMostProbedPerBuilder) continue;
       // A part is compiled with its parent, or with its type.
       const bool is_file = IsFile(JoinPath(open_.project().assets_folder, difference.path));
-      if (trial.compile.size() < kMostProbed)
-        trial.compile.push_back(is_file ? "./" + difference.path : difference.builder);
+      targets.insert(is_file ? "./" + difference.path : difference.builder);
     }
-    DB_ASSIGN(const Outcome first, Build(trial));
+    return {targets.begin(), targets.end()};
+  }
+
+  // Builds only those that differ, three times, changing one thing at a time.
+  Status Probe() {
+    Trial trial{"a probe", 0x11, {"-j", "1"}, ProbeTargets()};
+    DB_ASSIGN(const Outcome alone, Build(trial));
     DB_ASSIGN(const Outcome later, Build(trial));
     trial.fill = 0x5A;
     DB_ASSIGN(const Outcome refilled, Build(trial));
-    for (const auto& [other, cause] :
-         {std::pair(&refilled, "uninitialized-memory"), {&later, "clock"}}) {
-      for (const auto& [configuration, manifest] : first.manifests) {
-        if (!other->manifests.contains(configuration)) continue;
-        DB_ASSIGN(const std::vector<ManifestChange> changes,
-                  Diff(manifest, other->manifests.at(configuration)));
-        for (const ManifestChange& change : changes) {
-          const auto found = indices_.find((change.before ? change.before : change.after)->guid);
-          if (found != indices_.end()) comparison_.differences[found->second].cause = cause;
-        }
-      }
-    }
-    return {};
+    return suspects_.FindCauses(alone.manifests, later.manifests, refilled.manifests);
   }
 
   const OpenProject& open_;
@@ -194,7 +190,7 @@ class Comparer {
   int builds_ = 0;
   std::chrono::steady_clock::time_point last_build_;
   Comparison comparison_;
-  std::map<Guid, size_t> indices_;
+  Suspects suspects_;
 };
 
 }  // namespace
@@ -203,29 +199,6 @@ Result<Comparison> Compare(const OpenProject& open, const CompareRequest& reques
   DB_TRY(MakeFolders(open.project().StateFolder()));
   DB_ASSIGN(TemporaryFolder scratch, TemporaryFolder::Create(open.project().StateFolder()));
   return Comparer(open, request, std::move(scratch)).Run();
-}
-
-Diagnostic Describe(const Difference& difference) {
-  static const std::map<std::string, std::string> kAdvice = {
-      {"uninitialized-memory",
-       "it follows the memory fill, so the builder likely writes out bytes that it never set, such "
-       "as padding"},
-      {"clock",
-       "it changes when nothing else does, so the builder likely reads the clock, a random number "
-       "or an address"},
-      {"static-state",
-       "it follows the order of jobs or the threads, so the builder likely keeps state between "
-       "jobs, or has a race"},
-      {"stale-cache",
-       "only the cached result differs, so the builder has likely changed without its version, or "
-       "reads a file that it does not declare; `--audit 100` replaces such results"},
-      {"worker", "only the worker's result differs, so its processor or its libraries likely do"}};
-  return Error("not-deterministic",
-               fmt::format(
-                   "the {} builder gave another result in the build '{}' of {}, first at {}",
-                   difference.builder, difference.run, difference.configuration, difference.place),
-               kAdvice.at(difference.cause))
-      .In(difference.path);
 }
 
 }  // namespace databuild

@@ -1,6 +1,7 @@
 // Data Compare: builds that must agree, and why they do not.
 #pragma once
 #include "databuild/project/open_project.h"
+#include "databuild/upkeep/compare_causes.h"
 
 namespace databuild {
 
@@ -15,18 +16,6 @@ struct CompareRequest {
   std::function<void(const std::string& run)> starting;
 };
 
-struct Difference {
-  std::string path;
-  std::string builder;
-  std::string configuration;
-  /// The run that differs from the first.
-  std::string run;
-  /// "byte 12", "field stats.health".
-  std::string place;
-  /// "uninitialized-memory", "clock", "static-state", "stale-cache" or "worker".
-  std::string cause;
-};
-
 struct Comparison {
   std::vector<std::string> runs;
   size_t assets = 0;
@@ -37,8 +26,5 @@ struct Comparison {
 
 /// Each build is a process of its own. All but the incremental one have a new, temporary state.
 Result<Comparison> Compare(const OpenProject& open, const CompareRequest& request);
-
-/// An error that says what differs, and what to look for.
-Diagnostic Describe(const Difference& difference);
 
 }  // namespace databuild

@@ -18,7 +18,7 @@ class FaultyBuilders : public ::testing::Test, public TestProject {
     Write("schemas/game.ddl",
           R"(class Stats { int64 stamp; } class Data { int32 number; Stats stats; }
       asset Leaky = 0x100 { Data; } asset Counting = 0x101 { Data; } asset Timed = 0x102 { Data; }
-      asset Moody = 0x103 { Data; } asset Pure = 0x104 { Data; })");
+      asset Moody = 0x103 { Data; } asset Pure = 0x104 { Data; } asset Lazy = 0x105 { Data; })");
     Add("a.pure.json", "{}");
     Add("a.moody.json", "{}");
     Add("copy.moody.json", "{}");
@@ -27,26 +27,52 @@ class FaultyBuilders : public ::testing::Test, public TestProject {
   Built InAMood(const std::string& flags = "") const {
     return Invoke("--compile all " + flags, "MOOD=dark");
   }
+  void AddDistinct(const std::string& suffix, int count) const {
+    for (int i = 0; i < count; ++i)
+      Add(fmt::format("{}.{}.json", i, suffix), fmt::format("{{\"number\": {}}}", i));
+  }
 };
+
+std::set<std::pair<std::string, std::string>> CausesByBuilder(const Built& compared) {
+  std::set<std::pair<std::string, std::string>> causes;
+  for (const Json& found : compared.report["differences"].items)
+    causes.emplace(found["builder"].text, found["cause"].text);
+  return causes;
+}
 
 TEST_F(FaultyBuilders, CompareNamesEachCause) {
   Add("a.leaky.json", "{}");
   Add("a.timed.json", "{}");
-  for (int i = 0; i < 6; ++i)
-    Add(fmt::format("{}.counting.json", i), fmt::format("{{\"number\": {}}}", i));
+  AddDistinct("counting", 6);
   ASSERT_EQ(InAMood().status, 0);
   const Built compared = Invoke("compare");
   EXPECT_EQ(compared.status, 1) << compared.err;
-  std::set<std::pair<std::string, std::string>> causes;
-  for (const Json& found : compared.report["differences"].items) {
-    causes.emplace(found["builder"].text, found["cause"].text);
+  for (const Json& found : compared.report["differences"].items)
     EXPECT_THAT(found["place"].text, StartsWith("field stats.stamp (byte "));
-  }
-  EXPECT_THAT(causes,
+  EXPECT_THAT(CausesByBuilder(compared),
               ElementsAre(Pair("Counting", "static-state"), Pair("Leaky", "uninitialized-memory"),
                           Pair("Moody", "stale-cache"), Pair("Timed", "clock")));
   EXPECT_THAT(compared.err,
               HasSubstr("a.timed.json:1:1: error[not-deterministic]: the Timed builder"));
+}
+
+// Each cached result was a first job, and a clean build has only one.
+TEST_F(FaultyBuilders, CompareDoesNotBlameTheCacheForStaticState) {
+  AddDistinct("lazy", 8);
+  for (int i = 0; i < 8; ++i)
+    ASSERT_EQ(Invoke(fmt::format("--compile ./{}.lazy.json", i)).status, 0);
+  const Built compared = Invoke("compare");
+  EXPECT_GE(compared.report["differences"].items.size(), 7U);
+  EXPECT_THAT(CausesByBuilder(compared), ElementsAre(Pair("Lazy", "static-state")));
+}
+
+TEST_F(FaultyBuilders, CompareNamesTheCauseOfMoreAssetsThanItProbes) {
+  AddDistinct("timed", 300);
+  ASSERT_EQ(InAMood().status, 0);
+  const Built compared = Invoke("compare");
+  EXPECT_EQ(compared.report["differences"].items.size(), 302U);
+  EXPECT_THAT(CausesByBuilder(compared),
+              ElementsAre(Pair("Moody", "stale-cache"), Pair("Timed", "clock")));
 }
 
 TEST_F(FaultyBuilders, AnAuditQuarantinesAndReplacesAWrongResult) {

@@ -36,11 +36,17 @@ int64_t Counted() {
   return ++count;
 }
 
+int64_t IsFirstJob() {
+  static std::atomic<bool> first = true;
+  return first.exchange(false) ? 1 : 0;
+}
+
 }  // namespace
 
 DATABUILD_PLUGIN(builders) {
   builders["Leaky"] = std::make_unique<Stamp>(Unset);
   builders["Counting"] = std::make_unique<Stamp>(Counted);
+  builders["Lazy"] = std::make_unique<Stamp>(IsFirstJob);
   builders["Timed"] = std::make_unique<Stamp>([]() -> int64_t { return std::time(nullptr); });
   builders["Moody"] =
       std::make_unique<Stamp>([]() -> int64_t { return secure_getenv("MOOD") != nullptr ? 1 : 0; });
