@@ -92,8 +92,8 @@ Status MakeMove(const Project& project, const MovePlan& plan, const std::optiona
   return made;
 }
 
-Result<bool> FinishInterruptedMove(const Project& project) {
-  if (!IsFile(JournalPath(project))) return false;
+Status FinishInterruptedMove(const Project& project, std::vector<Diagnostic>& warnings) {
+  if (!IsFile(JournalPath(project))) return {};
   DB_ASSIGN(const Bytes bytes, ReadFile(JournalPath(project)));
   DB_TRY(RefuseNewerText(JournalPath(project), bytes, "databuild-move ", 1));
   const std::optional<Journal> journal =
@@ -104,7 +104,9 @@ Result<bool> FinishInterruptedMove(const Project& project) {
                  "delete that file, and check the files that were being moved");
   }
   DB_TRY(Play(project, *journal, false));
-  return true;
+  warnings.push_back(
+      Warning("move-finished", "an interrupted `databuild mv` has now been finished", "none"));
+  return {};
 }
 
 }  // namespace databuild

@@ -7,7 +7,7 @@ namespace databuild {
 /// Records the plan, and then makes it. After a failure, what was made is taken back. `ids` is the
 /// id file's new text, when it changes.
 Status MakeMove(const Project& project, const MovePlan& plan, const std::optional<Bytes>& ids);
-/// Returns whether there was one to finish. The caller has the project's lock.
-Result<bool> FinishInterruptedMove(const Project& project);
+/// Call it with the project's lock, before reading sources. Warns if there was one to finish.
+Status FinishInterruptedMove(const Project& project, std::vector<Diagnostic>& warnings);
 
 }  // namespace databuild

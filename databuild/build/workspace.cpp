@@ -46,10 +46,7 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
             WaitForSharedLock(LastCacheFolder(project) + "/lock", [&] { observer.Waiting(); }));
   std::vector<Diagnostic> warnings;
   if (project.sets_nothing) warnings.push_back(EmptyProjectWarning());
-  DB_ASSIGN(const bool finished, FinishInterruptedMove(project));
-  if (finished)
-    warnings.push_back(
-        Warning("move-finished", "an interrupted `databuild mv` has now been finished", "none"));
+  DB_TRY(FinishInterruptedMove(project, warnings));
   DB_ASSIGN(IdFile ids, IdFile::Load(project.root));
   DB_ASSIGN(auto store, BranchlessStore::Open(LastCacheFolder(project)));
   const Bytes identity = store->Identity();

@@ -6,6 +6,7 @@
 #include "core/platform/identity.h"
 #include "core/platform/lock_file.h"
 #include "core/platform/permissions.h"
+#include "databuild/build/move_journal.h"
 #include "databuild/source/read_fault.h"
 #include "databuild/workflow/outgoing.h"
 #include "databuild/working_copy/disk_scan.h"
@@ -38,7 +39,7 @@ Result<std::vector<repository::Change>> ListProject(const OpenProject& open,
 
   SourceReader reader(project.assets_folder, 0, "");
   DB_ASSIGN(const auto scan, DiskScan::Run(nullptr, project, AssetFilter(project, {}), reader));
-  warnings = scan->diagnostics();
+  warnings.insert(warnings.end(), scan->diagnostics().begin(), scan->diagnostics().end());
   for (const auto& [folder, fingerprint] : scan->table().Fingerprints()) {
     for (const SourceRow& row : scan->table().Load(folder)) {
       const std::string path = JoinPath(JoinPath(prefix, folder), row.file.path);
@@ -78,6 +79,7 @@ Result<Imported> ImportProject(const OpenProject& open, Binding binding,
   }
   DB_ASSIGN(const File lock, WaitForLock(open.project().StateFolder() + "/lock", nullptr));
   Imported imported;
+  DB_TRY(FinishInterruptedMove(open.project(), imported.warnings));
   DB_ASSIGN(std::vector<repository::Change> changes, ListProject(open, imported.warnings));
   DB_TRY(Introduce(*server, binding));
   DB_TRY(Upload(*server, binding.root, changes));

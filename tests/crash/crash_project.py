@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
+from programs import BIN
 from trees import files_under, put_tree, read_tree
 
 STATE = ".databuild/"
@@ -81,7 +82,7 @@ class Project:
 
     def start(self, words, variables=None):
         return subprocess.Popen(
-            [os.environ["DATABUILD"], "--json", *words], cwd=self.root, text=True,
+            [BIN / "databuild", "--json", *words], cwd=self.root, text=True,
             env={**os.environ, **(variables or {})}, start_new_session=True,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 

@@ -5,8 +5,9 @@ import shutil
 import signal
 import unittest
 
-from crash_project import committed_keys
+from crash_project import BUILD, Project, committed_keys
 from power_loss import Disk
+from programs import serving
 from scenarios import NAMES, Scenario
 from trials import SEED, Trials
 
@@ -78,6 +79,22 @@ class Faults(Trials):
             for at in [*self.places(scenario, "power"), 0]:
                 self.lose_power(scenario, at)
         self.conclude()
+
+    def test_an_import_holds_a_whole_move_or_none(self):
+        scenario = Scenario("mv", self.folder)
+        _, calls, _ = self.run_with(scenario, "none", 0)
+        for at in [at for at, call in enumerate(calls, 1) if call.startswith("rename")]:
+            self.run_with(scenario, "power", at)
+            clone = Project(self.folder / f"clone{at}")
+            with serving(self.folder, "repo", "serve", "--store", f"store{at}") as url:
+                done = scenario.project.run(["repo", "import", url])
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.counts["finished"] += "move-finished" in done.stderr
+                clone.succeed(["repo", "clone", url, "."])
+                with self.trial(f"{at} {calls[at - 1]}"):
+                    scenario.check_manifests(clone.succeed(BUILD)["manifests"])
+        self.conclude()
+        self.assertGreater(self.counts["finished"], 0)
 
     def test_ignored_syncs_are_noticed(self):
         for name, complaint in [("cold", "with only 0 to do"), ("mv", "wrong sources"),

@@ -102,6 +102,9 @@ class Scenario:
         elif self.words == self._next:
             assert json.loads(done.stdout)["manifests"] == self._after.manifests, "wrong manifest"
 
+    def check_manifests(self, manifests):
+        assert manifests in (self._before.manifests, self._after.manifests), "half of the change"
+
     def check_recovery(self, succeeded, committed=None):
         """`committed` has the keys whose transactions had ended, by default all that are there."""
         project = self.project
