@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(DataBuild VERSION 0.1.0 DESCRIPTION "Incremental data-build tool for games" LANGUAGES C CXX)
 
-option(DATABUILD_TESTS "Build the tests" ON)
+option(DATABUILD_TESTS "Build the tests, which need `scripts/setup test`" OFF)
 option(DATABUILD_BENCHMARKS "Build the load benchmark, which needs its peers' libraries" OFF)
 
 include(GNUInstallDirs)
