@@ -50,6 +50,9 @@ Status AddCommandBuilder(const Json& json, const std::string& folder, std::chron
   DB_TRY(table.Read("scan", spec.scan));
   DB_TRY(table.Read("inputs", spec.inputs));
   DB_TRY(table.Read("tool_files", spec.tool_files));
+  std::optional<bool> check_inputs;
+  DB_TRY(table.Read("check_inputs", check_inputs));
+  spec.check_inputs = check_inputs.value_or(true);
   DB_TRY(table.Read("timeout", seconds, 1, 86'400));
   DB_TRY(table.RefuseUnknownKeys());
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };

@@ -6,10 +6,11 @@
 
 #include "builders/command/depfile.h"
 #include "builders/command/input_layout.h"
+#include "builders/command/tool.h"
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
-#include "core/platform/program.h"
+#include "core/platform/watched_program.h"
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/wire.h"
@@ -48,49 +49,6 @@ std::string LastLines(ByteView output) {
     last.emplace_back(Trim(lines[i]));
   return Join(last, " | ");
 }
-
-// The files that a tool is made of, as they were when hashed.
-class Tool {
- public:
-  explicit Tool(std::string root) : root_(std::move(root)) {}
-
-  // Makes the program, and each argument that names a file of the project, absolute.
-  Status Locate(std::vector<std::string>& command) {
-    for (size_t i = 0; i < command.size(); ++i) {
-      const bool on_path = i == 0 && command[i].find('/') == std::string::npos;
-      const std::string path =
-          on_path ? FindProgram(command[i]).value_or(AbsolutePath(command[i], root_))
-                  : AbsolutePath(command[i], root_);
-      if (i > 0 && !IsFile(path)) continue;
-      DB_TRY(Add(command[i], path));
-      command[i] = path;
-    }
-    return {};
-  }
-
-  Status Add(const std::string& written, const std::string& path) {
-    const std::optional<FileStatus> status = StatusOf(path);
-    if (!IsFile(path)) {
-      return Error("bad-command", fmt::format("cannot find the tool's file '{}'", written),
-                   "give a path from the project's folder, or a program on PATH");
-    }
-    if (!statuses_.emplace(path, *status).second) return {};
-    DB_ASSIGN(const Digest digest, DigestOfFile(path));
-    versions_["tool " + written] = digest.Hex();
-    return {};
-  }
-
-  bool HasChanged() const {
-    return std::ranges::any_of(
-        statuses_, [](const auto& file) { return StatusOf(file.first) != file.second; });
-  }
-  const std::map<std::string, std::string>& versions() const { return versions_; }
-
- private:
-  std::string root_;
-  std::map<std::string, FileStatus> statuses_;
-  std::map<std::string, std::string> versions_;
-};
 
 class CommandBuilder final : public Builder {
  public:
@@ -143,6 +101,31 @@ class CommandBuilder final : public Builder {
            std::ranges::any_of(spec_.feeder_suffixes, ends);
   }
 
+  // A file that no key covers would leave old results when it changes.
+  Result<ProgramExit> Start(const std::vector<std::string>& words, const std::string& root,
+                            const std::string& folder) const {
+    if (!spec_.check_inputs) return RunProgram(words, JoinPath(root, folder), spec_.timeout);
+    const std::string own = RealPath(root).value_or(root);
+    std::set<std::string> undeclared;
+    Result<ProgramExit> exit = RunWatchedProgram(words, JoinPath(root, folder), spec_.timeout,
+                                                 [&](const std::string& path) {
+                                                   if (!IsWithin(path, own) && !tool_.MayRead(path))
+                                                     undeclared.insert(tool_.Shown(path));
+                                                 });
+    if (!exit.ok() && exit.error().code == "unwatchable") {
+      return Error("undeclared-input", exit.error().cause,
+                   "check `tool_files` yourself, and set `check_inputs = false` in the command");
+    }
+    if (!exit.ok() || undeclared.empty()) return exit;
+    return Error(
+        "undeclared-input",
+        fmt::format(
+            "the {} tool read '{}'{}, which it does not declare", spec_.type, *undeclared.begin(),
+            undeclared.size() > 1 ? " and " + Counted(undeclared.size() - 1, "more file") : ""),
+        "list it, or its folder, in the command's `tool_files`; name an asset in `inputs`, and "
+        "read that copy");
+  }
+
   // Runs a command among the job's files and no others, and returns the file that it wrote.
   Result<Bytes> Run(const std::vector<std::string>& command, const std::string& product,
                     const Job& job) const {
@@ -158,8 +141,7 @@ class CommandBuilder final : public Builder {
     std::vector<std::string> words = {command[0]};
     for (size_t i = 1; i < command.size(); ++i) words.push_back(Expand(command[i], values));
 
-    DB_ASSIGN(const ProgramExit exit,
-              RunProgram(words, JoinPath(root.path(), folder), spec_.timeout));
+    DB_ASSIGN(const ProgramExit exit, Start(words, root.path(), folder));
     if (tool_.HasChanged())
       return Error("project-changed", "the tool changed during the build", "build again");
     const std::string path = JoinPath(JoinPath(root.path(), folder), product_name);
@@ -194,8 +176,7 @@ Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
   Tool tool(project_root);
   DB_TRY(tool.Locate(spec.run));
   DB_TRY(tool.Locate(spec.scan));
-  for (const std::string& file : spec.tool_files)
-    DB_TRY(tool.Add(file, AbsolutePath(file, project_root)));
+  for (const std::string& file : spec.tool_files) DB_TRY(tool.Add(file));
 
   BuilderInfo info{.type = spec.type,
                    .type_id = spec.id,
@@ -206,7 +187,7 @@ Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
                    .scans = !spec.scan.empty() || !spec.inputs.empty(),
                    .owner = spec.owner,
                    .distributable = true};
-  info.versions.insert({{"builder", "1"}, {"command", command.Hex()}});
+  info.versions.insert({{"builder", spec.check_inputs ? "2" : "1"}, {"command", command.Hex()}});
   return std::make_unique<CommandBuilder>(std::move(info), std::move(spec), std::move(tool));
 }
 

@@ -21,8 +21,10 @@ struct CommandSpec {
   std::vector<std::string> scan;
   /// Names of assets that every run reads.
   std::vector<std::string> inputs;
-  /// Files that the tool is made of, besides those that `run` and `scan` name.
+  /// Files and folders that the tool is made of, besides those that `run` and `scan` name.
   std::vector<std::string> tool_files;
+  /// Whether reading any other file is an error.
+  bool check_inputs = true;
   std::chrono::seconds timeout{0};
 };
 

@@ -8,6 +8,7 @@
 #include "builders/catalog/catalog.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
+#include "core/platform/libraries.h"
 #include "core/platform/program.h"
 #include "core/text.h"
 #include "formats/toml_reader.h"
@@ -52,6 +53,11 @@ Status LoadPlugin(const Project& project, const Json& json,
                  "build it again");
   }
   DB_ASSIGN(void* const entry, LoadFunction(library, "DataBuildPluginRegister"));
+  std::string version = digest.Hex();
+  for (const std::string& needed : OwnLibrariesOf(library)) {
+    DB_ASSIGN(const Digest part, DigestOfFile(needed));
+    version += " " + part.Hex();
+  }
   DerivedBuilders builders;
   reinterpret_cast<void (*)(DerivedBuilders&)>(entry)(builders);
   for (auto& [type, builder] : builders) {
@@ -60,7 +66,7 @@ Status LoadPlugin(const Project& project, const Json& json,
                    fmt::format("'{}' derives from '{}', which no schema declares", written, type),
                    SuggestName(type, declared));
     }
-    if (!derivations.emplace(type, Derivation{std::move(builder), digest.Hex()}).second) {
+    if (!derivations.emplace(type, Derivation{std::move(builder), version}).second) {
       return Error("bad-plugin", fmt::format("two plug-ins derive from '{}'", type),
                    "merge their builders");
     }

@@ -50,6 +50,17 @@ TEST_F(Armory, APluginsOrAToolsDigestIsInItsCompilerId) {
   EXPECT_THAT(Build().Diagnostics(), ElementsAre("databuild.toml:7 bad-plugin"));
 }
 
+TEST_F(Armory, SoIsThatOfAPluginsOwnLibrary) {
+  Shell(
+      fmt::format("cp {0}/liblinked_builder.so plugin/build/libweapon_builder.so && "
+                  "cp {0}/libweapon_rules.so plugin/build/",
+                  ShellQuote((BuildFolder() / "tests").string())));
+  ASSERT_EQ(Build().status, 0);
+  EXPECT_THAT(Build(), Compiles({}));
+  Shell("echo >> plugin/build/libweapon_rules.so");
+  EXPECT_THAT(Build(), Compiles({"weapons/sword.weapon.json", "weapons/rapier.weapon.json"}));
+}
+
 TEST_F(Armory, AScanCommandFindsNestedInputs) {
   Add("lore/forge.snippet", "@include ../old tales/fire.snippet\n");
   EXPECT_THAT(Build(), FailsWith({"lore/forge.snippet:1 missing-file"}));
