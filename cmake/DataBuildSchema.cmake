@@ -1,9 +1,11 @@
-# databuild_generate_schema(TARGET name HEADER game_data.h SCHEMAS a.ddl ...)
+# databuild_generate_schema(TARGET name HEADER game_data.h SCHEMAS a.ddl ...
+#                           [ENVIRONMENT shipping] [TARGETPLATFORM name])
 #
 # Generates HEADER from the schemas, again whenever one changes. TARGET, which exists already, and
-# whatever links it can then include HEADER. List imported schemas too.
+# whatever links it can then include HEADER. List imported schemas too. With ENVIRONMENT, the
+# header names no field that the environment strips.
 function(databuild_generate_schema)
-  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "TARGET;HEADER" "SCHEMAS")
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "TARGET;HEADER;ENVIRONMENT;TARGETPLATFORM" "SCHEMAS")
   if(NOT ARG_TARGET OR NOT ARG_HEADER OR NOT ARG_SCHEMAS OR ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: databuild_generate_schema(TARGET name HEADER file.h SCHEMAS file.ddl...)")
   endif()
@@ -13,6 +15,13 @@ function(databuild_generate_schema)
     cmake_path(ABSOLUTE_PATH schema NORMALIZE)
     list(APPEND schemas "${schema}")
   endforeach()
+  set(flags)
+  if(ARG_ENVIRONMENT)
+    list(APPEND flags --environment "${ARG_ENVIRONMENT}")
+  endif()
+  if(ARG_TARGETPLATFORM)
+    list(APPEND flags --targetplatform "${ARG_TARGETPLATFORM}")
+  endif()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${ARG_TARGET}_generated")
   set(header "${folder}/${ARG_HEADER}")
   cmake_path(GET header PARENT_PATH header_folder)
@@ -22,7 +31,7 @@ function(databuild_generate_schema)
     OUTPUT "${header}.new"
     BYPRODUCTS "${header}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${header_folder}"
-    COMMAND DataBuild::databuild schema cpp --out "${header}.new" ${schemas}
+    COMMAND DataBuild::databuild schema cpp ${flags} --out "${header}.new" ${schemas}
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${header}.new" "${header}"
     DEPENDS DataBuild::databuild ${schemas}
     COMMENT "Generating ${ARG_HEADER}"

@@ -87,16 +87,17 @@ std::string_view TakeSegment(std::string_view& path) {
   return segment;
 }
 
-bool MatchPath(const std::vector<std::string>& segments, std::string_view path) {
+bool MatchPath(const std::vector<std::string>& segments, std::string_view path, bool whole) {
   size_t after_stars = kNone;
   std::string_view retry;
-  for (size_t next = 0; next < segments.size();) {
-    if (segments[next] == "**") {
+  for (size_t next = 0; next < segments.size() || (whole && !path.empty());) {
+    const bool has_more = next < segments.size();
+    if (has_more && segments[next] == "**") {
       after_stars = ++next;
       retry = path;
     } else if (path.empty()) {
       return false;
-    } else if (MatchSegment(segments[next], TakeSegment(path))) {
+    } else if (has_more && MatchSegment(segments[next], TakeSegment(path))) {
       ++next;
     } else {
       if (after_stars == kNone) return false;
@@ -156,8 +157,15 @@ std::string Glob::Escape(std::string_view path) {
 }
 
 bool Glob::Matches(std::string_view folded_path) const {
-  return std::ranges::any_of(
-      alternatives_, [&](const Segments& segments) { return MatchPath(segments, folded_path); });
+  return std::ranges::any_of(alternatives_, [&](const Segments& segments) {
+    return MatchPath(segments, folded_path, false);
+  });
+}
+
+bool Glob::MatchesWhole(std::string_view folded_path) const {
+  return std::ranges::any_of(alternatives_, [&](const Segments& segments) {
+    return MatchPath(segments, folded_path, true);
+  });
 }
 
 bool MatchesAny(const std::vector<Glob>& globs, std::string_view folded_path) {

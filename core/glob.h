@@ -19,6 +19,8 @@ class Glob {
 
   /// `folded_path` has been through Fold.
   bool Matches(std::string_view folded_path) const;
+  /// The same, but not for matching a folder above it.
+  bool MatchesWhole(std::string_view folded_path) const;
 
  private:
   using Segments = std::vector<std::string>;

@@ -9,7 +9,7 @@ std::vector<BudgetUse> MeasureBudgets(const ManifestReader& manifest, const Pack
   std::vector<BudgetUse> uses;
   for (const Budget& budget : budgets) {
     for (const Package& package : set.packages) {
-      if (package.ships == kNeverShips || !budget.packages.Matches(Fold(package.name))) continue;
+      if (package.left_out || !budget.packages.Matches(Fold(package.name))) continue;
       BudgetUse& use =
           uses.emplace_back(BudgetUse{package.name, budget.type, 0, budget.limit, budget.at});
       for (const uint32_t member : package.members) {

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
 
-#include <map>
+#include <set>
 
 #include "core/text.h"
-#include "manifests/output_folder.h"
 
 namespace databuild {
 namespace {
@@ -19,9 +18,10 @@ bool IsSafe(const std::string& path) {
   return !path.empty() && path.find('\0') == std::string::npos;
 }
 
-Result<std::map<std::string, Guid>> AssetsByPath(const BundleFolder& bundles) {
+Result<std::vector<std::pair<std::string, Guid>>> FilesOf(const BundleFolder& bundles) {
   DB_ASSIGN(const auto assets, bundles.List());
-  std::map<std::string, Guid> by_path;
+  // An asset may be stored under several keys.
+  std::set<std::pair<std::string, Guid>> distinct;
   for (const BundledAsset& asset : assets) {
     if (!IsSafe(asset.path)) {
       return Error("bad-path",
@@ -29,36 +29,37 @@ Result<std::map<std::string, Guid>> AssetsByPath(const BundleFolder& bundles) {
                    "extract only bundles that DataBuild wrote")
           .In(asset.bundle);
     }
-    if (by_path.emplace(asset.path, asset.guid).first->second != asset.guid)
-      by_path.emplace(asset.path + "." + asset.guid.ToString(), asset.guid);
+    distinct.emplace(asset.path, asset.guid);
   }
-  return by_path;
+  std::vector files(distinct.begin(), distinct.end());
+  SettleFileNames(files, "");
+  return files;
 }
 
-Status WriteAsset(const BundleFolder& bundles, Guid guid, const std::string& path) {
-  DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
-  DB_TRY(bundles.Stream(guid, [&](ByteView piece) { return file.Append(piece); }));
-  return file.Publish(Durability::kLazy);
+Status PutAsset(const BundleFolder& bundles, Guid guid, const std::string& name,
+                OutputFolder& folder) {
+  Sha256Stream hasher;
+  DB_TRY(bundles.Stream(guid, [&](ByteView piece) {
+    hasher.Update(piece);
+    return Status();
+  }));
+  DB_TRY(folder.Put(name, hasher.Finish(),
+                    [&](const ByteSink& sink) { return bundles.Stream(guid, sink); }));
+  return {};
 }
 
 }  // namespace
 
 Result<size_t> ExtractBundles(const BundleFolder& bundles, const std::string& out,
                               Leftovers leftovers) {
-  DB_ASSIGN(const auto assets, AssetsByPath(bundles));
-  DB_ASSIGN(OutputFolder folder, OutputFolder::Open(out));
-  std::vector<std::pair<Guid, std::string>> files;
-  for (const auto& [name, guid] : assets) {
-    DB_ASSIGN(std::string path, folder.Claim(name));
-    files.emplace_back(guid, std::move(path));
-  }
-  // First, since a leftover file may be where a folder now belongs.
-  if (leftovers == Leftovers::kRemove) DB_TRY(folder.RemoveUnclaimed());
+  DB_ASSIGN(const auto files, FilesOf(bundles));
+  DB_ASSIGN(const auto folder, OutputFolder::Open(out));
   std::vector<Status> statuses(files.size());
   tbb::parallel_for(size_t{0}, files.size(), [&](size_t index) {
-    statuses[index] = WriteAsset(bundles, files[index].first, files[index].second);
+    statuses[index] = PutAsset(bundles, files[index].second, files[index].first, *folder);
   });
   for (const Status& status : statuses) DB_TRY(status);
+  DB_TRY(folder->Commit(leftovers));
   return files.size();
 }
 

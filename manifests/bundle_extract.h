@@ -1,10 +1,8 @@
 #pragma once
 #include "manifests/bundle_folder.h"
+#include "manifests/output_folder.h"
 
 namespace databuild {
-
-/// What becomes of the files of an earlier extraction that this one does not write.
-enum class Leftovers : uint8_t { kRemove, kKeep };
 
 /// Writes each asset of the open bundles under its path in `out`, an OutputFolder, and returns how
 /// many there were. A path that would leave the folder is refused before any asset is written.

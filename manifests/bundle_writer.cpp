@@ -9,6 +9,7 @@
 #include "core/platform/folder_update.h"
 #include "manifests/bundle_catalog.h"
 #include "manifests/bundle_encoder.h"
+#include "manifests/output_folder.h"
 #include "runtime/bundle_file.h"
 
 namespace databuild {
@@ -33,14 +34,21 @@ Result<NamedPlans> NamePlans(const std::vector<BundlePlan>& plans, const KeyRing
   return named;
 }
 
-// The bundles of earlier runs. The catalog knows those too damaged to recognize.
-Result<std::set<std::string>> EarlierBundles(const std::string& folder) {
+// The files that the last run wrote, sound or damaged. Only its catalog proves that.
+Result<std::set<std::string>> EarlierBundles(const std::string& folder, const NamedPlans& wanted) {
   DB_ASSIGN(const auto found, FindBundles(folder));
-  std::set<std::string> names(found.begin(), found.end());
-  if (const Result<Catalog> catalog = ReadCatalog(folder); catalog.ok()) {
-    for (const auto& [name, entry] : *catalog) {
-      if (IsFile(JoinPath(folder, name))) names.insert(name);
-    }
+  const Result<Catalog> catalog = ReadCatalog(folder);
+  if (found.empty() && !catalog.ok())
+    DB_TRY(RefuseOthersFile(JoinPath(folder, kCatalogName), "DBBC"));
+  std::set<std::string> names;
+  // With the catalog lost, a bundle under a name that is ours again is taken to be ours.
+  for (const std::string& name : found) {
+    if (catalog.ok() ? catalog->contains(name) : wanted.contains(name)) names.insert(name);
+  }
+  for (const auto& [name, entry] : catalog.ok() ? *catalog : Catalog()) {
+    const std::optional<FileStatus> status = StatusOf(JoinPath(folder, name));
+    if (status && (status->size == entry.size || status->size < bundle::kMagic.size()))
+      names.insert(name);
   }
   return names;
 }
@@ -88,17 +96,27 @@ Result<std::string> BundleFileName(const BundlePlan& plan, const KeyRing& keys) 
                "give the package a name of at most 248 bytes, with no slash");
 }
 
+std::vector<std::string> StrayBundles(const std::string& folder) {
+  const Result<std::vector<std::string>> found = FindBundles(folder);
+  const Result<Catalog> catalog = ReadCatalog(folder);
+  std::vector<std::string> strays;
+  for (const std::string& name : found.ok() ? *found : std::vector<std::string>()) {
+    if (!catalog.ok() || !catalog->contains(name)) strays.push_back(JoinPath(folder, name));
+  }
+  return strays;
+}
+
 Result<PublishCounts> PublishBundles(const std::vector<BundlePlan>& plans, BlobStore& store,
                                      const KeyRing& keys, const std::string& folder) {
   DB_ASSIGN(const NamedPlans named, NamePlans(plans, keys));
   DB_ASSIGN(const auto update, FolderUpdate::Begin(folder));
-  DB_ASSIGN(std::set<std::string> earlier, EarlierBundles(folder));
+  DB_ASSIGN(std::set<std::string> earlier, EarlierBundles(folder, named));
   PublishCounts counts;
   Catalog catalog;
   for (const auto& [name, plan] : named) {
     const std::string path = JoinPath(folder, name);
     if (earlier.erase(name) == 0 && StatusOf(path)) {
-      return Error("folder-in-use", path + " is not a bundle, and would be replaced",
+      return Error("folder-in-use", path + " is not in the catalog, and would be replaced",
                    "move it away, or choose another folder");
     }
     const BundleKey* key = plan->key.empty() ? nullptr : keys.Find(plan->key);

@@ -19,8 +19,12 @@ struct PublishCounts {
 /// "NAME.bundle" or, for an encrypted plan, a name derived from its key.
 Result<std::string> BundleFileName(const BundlePlan& plan, const KeyRing& keys);
 
+/// The paths of a folder's bundles that its catalog does not list, such as a person's copies.
+std::vector<std::string> StrayBundles(const std::string& folder);
+
 /// Makes `folder` hold these bundles and their catalog, in one step: after an error it is as it
-/// was. Sound bundles that are up to date, and files that are not bundles, are left alone.
+/// was. Sound bundles that are up to date, and files that the catalog does not list, are left
+/// alone.
 Result<PublishCounts> PublishBundles(const std::vector<BundlePlan>& plans, BlobStore& store,
                                      const KeyRing& keys, const std::string& folder);
 

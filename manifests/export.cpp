@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
-#include "core/path.h"
-#include "core/platform/folder.h"
+#include "core/platform/system.h"
 #include "core/text.h"
 #include "manifests/output_folder.h"
 
@@ -20,19 +17,6 @@ std::string FileNameFor(const ManifestEntry& entry, const ManifestType& type) {
   return has_suffix ? entry.path : entry.path + suffix;
 }
 
-bool Holds(const std::string& path, const ManifestEntry& entry) {
-  const std::optional<FileStatus> status = StatusOf(path);
-  if (!status || status->size != entry.size) return false;
-  const Result<Digest> digest = DigestOfFile(path);
-  return digest.ok() && *digest == entry.digest;
-}
-
-Status WriteBlob(BlobStore& store, const Digest& digest, const std::string& path) {
-  DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
-  DB_TRY(store.Stream(digest, [&](ByteView piece) { return file.Append(piece); }));
-  return file.Publish(Durability::kLazy);
-}
-
 }  // namespace
 
 Json ToJson(const ManifestEntry& entry, const ManifestType& type) {
@@ -44,33 +28,39 @@ Json ToJson(const ManifestEntry& entry, const ManifestType& type) {
   return json;
 }
 
-Result<ExportCounts> Export(const ManifestReader& manifest, const std::string& folder) {
+Result<ExportCounts> Export(const ManifestReader& manifest, const Digest& build,
+                            const std::string& folder) {
   DB_ASSIGN(const std::vector<ManifestEntry> entries, manifest.ReadAll());
-  DB_ASSIGN(OutputFolder output, OutputFolder::Open(folder));
+  std::vector<std::pair<std::string, Guid>> files;
+  files.reserve(entries.size());
+  for (const ManifestEntry& entry : entries)
+    files.emplace_back(FileNameFor(entry, manifest.TypeOf(entry.guid)), entry.guid);
+  SettleFileNames(files, kIndexName);
+
+  DB_ASSIGN(const auto output, OutputFolder::Open(folder));
   ExportCounts counts;
-  std::set<std::string> taken = {std::string(kIndexName)};
-  std::string index;
-  for (const ManifestEntry& entry : entries) {
+  std::string rows;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (Interrupted()) return InterruptedError();
+    const ManifestEntry& entry = entries[i];
     Json row = ToJson(entry, manifest.TypeOf(entry.guid));
     if (entry.failed) {
       ++counts.failed;
     } else {
-      std::string name = FileNameFor(entry, manifest.TypeOf(entry.guid));
-      // A Raw file may be called `a.png.ktx2`, or `manifest.json`.
-      if (!taken.insert(Fold(name)).second) name += "." + entry.guid.ToString();
-      DB_ASSIGN(const std::string path, output.Claim(name));
-      const bool unchanged = Holds(path, entry);
-      if (!unchanged) DB_TRY(WriteBlob(manifest.store(), entry.digest, path));
-      ++(unchanged ? counts.unchanged : counts.written);
-      row.Add("file", name);
+      DB_ASSIGN(const bool written,
+                output->Put(files[i].first, entry.digest, [&](const ByteSink& sink) {
+                  return manifest.store().Stream(entry.digest, sink);
+                }));
+      ++(written ? counts.written : counts.unchanged);
+      row.Add("file", files[i].first);
     }
-    index += (index.empty() ? "\n" : ",\n") + WriteJson(row);
+    rows += (rows.empty() ? "\n" : ",\n") + WriteJson(row);
   }
-  DB_ASSIGN(const std::string index_path, output.Claim(std::string(kIndexName)));
-  DB_TRY(
-      WriteFileIfChanged(index_path, fmt::format("{{\"manifest\": \"{}\", \"assets\": [{}\n]}}\n",
-                                                 manifest.digest().Hex(), index)));
-  DB_ASSIGN(counts.removed, output.RemoveUnclaimed());
+  const Bytes index =
+      fmt::format("{{\"manifest\": \"{}\", \"assets\": [{}\n]}}\n", build.Hex(), rows);
+  DB_TRY(output->Put(std::string(kIndexName), Sha256(index),
+                     [&](const ByteSink& sink) { return sink(index); }));
+  DB_ASSIGN(counts.removed, output->Commit());
   return counts;
 }
 

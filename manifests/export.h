@@ -16,8 +16,9 @@ struct ExportCounts {
   size_t failed = 0;
 };
 
-/// Writes each compiled asset as a file under `folder`, with an index, `manifest.json`. Removes the
-/// files of an earlier export that are no longer wanted, and no others.
-Result<ExportCounts> Export(const ManifestReader& manifest, const std::string& folder);
+/// Writes each compiled asset as a file under `folder`, with an index, `manifest.json`. The index
+/// names `build`, the manifest that this one is all or part of.
+Result<ExportCounts> Export(const ManifestReader& manifest, const Digest& build,
+                            const std::string& folder);
 
 }  // namespace databuild

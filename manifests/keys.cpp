@@ -5,6 +5,7 @@
 #include <openssl/rand.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/path.h"
 #include "core/platform/file.h"
@@ -20,9 +21,24 @@ using runtime::BundleKey;
 constexpr std::string_view kKeySuffix = ".key";
 constexpr size_t kMaxKeyFile = 4096;
 
-Result<BundleKey> ReadKey(const std::string& path) {
+Result<Bytes> ReadKeyFile(const std::string& path) {
   DB_ASSIGN(const File file, File::OpenToRead(path));
-  DB_ASSIGN(Bytes text, file.ReadAt(0, kMaxKeyFile));
+  return file.ReadAt(0, kMaxKeyFile);
+}
+
+// Last, since a later line of the file could take it back.
+Status KeepKeysFromGit(const std::string& folder) {
+  constexpr std::string_view kRule = "*.key\n";
+  const std::string path = JoinPath(folder, ".gitignore");
+  DB_ASSIGN(File file, File::OpenToWrite(path));
+  DB_ASSIGN(const Bytes rules, ReadFile(path));
+  if (("\n" + rules).ends_with("\n" + Bytes(kRule))) return {};
+  return file.WriteAt(rules.size(),
+                      (rules.empty() || rules.ends_with('\n') ? "" : "\n") + Bytes(kRule));
+}
+
+Result<BundleKey> ReadKey(const std::string& path) {
+  DB_ASSIGN(Bytes text, ReadKeyFile(path));
   // Narrowed in place, so that there is one copy to wipe. PowerShell saves UTF-16.
   ByteView digits = text;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
@@ -61,6 +77,12 @@ const BundleKey* KeyRing::Find(const std::string& name) const {
   return found == names_.end() ? nullptr : &keys_[found - names_.begin()];
 }
 
+Result<Bytes> KeyRing::ReadSecret(const std::string& name) const {
+  DB_ASSIGN(Bytes digits, ReadKeyFile(JoinPath(folder_, name + std::string(kKeySuffix))));
+  std::erase_if(digits, [](unsigned char c) { return std::isxdigit(c) == 0; });
+  return FromHex(AsciiLower(digits)).value_or("");
+}
+
 Status KeyRing::Require(const std::string& name) const {
   if (Find(name) != nullptr) return {};
   return Error("missing-key",
@@ -79,6 +101,7 @@ Result<std::string> GenerateKey(const std::string& folder, const std::string& na
                  "use a name with no slash, and no dot at its start");
   }
   DB_TRY(MakeFolders(folder));
+  DB_TRY(KeepKeysFromGit(folder));
   std::array<uint8_t, BundleKey::kSecretSize> secret{};
   if (RAND_priv_bytes(secret.data(), secret.size()) != 1)
     return Error("io", "OpenSSL gave no random bytes", "check OpenSSL's configuration");

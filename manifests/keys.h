@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/bytes.h"
 #include "core/result.h"
 #include "runtime/bundle_key.h"
 
@@ -19,6 +20,9 @@ class KeyRing {
   /// Null when it is absent.
   const runtime::BundleKey* Find(const std::string& name) const;
   std::span<const runtime::BundleKey> keys() const { return keys_; }
+  const std::vector<std::string>& names() const { return names_; }
+  /// For the leak gate: the key's bytes, as they were written in its file.
+  Result<Bytes> ReadSecret(const std::string& name) const;
 
  private:
   std::string folder_;
@@ -27,6 +31,7 @@ class KeyRing {
 };
 
 /// Writes a random NAME.key that only its owner can read, and returns its path. Never overwrites.
+/// The folder's .gitignore covers the key before that exists.
 Result<std::string> GenerateKey(const std::string& folder, const std::string& name);
 
 }  // namespace databuild

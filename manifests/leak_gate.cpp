@@ -10,7 +10,6 @@
 
 #include "core/glob.h"
 #include "core/path.h"
-#include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "manifests/bundle_folder.h"
@@ -43,15 +42,21 @@ struct Finding {
 
 class Gate {
  public:
-  Gate(const PackageSet& set, BlobStore& store, const GateOptions& options)
-      : set_(set), store_(store), options_(options) {}
+  Gate(const PackageSet& set, BlobStore& store, const KeyRing& keys, const GateOptions& options)
+      : set_(set), store_(store), keys_(keys), options_(options) {}
 
   Result<GateResult> Run() {
     result_.diagnostics = FindReachedAssets(set_, options_.date);
+    for (Diagnostic& leak : FindEarlyKeys(set_, options_.date))
+      result_.diagnostics.push_back(std::move(leak));
     CollectWatches();
-    scanner_.emplace(words_, phrases_);
+    std::vector<Bytes> secrets;
+    for (const std::string& name : keys_.names()) {
+      DB_ASSIGN(secrets.emplace_back(), keys_.ReadSecret(name));
+    }
+    scanner_.emplace(words_, phrases_, secrets);
     result_.counts.words = words_.size();
-    if (!words_.empty()) {
+    if (!words_.empty() || !secrets.empty()) {
       tbb::parallel_for(size_t{0}, set_.entries.size(),
                         [&](size_t entry) { ScanEntry(static_cast<uint32_t>(entry)); });
       for (const Package& package : set_.packages) {
@@ -59,7 +64,7 @@ class Gate {
                scanner_->ScanText(package.name));
       }
     }
-    for (const std::string& path : options_.files) DB_TRY(ScanPath(path));
+    for (const std::string& path : options_.files) DB_TRY(ScanFile(path));
     if (Interrupted()) return InterruptedError();
     std::ranges::sort(findings_, {}, [](const Finding& f) {
       return std::tie(f.path, f.word, f.where, f.watch->package->name);
@@ -72,25 +77,18 @@ class Gate {
  private:
   void CollectWatches() {
     for (const Package& package : set_.packages) {
-      if (!IsGuarded(package, options_.date)) {
-        if (package.ships.empty() &&
+      if (!package.IsGuardedOn(options_.date)) {
+        if (package.ships.empty() && !package.left_out &&
             !(package.secrets.empty() && package.private_patterns.empty())) {
           result_.diagnostics.push_back(
-              Warning("unguarded",
-                      "with neither a date nor a key, its `secrets` and `private` guard nothing",
-                      "add `ships` or `key`, or remove them")
+              Error("unguarded",
+                    "with neither a date nor a key, its `secrets` and `private` guard nothing",
+                    "add `ships` or `key`, or remove them")
                   .In(package.file));
         }
         continue;
       }
       ++result_.counts.guarded_packages;
-      if (!package.unreadable.empty()) {
-        result_.diagnostics.push_back(
-            Warning("secrets-unknown",
-                    "the gate cannot guard this file's secrets: " + package.unreadable,
-                    "correct it; a development build shows its errors")
-                .In(package.file));
-      }
       std::vector<std::string> words = package.secrets;
       for (const uint32_t member : package.members) {
         // An asset that is out already has no secrets left.
@@ -103,8 +101,10 @@ class Gate {
     for (uint32_t entry = 0; entry < set_.entries.size(); ++entry) {
       const ManifestEntry& unused = set_.entries[entry];
       if (!set_.packages_of[entry].empty() || unused.secrets.empty()) continue;
-      AddWatch(unused_.emplace_back(
-                   PackageDefinition{unused.path, unused.path, std::string(kNeverShips)}),
+      AddWatch(unused_.emplace_back(PackageDefinition{.name = unused.path,
+                                                      .file = unused.path,
+                                                      .ships = std::string(kNeverShips),
+                                                      .left_out = true}),
                unused.secrets);
     }
   }
@@ -113,7 +113,7 @@ class Gate {
     Watch& watch = watches_.emplace_back(Watch{&package, std::move(words)});
     for (const std::vector<std::string>* list : {&package.allow, &options_.allow}) {
       for (const std::string& allowed : *list) {
-        if (allowed.find_first_of("/*") == std::string::npos) {
+        if (!IsPathAllowance(allowed)) {
           if (std::ranges::count(phrases_, allowed) == 0) phrases_.push_back(allowed);
         } else if (Result<Glob> glob = Glob::Parse(allowed); glob.ok()) {
           watch.allowed_paths.push_back(*std::move(glob));
@@ -139,11 +139,30 @@ class Gate {
            std::ranges::count(watches_of_word_[word], &content, &Watch::package) > 0;
   }
 
+  void RecordKey(const std::string& path, std::optional<uint32_t> entry, const std::string& key) {
+    if (AllowsPath(options_.allow, path)) return;
+    const std::lock_guard lock(mutex_);
+    std::string cause = fmt::format("the key '{}' is written in this file", key);
+    for (const uint32_t index : entry ? set_.packages_of[*entry] : std::vector<uint32_t>()) {
+      const Package& package = set_.packages[index];
+      if (package.left_out) continue;
+      cause += fmt::format(", which ships in package {}: {}", DescribePackage(package),
+                           set_.Describe(set_.ChainTo(package, *entry)));
+      break;
+    }
+    result_.diagnostics.push_back(
+        Error("leak-key", cause, "remove it; if the file has gone out, make a new key").In(path));
+  }
+
   // The content has the protection of `entry`, or else of `package`.
   void Record(const std::string& path, std::optional<uint32_t> entry,
               const PackageDefinition* package, std::string_view where,
               const std::vector<SecretHit>& hits) {
     for (const SecretHit& hit : hits) {
+      if (hit.word >= words_.size()) {
+        RecordKey(path, entry, keys_.names()[hit.word - words_.size()]);
+        continue;
+      }
       for (const Watch* watch : watches_of_word_[hit.word]) {
         const auto exposes = [&](const PackageDefinition& content) {
           return IsWeaker(content, *watch->package, options_.date) &&
@@ -162,18 +181,25 @@ class Gate {
     }
   }
 
+  Result<std::vector<SecretHit>> HitsIn(Guid guid, const ByteSource& source) const {
+    DB_ASSIGN(const std::optional<DecodedContent> content, options_.decode(guid, source));
+    if (!content) return scanner_->ScanBytes(source);
+    std::vector<SecretHit> hits = scanner_->ScanText(content->text);
+    for (const Bytes& binary : content->binaries) {
+      DB_ASSIGN(const std::vector<SecretHit> more,
+                scanner_->ScanBytes([&](const ByteSink& sink) { return sink(binary); }));
+      hits.insert(hits.end(), more.begin(), more.end());
+    }
+    return hits;
+  }
+
   Status ScanContent(const std::string& path, Guid guid, std::optional<uint32_t> entry,
                      const ByteSource& source) {
-    DB_ASSIGN(std::vector<SecretHit> hits, scanner_->ScanBytes(source));
-    const auto read = [&]() -> Result<Bytes> {
-      Bytes bytes;
-      DB_TRY(source(AppendTo(bytes)));
-      return bytes;
-    };
-    DB_ASSIGN(const std::optional<std::string> strings, options_.strings_of(guid, read));
-    // Known strings have true boundaries, which raw bytes lack.
-    if (strings) hits = scanner_->ScanText(*strings);
-    Record(path, entry, &kPublic, "its content", hits);
+    const Result<std::vector<SecretHit>> hits = HitsIn(guid, source);
+    if (!hits.ok() && hits.error().code == "unscannable" && AllowsPath(options_.allow, path))
+      return {};
+    DB_TRY(hits);
+    Record(path, entry, &kPublic, "its content", *hits);
     const std::lock_guard lock(mutex_);
     ++result_.counts.scanned;
     return {};
@@ -190,15 +216,11 @@ class Gate {
     if (!scanned.ok()) result_.diagnostics.push_back(scanned.error().In(entry.file()));
   }
 
-  Status ScanPath(const std::string& path) {
-    if (IsFolder(path)) {
-      DB_ASSIGN(const std::vector<std::string> files, ListTree(path));
-      for (const std::string& file : files) DB_TRY(ScanPath(JoinPath(path, file)));
-      return {};
-    }
+  Status ScanFile(const std::string& path) {
     DB_ASSIGN(const File file, File::OpenToRead(path));
     Record(path, std::nullopt, &kPublic, "its name", scanner_->ScanText(FileNameOf(path)));
-    if (path.ends_with(".bundle")) return ScanBundle(path);
+    DB_ASSIGN(const Bytes start, file.ReadAt(0, bundle::kMagic.size()));
+    if (start == bundle::kMagic) return ScanBundle(path);
     const Status scanned = ScanContent(path, {}, std::nullopt,
                                        [&](const ByteSink& sink) { return file.Stream(sink); });
     return scanned.ok() ? scanned : scanned.error().In(path);
@@ -213,7 +235,8 @@ class Gate {
       const std::string inside = path + "/" + asset.path;
       const std::optional<uint32_t> entry = set_.IndexOf(asset.guid);
       const auto is_public = [&](uint32_t package) {
-        return !IsGuarded(set_.packages[package], options_.date);
+        return !set_.packages[package].left_out &&
+               !set_.packages[package].IsGuardedOn(options_.date);
       };
       if (entry && std::ranges::none_of(set_.packages_of[*entry], is_public)) {
         result_.diagnostics.push_back(
@@ -245,6 +268,7 @@ class Gate {
 
   const PackageSet& set_;
   BlobStore& store_;
+  const KeyRing& keys_;
   const GateOptions& options_;
   /// Stand-ins for assets that have secrets and no package. Deques, since watches are pointed at.
   std::deque<PackageDefinition> unused_;
@@ -261,9 +285,9 @@ class Gate {
 
 }  // namespace
 
-Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store,
+Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store, const KeyRing& keys,
                                const GateOptions& options) {
-  return Gate(set, store, options).Run();
+  return Gate(set, store, keys, options).Run();
 }
 
 }  // namespace databuild

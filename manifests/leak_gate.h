@@ -3,21 +3,28 @@
 #include <string>
 #include <vector>
 
+#include "manifests/keys.h"
 #include "manifests/packages.h"
 
 namespace databuild {
+
+/// An asset taken apart, as its format sets strings end to end, with no boundaries.
+struct DecodedContent {
+  /// Its strings, a line each.
+  std::string text;
+  /// Its arrays of numbers.
+  std::vector<Bytes> binaries;
+};
+/// Nullopt, without reading, for an asset of any other format. Any thread may call it.
+using ContentReader = std::function<Result<std::optional<DecodedContent>>(Guid, const ByteSource&)>;
 
 struct GateOptions {
   std::string date;
   /// Phrases and path patterns, besides each package's own.
   std::vector<std::string> allow;
-  /// Executables, other files, bundles and folders that players get too. Absolute.
+  /// Executables, bundles and other files that players get too. Absolute.
   std::vector<std::string> files;
-  /// The strings of an asset whose format sets them end to end, a line each; else nullopt, without
-  /// calling `read`. Any thread may call it.
-  std::function<Result<std::optional<std::string>>(Guid,
-                                                   const std::function<Result<Bytes>()>& read)>
-      strings_of;
+  ContentReader decode;
 };
 
 struct GateCounts {
@@ -31,8 +38,9 @@ struct GateResult {
   GateCounts counts;
 };
 
-/// Looks for guarded packages' assets and words in all that has earlier or weaker protection. What
-/// cannot be read is an error, never a pass.
-Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store, const GateOptions& options);
+/// Looks for guarded packages' assets and words in all that has earlier or weaker protection, and
+/// for the keys in all. What cannot be read is an error, never a pass.
+Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store, const KeyRing& keys,
+                               const GateOptions& options);
 
 }  // namespace databuild

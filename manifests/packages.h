@@ -1,54 +1,26 @@
-// Packages: the closures of their roots over run-time references, within one manifest.
+// One manifest's packages, with its entries at hand.
 #pragma once
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "manifests/manifest_reader.h"
+#include "manifests/package_rules.h"
 
 namespace databuild {
 
-/// The date of a package that its stage keeps out of the configuration.
-inline constexpr std::string_view kNeverShips = "never";
+/// Assets' numbers are indices in `entries`.
+struct PackageSet : ResolvedPackages {
+  /// `entries` are in GUID order, and their package files in `store`.
+  static Result<PackageSet> Resolve(std::vector<ManifestEntry> entries, BlobStore& store,
+                                    const SourceGuards& guards, std::string_view date);
+  static Result<PackageSet> Resolve(const ManifestReader& manifest, const SourceGuards& guards,
+                                    std::string_view date);
 
-/// A compiled package file, or what a schema says about one asset. Patterns are as written.
-struct PackageDefinition {
-  std::string name;
-  /// The asset that declares it. Empty for `main`.
-  std::string file;
-  /// YYYY-MM-DD, kNeverShips, or empty for one that is out already. These sort as they should.
-  std::string ships;
-  /// A key's name, or empty.
-  std::string key;
-  /// Of `file`.
-  uint32_t id = 0;
-  std::vector<std::string> root_patterns;
-  std::vector<std::string> private_patterns;
-  std::vector<std::string> secrets;
-  std::vector<std::string> allow;
-  /// For a withheld file: why its secrets could not be read, or empty.
-  std::string unreadable;
-
-  /// One with a key goes out ahead of its date, for players to preload.
-  bool ShipsOn(std::string_view date) const {
-    return ships != kNeverShips && (ships <= date || !key.empty());
-  }
-};
-
-struct Package : PackageDefinition {
-  /// Sorted indices in PackageSet::entries.
-  std::vector<uint32_t> roots;
-  std::vector<uint32_t> members;
-  std::vector<uint32_t> private_entries;
-};
-
-struct PackageSet {
   /// In GUID order, without the package files.
   std::vector<ManifestEntry> entries;
   /// Theirs alone, which is quicker to search.
   std::vector<Guid> guids;
-  /// In name order.
-  std::vector<Package> packages;
   /// For each entry, the packages that it is in.
   std::vector<std::vector<uint32_t>> packages_of;
 
@@ -62,16 +34,5 @@ struct PackageSet {
   std::string ShipsOf(uint32_t entry) const;
   std::vector<std::string> KeysOf(uint32_t entry, std::string_view date) const;
 };
-
-/// A package's name is its file's. Where two would be the same, SettleNames makes each its whole
-/// path. It also sorts them.
-std::string PackageNameOf(std::string_view path);
-void SettleNames(std::vector<Package>& packages);
-
-Result<PackageDefinition> DefinePackage(const std::string& path, Guid guid, ByteView compiled);
-
-/// `withheld` are packages that the manifest lacks because of their stage.
-Result<PackageSet> ResolvePackages(const ManifestReader& manifest,
-                                   const std::vector<PackageDefinition>& withheld = {});
 
 }  // namespace databuild

@@ -5,6 +5,7 @@
 #include "core/platform/folder_update.h"
 #include "formats/bundle_versions.h"
 #include "manifests/bundle_catalog.h"
+#include "manifests/output_folder.h"
 #include "manifests/patch_delta.h"
 #include "runtime/bundle_file.h"
 
@@ -121,22 +122,14 @@ Result<bool> Apply(ByteView patch, const std::string& folder) {
   return true;
 }
 
-Status RefuseOverwrite(const SoundFolder& folder, const std::string& out_file) {
-  const std::string name(FileNameOf(out_file));
-  if ((name != kCatalogName && !folder.catalog.contains(name)) ||
-      RealPath(out_file) != RealPath(JoinPath(folder.path, name)))
-    return {};
-  return Error("bad-path", "the patch would replace " + out_file, "choose another --out");
-}
-
 }  // namespace
 
 Result<uint64_t> WritePatch(const std::string& old_folder, const std::string& new_folder,
                             const std::string& out_file) {
   DB_ASSIGN(const SoundFolder base, SoundFolder::Open(old_folder));
   DB_ASSIGN(const SoundFolder result, SoundFolder::Open(new_folder));
-  DB_TRY(RefuseOverwrite(base, out_file));
-  DB_TRY(RefuseOverwrite(result, out_file));
+  const PatchHeader blank;
+  DB_TRY(RefuseOthersFile(out_file, {blank.magic.data(), blank.magic.size()}));
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(out_file));
   Sha256Stream hasher;
   uint64_t size = 0;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace databuild {
 namespace {
 
@@ -35,13 +37,9 @@ Diagnostic Reached(const PackageSet& set, const Package& guarded, const Package&
 
 }  // namespace
 
-bool IsGuarded(const PackageDefinition& package, std::string_view date) {
-  return !package.key.empty() || package.ships > date;
-}
-
 bool IsWeaker(const PackageDefinition& content, const PackageDefinition& guarded,
               std::string_view date) {
-  if (content.ships == kNeverShips) return false;
+  if (content.left_out) return false;
   if (guarded.ships > date && content.ships < guarded.ships) return true;
   if (guarded.key.empty() || content.key == guarded.key) return false;
   return content.key.empty() || content.ships <= guarded.ships;
@@ -57,15 +55,52 @@ const Package* WeakerPackageOf(const PackageSet& set, uint32_t entry,
 
 std::string DescribePackage(const PackageDefinition& package) {
   const std::string key = package.key.empty() ? "plain" : "key " + package.key;
-  if (package.ships == kNeverShips) return fmt::format("'{}' (not shipping)", package.name);
+  if (package.left_out) return fmt::format("'{}' (not shipping)", package.name);
   return fmt::format("'{}' ({}{})", package.name,
                      package.ships.empty() ? "" : "ships " + package.ships + ", ", key);
+}
+
+bool IsPathAllowance(std::string_view allowed) {
+  return allowed.find_first_of("/*") != std::string_view::npos;
+}
+
+bool AllowsPath(const std::vector<std::string>& allow, std::string_view path) {
+  return std::ranges::any_of(allow, [&](const std::string& allowed) {
+    const Result<Glob> glob = Glob::Parse(allowed);
+    return IsPathAllowance(allowed) && glob.ok() && glob->Matches(Fold(path));
+  });
+}
+
+std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view date) {
+  std::map<std::string, const Package*> earliest;
+  for (const Package& package : set.packages) {
+    const Package*& first = earliest[package.key];
+    if (first == nullptr || package.ships < first->ships) first = &package;
+  }
+  std::vector<Diagnostic> leaks;
+  for (const Package& later : set.packages) {
+    const Package& first = *earliest[later.key];
+    if (later.key.empty() || later.left_out ||
+        later.ships <= std::max<std::string_view>(first.ships, date))
+      continue;
+    const auto own = std::ranges::find_if(
+        later.members, [&](uint32_t entry) { return set.ShipsOf(entry) == later.ships; });
+    leaks.push_back(
+        Error("leak-key",
+              fmt::format("package {} has the key of {}, whose release opens it early{}{}",
+                          DescribePackage(later), DescribePackage(first),
+                          own == later.members.end() ? "" : ": ",
+                          own == later.members.end() ? "" : set.Describe(set.ChainTo(later, *own))),
+              "give each date a key of its own, from `databuild package keygen NAME`")
+            .In(later.file));
+  }
+  return leaks;
 }
 
 std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_view date) {
   std::vector<Diagnostic> leaks;
   for (const Package& guarded : set.packages) {
-    if (!IsGuarded(guarded, date)) continue;
+    if (!guarded.IsGuardedOn(date)) continue;
     std::vector<uint32_t> watched;
     std::ranges::set_union(guarded.roots, guarded.private_entries, std::back_inserter(watched));
     size_t found = 0;

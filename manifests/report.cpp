@@ -93,7 +93,7 @@ Report MeasureSizes(const ManifestRoot& root, const PackageSet& set) {
   }
   for (const Package& package : set.packages) {
     // Its stage keeps even its name out of this configuration.
-    if (package.ships == kNeverShips && package.members.empty()) continue;
+    if (package.left_out && package.members.empty()) continue;
     PackageRow& row = RowNamed(report.packages, package.name);
     row.ships = package.ships;
     row.key = package.key;

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "formats/bundle.h"
+
 namespace databuild::secret {
 namespace {
 
@@ -127,6 +129,20 @@ bool IsArchive(ByteView start) {
          (IsGzip(start) || IsZstd(start) || start.starts_with(kZipFile));
 }
 
+Status RefuseOtherArchive(ByteView start) {
+  constexpr std::pair<std::string_view, const char*> kFormats[] = {
+      {"\xFD\x37zXZ", "xz"},
+      {"7z\xBC\xAF\x27\x1C", "7z"},
+      {"Rar!\x1A\x07", "RAR"},
+      {"\x04\x22\x4D\x18", "LZ4"},
+      {bundle::kMagic, "a DataBuild bundle"}};
+  for (const auto& [magic, name] : kFormats) {
+    if (start.starts_with(magic)) return Unscannable(std::string("it is ") + name);
+  }
+  const bool is_bzip2 = start.starts_with("BZh") && start.find("1AY&SY") == 4;
+  return is_bzip2 ? Unscannable("it is bzip2") : Status();
+}
+
 Status Unpack(ByteView archive, const Visitor& visit) {
   if (archive.starts_with(kZipFile)) return UnpackZip(archive, visit);
   return visit([&](const ByteSink& sink) {
@@ -136,7 +152,8 @@ Status Unpack(ByteView archive, const Visitor& visit) {
 
 Diagnostic Unscannable(const std::string& reason) {
   return Error("unscannable", "this archive cannot be searched for secrets: " + reason,
-               "ship its files unpacked, or pack them again as a plain gzip, zstd or zip file");
+               "ship its files unpacked, pack them again as a plain gzip, zstd or zip file, or add "
+               "its path to `allow` under [audit]");
 }
 
 }  // namespace databuild::secret

@@ -5,6 +5,7 @@
 
 #include "manifests/secret_archives.h"
 #include "manifests/secret_context.h"
+#include "manifests/secret_keys.h"
 #include "manifests/secret_trie.h"
 
 namespace databuild {
@@ -19,11 +20,13 @@ constexpr size_t kWindowSize = size_t{256} << 10;
 /// The state of one call of the scanner.
 class Search {
  public:
-  Search(const SecretTrie& words, const SecretTrie& allowed, bool binary)
-      : words_(words), allowed_(allowed), binary_(binary) {}
+  Search(const SecretTrie& words, const SecretTrie& allowed, const KeyFinder& keys, bool binary)
+      : words_(words), allowed_(allowed), keys_(keys), binary_(binary) {}
 
   /// Tries each offset of `range`. `bytes` reaches a margin beyond it, or to the data's edge.
   void Scan(ByteView bytes, Span range) {
+    for (const size_t key : keys_.Find(bytes)) contexts_.try_emplace(key);
+    if (words_.empty()) return;
     const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
     const auto pair = [&](size_t offset) { return data[offset] + data[offset + 1] * size_t{256}; };
     const uint8_t* starts = words_.starts();
@@ -61,6 +64,8 @@ class Search {
       return {};
     }));
     Scan(stream.window, {stream.scanned, stream.window.size()});
+    // With only keys to find, an archive of any kind is no cause to stop a release.
+    if (!words_.empty()) DB_TRY(secret::RefuseOtherArchive(stream.start));
     if (!stream.is_archive) return {};
     if (depth >= limits.depth) {
       return secret::Unscannable("archives are nested more than " + std::to_string(limits.depth) +
@@ -81,6 +86,7 @@ class Search {
   struct Stream {
     /// The latest bytes, or all of an archive.
     Bytes window;
+    Bytes start;
     size_t scanned = 0;
     bool is_archive = false;
   };
@@ -92,8 +98,10 @@ class Search {
   void Feed(Stream& stream, ByteView piece) {
     const bool at_start = stream.window.size() < secret::kArchiveMagicSize;
     stream.window += piece;
+    stream.start += piece.substr(0, secret::kLongestMagic - stream.start.size());
     if (at_start) stream.is_archive = secret::IsArchive(stream.window);
-    const size_t margin = secret::kContextBytes + words_.reach() + allowed_.reach();
+    const size_t margin =
+        secret::kContextBytes + words_.reach() + allowed_.reach() + KeyFinder::kReach;
     if (stream.is_archive || stream.window.size() < kWindowSize + 2 * margin) return;
     Scan(stream.window, {stream.scanned, stream.window.size() - margin});
     stream.window.erase(0, stream.window.size() - 2 * margin);
@@ -146,6 +154,7 @@ class Search {
 
   const SecretTrie& words_;
   const SecretTrie& allowed_;
+  const KeyFinder& keys_;
   bool binary_;
   uint64_t unpacked_ = 0;
   std::vector<SecretTrie::Match> matches_;
@@ -155,20 +164,22 @@ class Search {
 }  // namespace
 
 SecretScanner::SecretScanner(const std::vector<std::string>& words,
-                             const std::vector<std::string>& allowed_phrases)
+                             const std::vector<std::string>& allowed_phrases,
+                             const std::vector<Bytes>& keys)
     : words_(std::make_shared<SecretTrie>(words)),
-      allowed_(std::make_shared<SecretTrie>(allowed_phrases)) {}
+      allowed_(std::make_shared<SecretTrie>(allowed_phrases)),
+      keys_(std::make_shared<KeyFinder>(keys, words.size())) {}
 
 std::vector<SecretHit> SecretScanner::ScanText(std::string_view text) const {
-  Search search(*words_, *allowed_, false);
+  Search search(*words_, *allowed_, *keys_, false);
   search.Scan(text, {0, text.size()});
   return search.TakeHits();
 }
 
 Result<std::vector<SecretHit>> SecretScanner::ScanBytes(const ByteSource& source,
                                                         const ArchiveLimits& limits) const {
-  Search search(*words_, *allowed_, true);
-  if (!words_->empty()) DB_TRY(search.ScanFile(source, limits, 0));
+  Search search(*words_, *allowed_, *keys_, true);
+  if (!words_->empty() || !keys_->empty()) DB_TRY(search.ScanFile(source, limits, 0));
   return search.TakeHits();
 }
 

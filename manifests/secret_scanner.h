@@ -10,7 +10,7 @@
 namespace databuild {
 
 struct SecretHit {
-  /// An index in the scanner's words.
+  /// An index in the scanner's words, and then its keys.
   size_t word = 0;
   /// A short printable excerpt around the first match.
   std::string context;
@@ -26,14 +26,17 @@ struct ArchiveLimits {
   uint64_t unpacked_bytes = uint64_t{4} << 30;
 };
 
+class KeyFinder;
 class SecretTrie;
 
 /// Matches whole words in UTF-8 and UTF-16, in any letter case and normal form, unless they are
-/// inside an allowed phrase. Hits are in word order, one a word at most. Any thread may scan.
+/// inside an allowed phrase. Keys match anywhere, and have no excerpt. Hits are in word order, one
+/// a word at most. Any thread may scan.
 class SecretScanner {
  public:
   SecretScanner(const std::vector<std::string>& words,
-                const std::vector<std::string>& allowed_phrases);
+                const std::vector<std::string>& allowed_phrases,
+                const std::vector<Bytes>& keys = {});
 
   /// For what is known to be text, such as a path.
   std::vector<SecretHit> ScanText(std::string_view text) const;
@@ -45,6 +48,7 @@ class SecretScanner {
  private:
   std::shared_ptr<const SecretTrie> words_;
   std::shared_ptr<const SecretTrie> allowed_;
+  std::shared_ptr<const KeyFinder> keys_;
 };
 
 }  // namespace databuild

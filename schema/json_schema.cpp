@@ -225,8 +225,8 @@ Json MakeJsonSchema(const Schema& schema, const AssetType& type) {
   Json definitions = Json::Object();
   Json document =
       With("$schema", "http://json-schema.org/draft-07/schema#").Add("title", type.name);
-  if (!type.description.empty()) document.Add("description", type.description);
   document.Add("allowComments", true).Add("allowTrailingCommas", true);
+  if (!type.description.empty()) document.Add("description", type.description);
   document.Add("if", With("required", Json::Array().Push("$base")));
   document.Add("then", Generator(schema, definitions, true).Root(type.root_class));
   document.Add("else", Generator(schema, definitions, false).Root(type.root_class));

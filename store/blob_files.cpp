@@ -6,6 +6,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/sharing.h"
 
 namespace databuild {
 namespace {
@@ -28,8 +29,7 @@ Result<BlobPlace> BlobFiles::AppendToPack(int64_t newest, ByteView bytes, bool s
   // A lost pack's number is not used again, since rows may still point into it.
   const std::optional<FileStatus> current = StatusOf(PackPath(newest));
   const int64_t pack = current && current->size < kFullPack && !starts_next ? newest : newest + 1;
-  DB_TRY(MakeFolders(folder_ + "/packs"));
-  DB_ASSIGN(File file, File::OpenToWrite(PackPath(pack)));
+  DB_ASSIGN(File file, OpenSharedToWrite(PackPath(pack)));
   DB_ASSIGN(const uint64_t end, file.Size());
   DB_TRY(file.WriteAt(end, bytes));
   DB_TRY(file.Sync());
@@ -42,13 +42,16 @@ Result<BlobPlace> BlobFiles::AppendToPack(int64_t newest, ByteView bytes, bool s
 }
 
 Result<BlobPlace> BlobFiles::WriteLarge(const Digest& digest, const ByteSource& source) {
-  DB_ASSIGN(AtomicFile file, AtomicFile::Create(LargePath(digest)));
+  const std::string path = LargePath(digest);
+  DB_TRY(MakeSharedFolders(std::string(FolderOf(path))));
+  DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
   BlobPlace place;
   DB_TRY(source([&](ByteView piece) {
     place.size += piece.size();
     return file.Append(piece);
   }));
   DB_TRY(file.Publish(Durability::kLazy));
+  ShareLikeItsFolder(path);
   return place;
 }
 

@@ -45,8 +45,9 @@ void BranchlessStore::Grow(size_t bytes) {
   if (batch_.bytes > kMaxBatchBytes) failure_ = FlushLocked();
 }
 
-Result<std::unique_ptr<BranchlessStore>> BranchlessStore::Open(const std::string& folder) {
-  DB_ASSIGN(auto database, OpenStoreDatabase(folder));
+Result<std::unique_ptr<BranchlessStore>> BranchlessStore::Open(const std::string& folder,
+                                                               Opening opening) {
+  DB_ASSIGN(auto database, OpenStoreDatabase(folder, opening));
   return std::unique_ptr<BranchlessStore>(new BranchlessStore(folder, std::move(database)));
 }
 

@@ -25,7 +25,8 @@ struct StoredResult {
 /// written in sorted batches, each blob before any row that names it.
 class BranchlessStore final : public BlobStore {
  public:
-  static Result<std::unique_ptr<BranchlessStore>> Open(const std::string& folder);
+  static Result<std::unique_ptr<BranchlessStore>> Open(const std::string& folder,
+                                                       Opening opening = Opening::kToWrite);
 
   /// Differs between stores, and changes when a blob is found lost. Whoever remembers digests
   /// must look again when it does.

@@ -11,6 +11,7 @@
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_sync.h"
+#include "core/platform/sharing.h"
 #include "store/remove_database.h"
 
 namespace databuild {
@@ -61,37 +62,49 @@ void Rows::BindInt(int64_t value) {
   if (statement_ != nullptr) database_.Check(sqlite3_bind_int64(statement_, ++bound_, value));
 }
 
-Result<std::unique_ptr<Database>> Database::Open(const std::string& path,
-                                                 const DatabaseSchema& schema) {
+Result<std::unique_ptr<Database>> Database::Open(const std::string& path, DatabaseSchema schema,
+                                                 Opening opening) {
   // The statistics take a global lock on every allocation.
   [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  DB_TRY(MakeFolders(std::string(FolderOf(path))));
+  schema.precious |= opening == Opening::kToLook;
+  if (opening == Opening::kToWrite)
+    DB_TRY((schema.shared ? MakeSharedFolders : MakeFolders)(std::string(FolderOf(path))));
   std::unique_ptr<Database> database(new Database(path));
-  database->Initialize(schema);
+  database->Initialize(schema, opening);
   if (const bool damaged = database->damaged_ || IsFile(path + kCondemned);
       !schema.precious && (damaged || database->outdated_)) {
     database.reset(new Database(path));
     database->replaces_damaged_ = damaged;
     DB_TRY(RemoveDatabase(path));
-    database->Initialize(schema);
+    database->Initialize(schema, opening);
   }
   DB_TRY(database->status_);
   return database;
 }
 
-void Database::Initialize(const DatabaseSchema& schema) {
+void Database::Initialize(const DatabaseSchema& schema, Opening opening) {
   precious_ = schema.precious;
-  constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-  if (!Check(sqlite3_open_v2(path_.c_str(), &connection_, kFlags, nullptr))) return;
+  const bool writes = opening == Opening::kToWrite;
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_CREATE : 0);
+  if (!Check(sqlite3_open_v2(path_.c_str(), &connection_, flags, nullptr))) return;
+  // A reader would leave a log of its own beside the file, which the owner could not write.
+  if (sqlite3_db_readonly(connection_, "main") == 1 && schema.shared) {
+    status_ = Error("database", fmt::format("cannot write {}", path_),
+                    "let your group write its folder, and have the file's owner build once");
+    return;
+  }
+  // The log and its index take the file's permissions.
+  if (schema.shared && writes) ShareLikeItsFolder(path_);
   sqlite3_busy_timeout(connection_, kBusyMilliseconds);
   const auto execute = [&](const char* sql) {
     return sqlite3_exec(connection_, sql, nullptr, nullptr, nullptr);
   };
   // Changing the journal mode does not wait for other processes by itself.
-  int code = execute(schema.pragmas);
+  const char* pragmas = writes ? schema.pragmas : "PRAGMA query_only=1";
+  int code = execute(pragmas);
   for (int attempt = 0; code == SQLITE_BUSY && attempt < 500; ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    code = execute(schema.pragmas);
+    code = execute(pragmas);
   }
   if (!Check(code)) return;
 
@@ -104,6 +117,9 @@ void Database::Initialize(const DatabaseSchema& schema) {
           fmt::format("{} PRAGMA user_version={};", schema.tables, schema.version).c_str()));
     }
     status_ = Commit();
+  }
+  for (const char* suffix : {"-wal", "-shm"}) {
+    if (schema.shared) ShareLikeItsFolder(path_ + suffix);
   }
   if (const int64_t found = version(); status_.ok() && found != schema.version) {
     outdated_ = found < schema.version;

@@ -60,6 +60,14 @@ struct DatabaseSchema {
   const char* tables = "";
   /// It holds what cannot be made again, so it is never replaced.
   bool precious = false;
+  /// Whoever may write its folder may write it.
+  bool shared = false;
+};
+
+enum class Opening : uint8_t {
+  kToWrite,
+  /// Nothing is made, replaced or changed.
+  kToLook,
 };
 
 /// One SQLite connection, for one thread at a time. The first error sticks: later statements do
@@ -68,8 +76,8 @@ struct DatabaseSchema {
 class Database {
  public:
   /// Unless it is precious, a file that is no database, or of an older version, is replaced.
-  static Result<std::unique_ptr<Database>> Open(const std::string& path,
-                                                const DatabaseSchema& schema);
+  static Result<std::unique_ptr<Database>> Open(const std::string& path, DatabaseSchema schema,
+                                                Opening opening = Opening::kToWrite);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -121,7 +129,7 @@ class Database {
  private:
   friend class Rows;
   explicit Database(std::string path) : path_(std::move(path)) {}
-  void Initialize(const DatabaseSchema& schema);
+  void Initialize(const DatabaseSchema& schema, Opening opening);
   sqlite3_stmt* Prepare(const char* sql);
   bool Check(int code);
 

@@ -1,16 +1,14 @@
 #include "store/store_cleaner.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
-#include "core/platform/identity.h"
 #include "core/platform/leftovers.h"
-#include "core/platform/lock_file.h"
+#include "core/platform/sharing.h"
 #include "core/platform/system.h"
+#include "store/store_files.h"
 #include "store/store_log.h"
 
 namespace databuild {
@@ -23,19 +21,6 @@ constexpr size_t kLoggedAtOnce = 50'000;
 std::vector<FolderEntry> EntriesOf(const std::string& folder) {
   Result<std::vector<FolderEntry>> entries = ListFolder(folder);
   return entries.ok() ? *std::move(entries) : std::vector<FolderEntry>();
-}
-
-Status AddPins(const std::string& folder, StoreRoots& roots) {
-  for (const FolderEntry& entry : EntriesOf(folder + "/pins")) {
-    const std::string path = folder + "/pins/" + entry.name;
-    DB_ASSIGN(File file, File::OpenToRead(path));
-    DB_ASSIGN(const bool abandoned, file.TryLock());
-    DB_ASSIGN(const Bytes digests, abandoned ? Bytes() : ReadFile(path));
-    for (size_t at = 0; at + sizeof(Digest) <= digests.size(); at += sizeof(Digest))
-      roots.blobs[LoadRaw<Digest>(digests, at)] = true;
-    if (abandoned) DB_TRY(RemovePath(path));
-  }
-  return {};
 }
 
 class Cleaner {
@@ -120,17 +105,15 @@ class Cleaner {
   }
 
   Status RemoveUnnamedFiles() {
-    for (const FolderEntry& bucket : EntriesOf(folder_ + "/blobs")) {
-      const std::string folder = folder_ + "/blobs/" + bucket.name;
-      RemoveHalfWritten(folder);
-      for (const FolderEntry& entry : EntriesOf(folder)) {
-        const std::optional<Digest> digest = Digest::Parse(entry.name);
-        const bool named =
-            !digest ||
-            database_->QueryInt("SELECT 1 FROM blobs WHERE digest = ? AND pack = 0", *digest) != 0;
-        DB_TRY(database_->status());
-        if (!named) DB_TRY(RemovePath(JoinPath(folder, entry.name)));
-      }
+    for (const FolderEntry& bucket : EntriesOf(folder_ + "/blobs"))
+      RemoveHalfWritten(folder_ + "/blobs/" + bucket.name);
+    for (const FolderEntry& file : StoreFilesIn(folder_)) {
+      const std::optional<Digest> digest = Digest::Parse(FileNameOf(file.name));
+      const bool named =
+          !digest ||
+          database_->QueryInt("SELECT 1 FROM blobs WHERE digest = ? AND pack = 0", *digest) != 0;
+      DB_TRY(database_->status());
+      if (!named) DB_TRY(RemovePath(file.name));
     }
     RemoveHalfWritten(folder_);
     return {};
@@ -201,6 +184,7 @@ class Cleaner {
     DB_TRY(database_->status());
     DB_TRY(log.Append(EncodeLogRecord(batch)));
     DB_TRY(log.Publish(Durability::kSynced));
+    ShareLikeItsFolder(StoreLogPath(folder_));
     return SyncPath(folder_);
   }
 
@@ -214,17 +198,22 @@ class Cleaner {
 }  // namespace
 
 Result<Cleaned> CleanStore(const std::string& folder, StoreRoots roots, const CleanLimits& limits) {
-  DB_TRY(AddPins(folder, roots));
-  DB_ASSIGN(auto database, OpenStoreDatabase(folder));
+  DB_ASSIGN(const std::vector<Bytes> pinned, ReadPins(folder + "/pins", !limits.dry_run));
+  for (const Bytes& digests : pinned) {
+    for (size_t at = 0; at + sizeof(Digest) <= digests.size(); at += sizeof(Digest))
+      roots.blobs[LoadRaw<Digest>(digests, at)] = true;
+  }
+  DB_ASSIGN(auto database,
+            OpenStoreDatabase(folder, limits.dry_run ? Opening::kToLook : Opening::kToWrite));
   return Cleaner(folder, std::move(database), roots).Run(limits);
 }
 
 Result<File> PinBlobs(const std::string& folder, const std::vector<Digest>& digests) {
-  DB_ASSIGN(File pin, WaitForLock(fmt::format("{}/pins/{}", folder, RandomHex(8)), nullptr));
+  DB_ASSIGN(Pin pin, MakePin(folder + "/pins"));
   Bytes bytes;
   for (const Digest& digest : digests) bytes += digest.view();
-  DB_TRY(pin.WriteAt(0, bytes));
-  return pin;
+  DB_TRY(pin.file.WriteAt(0, bytes));
+  return std::move(pin.file);
 }
 
 }  // namespace databuild

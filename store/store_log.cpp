@@ -1,13 +1,15 @@
 #include "store/store_log.h"
 
+#include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/mapped_file.h"
+#include "core/platform/sharing.h"
 #include "core/wire.h"
+#include "store/store_files.h"
 
 namespace databuild {
 namespace {
 
-constexpr std::string_view kMark = "DBL1";
 // The mark, the body's length, and its hash.
 constexpr size_t kHeader = 20;
 
@@ -24,14 +26,30 @@ constexpr DatabaseSchema kSchema = {
       CREATE TABLE scans(key BLOB PRIMARY KEY, scan BLOB) WITHOUT ROWID;
       CREATE TABLE compiled_assets(key BLOB PRIMARY KEY, result BLOB) WITHOUT ROWID;
       CREATE TABLE compiled_references(key BLOB PRIMARY KEY, entries BLOB) WITHOUT ROWID;
-    )sql"};
+    )sql",
+    .shared = true};
+
+// For a folder that was opened to others after it was filled.
+void ShareEarlierFiles(const std::string& folder) {
+  if (!ShareLikeItsFolder(JoinPath(folder, kStoreDatabase))) return;
+  for (const FolderEntry& file : StoreFilesIn(folder)) {
+    for (size_t end = folder.size(); end != std::string::npos;) {
+      end = file.name.find('/', end + 1);
+      ShareLikeItsFolder(file.name.substr(0, end));
+    }
+  }
+  for (const char* pins : {"/pins", "/live"}) ShareLikeItsFolder(folder + pins);
+}
 
 }  // namespace
 
 std::string StoreLogPath(const std::string& folder) { return folder + "/rows.log"; }
 
-Result<std::unique_ptr<Database>> OpenStoreDatabase(const std::string& folder) {
-  DB_ASSIGN(auto database, Database::Open(folder + "/branchless.db", kSchema));
+Result<std::unique_ptr<Database>> OpenStoreDatabase(const std::string& folder, Opening opening) {
+  if (opening == Opening::kToLook)
+    return Database::Open(JoinPath(folder, kStoreDatabase), kSchema, opening);
+  ShareEarlierFiles(folder);
+  DB_ASSIGN(auto database, Database::Open(JoinPath(folder, kStoreDatabase), kSchema));
   const auto is_empty = [&] { return database->QueryInt("SELECT 1 FROM blobs LIMIT 1") == 0; };
   if (!is_empty() || !IsFile(StoreLogPath(folder))) return database;
   database->BeginWrite();
@@ -45,14 +63,14 @@ Result<std::unique_ptr<Database>> OpenStoreDatabase(const std::string& folder) {
 
 Bytes EncodeLogRecord(const LoggedBatch& batch) {
   const Bytes body = Encode(batch);
-  Bytes record(kMark);
+  Bytes record(kStoreLogMark);
   AppendRaw<uint64_t>(record, body.size());
   AppendRaw(record, Hash64(body));
   return record + body;
 }
 
 Status AppendToLog(const std::string& folder, const LoggedBatch& batch) {
-  DB_ASSIGN(File file, File::OpenToWrite(StoreLogPath(folder)));
+  DB_ASSIGN(File file, OpenSharedToWrite(StoreLogPath(folder)));
   DB_ASSIGN(const uint64_t end, file.Size());
   return file.WriteAt(end, EncodeLogRecord(batch));
 }
@@ -63,8 +81,8 @@ Result<uint64_t> ReadLog(const std::string& folder,
   DB_ASSIGN(const MappedFile file, MappedFile::Open(StoreLogPath(folder)));
   const ByteView log = file.bytes();
   uint64_t sound = 0;
-  for (size_t at = log.find(kMark); at != ByteView::npos && log.size() - at >= kHeader;
-       at = log.find(kMark, at)) {
+  for (size_t at = log.find(kStoreLogMark); at != ByteView::npos && log.size() - at >= kHeader;
+       at = log.find(kStoreLogMark, at)) {
     const auto size = LoadRaw<uint64_t>(log, at + 4);
     const ByteView body = log.substr(at + kHeader, size);
     std::optional<LoggedBatch> batch =

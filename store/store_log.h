@@ -31,7 +31,8 @@ struct LoggedBatch {
   DATABUILD_FIELDS(time, blobs, results)
 };
 
-Result<std::unique_ptr<Database>> OpenStoreDatabase(const std::string& folder);
+Result<std::unique_ptr<Database>> OpenStoreDatabase(const std::string& folder,
+                                                    Opening opening = Opening::kToWrite);
 std::string StoreLogPath(const std::string& folder);
 
 Bytes EncodeLogRecord(const LoggedBatch& batch);

@@ -7,6 +7,7 @@
 #include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/leftovers.h"
 #include "core/platform/system.h"
 #include "remote/index_format.h"
 
@@ -56,8 +57,11 @@ Result<File> Claim(const std::string& folder) {
 Result<std::unique_ptr<DiskStore>> DiskStore::Open(const std::string& folder, Limits limits) {
   DB_ASSIGN(File lock, Claim(folder));
   std::unique_ptr<DiskStore> store(new DiskStore(folder, limits, std::move(lock)));
-  DB_TRY(RemovePath(store->ScratchFolder()));
   DB_TRY(MakeFolders(store->ScratchFolder()));
+  DB_ASSIGN(const std::vector<FolderEntry> left, ListFolder(store->ScratchFolder()));
+  for (const FolderEntry& job : left) {
+    if (HasOwnPrefix(job.name)) DB_TRY(RemovePath(JoinPath(store->ScratchFolder(), job.name)));
+  }
   DB_TRY(store->Load());
   DB_TRY(store->LoadReservations());
   store->Trim();
@@ -83,7 +87,7 @@ Status DiskStore::Load() {
       for (const auto& [name, status] : files) {
         if (const std::optional<Digest> digest = Digest::Parse(name)) {
           found.push_back({area, *digest, status.size, status.modified, status.modified});
-        } else if (name.ends_with(".tmp")) {
+        } else if (HasOwnPrefix(name)) {
           DB_TRY(RemovePath(JoinPath(bucket, name)));
         }
       }

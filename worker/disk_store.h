@@ -46,7 +46,7 @@ class DiskStore {
   /// Drops what is too old.
   void Trim();
   Usage usage();
-  /// For jobs' files. Emptied at every start.
+  /// For jobs' files. Every start removes what they left.
   std::string ScratchFolder() const { return folder_ + "/scratch"; }
 
  private:

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "schema/binary_codec.h"
 #include "schema/fingerprint.h"
+#include "schema/stripping.h"
 
 namespace databuild {
 namespace {
@@ -54,11 +55,11 @@ class DataBuilder : public Builder {
         fingerprint_(std::move(fingerprint)) {}
 
   Settings Options(const Target& target, Environment environment) const override {
-    const bool development = environment == Environment::kDevelopment;
+    const schema::Sections kept = schema::SectionsFor(target, environment);
     Settings options;
     // Field names and editor fields come and go together.
-    options.Set("development", development);
-    if (fingerprint_.has_server_fields) options.Set("server", target.server.value_or(development));
+    options.Set("development", kept.editor);
+    if (fingerprint_.has_server_fields) options.Set("server", kept.server);
     if (!derived_) return options;
     const Settings derived = derived_->Options(target, environment);
     for (const auto& [name, value] : derived.values)

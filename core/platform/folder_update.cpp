@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <set>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -34,6 +35,30 @@ bool LinkTree(const std::string& from, const std::string& to) {
     if (!copy(JoinPath(from, entry.name), JoinPath(to, entry.name))) return false;
   }
   return true;
+}
+
+// Of a symbolic link itself. 0 when there is nothing at the path.
+mode_t KindAt(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+// The first thing at or below `name`, besides folders, that is not among `removed`.
+std::optional<std::string> FirstKept(const std::string& root, const std::string& name,
+                                     const std::set<std::string>& removed) {
+  const std::string path = JoinPath(root, name);
+  if (KindAt(path) != S_IFDIR) return removed.contains(name) ? std::nullopt : std::optional(path);
+  const auto entries = ListFolder(path);
+  if (!entries.ok()) return path;
+  for (const FolderEntry& entry : *entries) {
+    if (auto kept = FirstKept(root, JoinPath(name, entry.name), removed)) return kept;
+  }
+  return std::nullopt;
+}
+
+void RemoveEmptiedFolders(const std::string& root, std::string_view name) {
+  std::string_view above = FolderOf(name);
+  while (!above.empty() && RemoveEmptyFolder(JoinPath(root, above))) above = FolderOf(above);
 }
 
 // Fails where a rename would: across mounts, even of one file system.
@@ -89,13 +114,28 @@ std::vector<std::string> FolderUpdate::Touched() const {
   return names;
 }
 
+Status FolderUpdate::CheckWayIsClear() const {
+  const std::set<std::string> removed(removed_.begin(), removed_.end());
+  std::set<std::string_view> folders;
+  std::optional<std::string> obstacle;
+  for (const std::string& name : Touched()) {
+    if (!obstacle && KindAt(JoinPath(folder_, name)) == S_IFDIR)
+      obstacle = FirstKept(folder_, name, removed);
+    for (std::string_view above = FolderOf(name); !above.empty() && folders.insert(above).second;
+         above = FolderOf(above)) {
+      const mode_t kind = KindAt(JoinPath(folder_, above));
+      if (kind != 0 && kind != S_IFDIR && !removed.contains(std::string(above)))
+        obstacle = JoinPath(folder_, above);
+    }
+  }
+  if (!obstacle) return {};
+  return Error("folder-in-use", *obstacle + " is in the way, and DataBuild did not write it",
+               "move it away, or choose another folder");
+}
+
 Status FolderUpdate::Commit(Method method) {
   if (staged_.empty() && removed_.empty()) return {};
-  for (const std::string& name : Touched()) {
-    if (!IsFolder(JoinPath(folder_, name))) continue;
-    errno = EISDIR;
-    return IoError("replace", JoinPath(folder_, name));
-  }
+  DB_TRY(CheckWayIsClear());
   DB_TRY(MakeStage());
   if (method != Method::kExchange || !CommitByExchange()) DB_TRY(CommitByRenames());
   return SyncFolderAndAbove(folder_);
@@ -104,11 +144,15 @@ Status FolderUpdate::Commit(Method method) {
 bool FolderUpdate::CommitByExchange() {
   const std::string mirror = stage_ + "/mirror";
   const auto edit_mirror = [&] {
-    for (const std::string& name : Touched()) {
-      if (unlink(JoinPath(mirror, name).c_str()) != 0 && errno != ENOENT) return false;
+    for (const std::string& name : removed_) {
+      if (!RemovePath(JoinPath(mirror, name)).ok()) return false;
+      RemoveEmptiedFolders(mirror, name);
     }
     for (const std::string& name : staged_) {
-      if (!Link(stage_ + "/new/" + name, JoinPath(mirror, name))) return false;
+      const std::string path = JoinPath(mirror, name);
+      if (!RemovePath(path).ok() || !MakeFolders(std::string(FolderOf(path))).ok() ||
+          !Link(stage_ + "/new/" + name, path))
+        return false;
     }
     return SyncPath(mirror).ok();
   };
@@ -128,16 +172,23 @@ Status FolderUpdate::CommitByRenames() {
   std::vector<std::pair<std::string, std::string>> moves;
   for (const std::string& name : Touched()) {
     const std::string path = JoinPath(folder_, name);
-    if (StatusOf(path)) moves.emplace_back(path, stage_ + "/old/" + name);
+    if (KindAt(path) != 0)
+      moves.emplace_back(path, stage_ + "/old/" + std::to_string(moves.size()));
   }
   for (const std::string& name : staged_)
     moves.emplace_back(stage_ + "/new/" + name, JoinPath(folder_, name));
   for (size_t done = 0; done < moves.size(); ++done) {
     const Status status = MovePath(moves[done].first, moves[done].second);
     if (status.ok()) continue;
-    while (done-- > 0) static_cast<void>(MovePath(moves[done].second, moves[done].first));
+    while (done-- > 0) {
+      const auto& [from, to] = moves[done];
+      // A folder that was made for a new file may be where an old one belongs.
+      if (MovePath(to, from).ok() && !IsWithin(to, stage_))
+        RemoveEmptiedFolders(folder_, to.substr(JoinPath(folder_, "_").size() - 1));
+    }
     return status;
   }
+  for (const std::string& name : removed_) RemoveEmptiedFolders(folder_, name);
   return {};
 }
 

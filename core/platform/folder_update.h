@@ -8,8 +8,8 @@
 
 namespace databuild {
 
-/// Changes several files of a folder in one step. Until Commit succeeds the folder is as it was.
-/// It keeps its inode, as do the files that are not named.
+/// Changes several files of a folder, at any depth, in one step. Until Commit succeeds the folder
+/// is as it was. It keeps its inode, as do the files that are not named.
 class FolderUpdate {
  public:
   enum class Method : uint8_t { kExchange, kRenames };
@@ -24,6 +24,9 @@ class FolderUpdate {
   Result<std::string> Stage(const std::string& name);
   void Remove(const std::string& name) { removed_.push_back(name); }
 
+  /// A file may take the place of a folder whose files are all removed, and the reverse. Anything
+  /// else in the way is the error "folder-in-use". Folders that this empties go.
+  ///
   /// Where folders cannot be exchanged, files are renamed in the order staged. That is undone on an
   /// error, but not after a crash.
   Status Commit(Method method = Method::kExchange);
@@ -32,6 +35,7 @@ class FolderUpdate {
   FolderUpdate() = default;
   Status MakeStage();
   std::vector<std::string> Touched() const;
+  Status CheckWayIsClear() const;
   bool CommitByExchange();
   Status CommitByRenames();
 

@@ -5,8 +5,7 @@
 #include <cerrno>
 #include <thread>
 
-#include "core/path.h"
-#include "core/platform/folder.h"
+#include "core/platform/sharing.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -14,8 +13,7 @@ namespace databuild {
 namespace {
 
 Result<File> Wait(const std::string& path, int kind, const std::function<void()>& waiting) {
-  DB_TRY(MakeFolders(std::string(FolderOf(path))));
-  DB_ASSIGN(File lock, File::OpenToWrite(path));
+  DB_ASSIGN(File lock, OpenSharedToWrite(path));
   for (bool first = true;; first = false) {
     if (flock(lock.descriptor(), kind | LOCK_NB) == 0) return lock;
     if (errno != EWOULDBLOCK) return IoError("lock", path);

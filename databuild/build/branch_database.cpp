@@ -57,17 +57,19 @@ std::string FileNameFor(const std::string& branch) {
   return fmt::format("{}-{:016x}.db", readable, Hash64(branch));
 }
 
-Status SeedFromNewest(const std::string& folder, const std::string& path) {
-  if (!IsFolder(folder)) return {};
-  DB_ASSIGN(std::vector<FolderEntry> others, ListFolder(folder));
-  std::erase_if(others, [](const FolderEntry& entry) { return !entry.name.ends_with(".db"); });
-  std::ranges::sort(others, std::greater(),
-                    [](const FolderEntry& entry) { return entry.status.modified; });
-  for (size_t i = kBranchesKept - 1; i < others.size(); ++i) {
-    DB_TRY(RemoveDatabase(JoinPath(folder, others[i].name)));
-  }
+bool IsBranchFileName(std::string_view name) {
+  const std::string_view tail = name.substr(name.rfind('-') + 1);
+  return name == FileNameFor("") ||
+         (tail.ends_with(".db") &&
+          FromHex(tail.substr(0, tail.size() - 3)).value_or("").size() == sizeof(uint64_t));
+}
+
+Status SeedFromNewest(const std::string& state_folder, const std::string& path) {
+  const std::vector<FolderEntry> others = BranchFilesIn(state_folder);
+  for (size_t i = 0; i + kBranchesKept <= others.size(); ++i)
+    DB_TRY(RemoveDatabase(others[i].name));
   if (others.empty()) return {};
-  DB_ASSIGN(const auto newest, Database::Open(JoinPath(folder, others[0].name), kSchema));
+  DB_ASSIGN(const auto newest, Database::Open(others.back().name, kSchema));
   return newest->CopyTo(path);
 }
 
@@ -77,10 +79,9 @@ Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_fo
                                                      const std::string& branch,
                                                      ByteView store_identity,
                                                      std::vector<Diagnostic>* warnings) {
-  const std::string folder = JoinPath(state_folder, "branches");
   const std::string path = BranchDatabasePath(state_folder, branch);
   // Without a seed the build is slower, and no less right.
-  if (!IsFile(path)) static_cast<void>(SeedFromNewest(folder, path));
+  if (!IsFile(path)) static_cast<void>(SeedFromNewest(state_folder, path));
   DB_ASSIGN(std::unique_ptr<Database> database, Database::Open(path, kSchema));
   const Bytes known = GetProperty(*database, "store");
   const bool damaged = database->replaces_damaged() || !database->status().ok();
@@ -108,8 +109,18 @@ std::string BranchDatabasePath(const std::string& state_folder, const std::strin
   return JoinPath(state_folder, "branches/" + FileNameFor(branch));
 }
 
-Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path) {
-  return Database::Open(path, kSchema);
+Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path, Opening opening) {
+  return Database::Open(path, kSchema, opening);
+}
+
+std::vector<FolderEntry> BranchFilesIn(const std::string& state_folder) {
+  const std::string folder = JoinPath(state_folder, "branches");
+  Result<std::vector<FolderEntry>> files = ListFolder(folder);
+  if (!files.ok()) return {};
+  std::erase_if(*files, [](const FolderEntry& file) { return !IsBranchFileName(file.name); });
+  for (FolderEntry& file : *files) file.name = JoinPath(folder, file.name);
+  std::ranges::sort(*files, {}, [](const FolderEntry& file) { return file.status.modified; });
+  return *std::move(files);
 }
 
 bool IsOfStore(Database& database, ByteView store_identity) {

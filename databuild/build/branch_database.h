@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/platform/folder.h"
 #include "core/wire.h"
 #include "store/database.h"
 
@@ -18,7 +19,10 @@ Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_fo
 
 std::string BranchDatabasePath(const std::string& state_folder, const std::string& branch);
 /// As it is, whatever store it was built against.
-Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path);
+Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path,
+                                                 Opening opening = Opening::kToWrite);
+/// Oldest first, with absolute names.
+std::vector<FolderEntry> BranchFilesIn(const std::string& state_folder);
 bool IsOfStore(Database& database, ByteView store_identity);
 /// For a store that has changed its identity, and still has every result that the branch names.
 Status VouchForStore(const std::string& path, ByteView old_identity, ByteView identity);

@@ -12,6 +12,7 @@
 #include "databuild/build/requirement_checks.h"
 #include "databuild/build/shared_cache.h"
 #include "databuild/build/source_matcher.h"
+#include "databuild/source/git_branch.h"
 
 namespace databuild {
 namespace {
@@ -45,10 +46,10 @@ class BuildRun {
     for (const Builder* builder : workspace_.builders.All()) {
       if (!builder->info().counter.empty()) report_.counters[builder->info().counter] = 0;
     }
-    const std::string branch = request_.farm.pull || request_.farm.publish
-                                   ? PublishedBranch(workspace_, request_.farm.branch)
-                                   : "";
-    if (request_.farm.pull) workspace_.shared = &shared_.emplace(workspace_, branch);
+    DB_ASSIGN(const std::string branch, BranchToPublish());
+    if (request_.farm.pull)
+      workspace_.shared =
+          &shared_.emplace(workspace_, PublishedBranch(workspace_, request_.farm.branch));
     for (int pass = 1; pass <= kMaxPasses; ++pass) {
       DB_TRY(Pass());
       const std::vector<std::string> changed = workspace_.reader.TakeChanged();
@@ -103,11 +104,28 @@ class BuildRun {
   }
 
   BlobFilter BytesNeeded() const {
-    if (request_.bundle || request_.audit) return [](TypeId, const Digest&) { return true; };
-    if (workspace_.project.budgets.empty()) return request_.needs_bytes;
+    const ShipRequest& ship = request_.ship;
+    if (ship.way == WayOut::kBundles ||
+        std::ranges::any_of(request_.configurations, [&](const Configuration& each) {
+          return ship.Gates(each.environment);
+        }))
+      return [](TypeId, const Digest&) { return true; };
+    if (workspace_.project.budgets.empty() && ship.way != WayOut::kLooseFiles)
+      return request_.needs_bytes;
     return [&asked = request_.needs_bytes](TypeId type, const Digest& digest) {
       return type == kPackageType || (asked && asked(type, digest));
     };
+  }
+
+  Result<std::string> BranchToPublish() const {
+    const FarmRequest& farm = request_.farm;
+    if (!farm.publish) return std::string();
+    if (!farm.branch.empty() || workspace_.branch_name != kDetachedHead)
+      return PublishedBranch(workspace_, farm.branch);
+    // A release is often built from a tag. No branch falls back on this name.
+    if (!farm.reservation.empty()) return std::string(kDetachedHead);
+    return Error("usage", "git has no branch checked out, so these results are no branch's",
+                 "name the branch with --remote-branch");
   }
 
   Status Publish(const std::string& branch) {
@@ -119,6 +137,8 @@ class BuildRun {
                     "correct its errors, and compile all")});
     }
     DB_ASSIGN(report_.published, PublishResults(workspace_, plan_, branch, reservation));
+    report_.published.branch = branch;
+    report_.published.reservation = reservation;
     Append(report_.published.diagnostics);
     return {};
   }

@@ -32,9 +32,6 @@ struct BuildRequest {
   bool strict = false;
   /// False to stop after compiling, and leave the manifests as they are.
   bool links = true;
-  /// Runs the leak gate, whatever the environment.
-  bool audit = false;
-  bool bundle = false;
   ShipRequest ship;
   FarmRequest farm;
   /// The blobs that the caller will read, besides those that the build itself does. May be empty.
@@ -67,9 +64,7 @@ struct BuildReport {
   std::vector<std::string> withheld;
   /// Every configuration's manifest as it was made, withheld or not.
   std::map<std::string, Bytes> roots;
-  GateCounts gate;
-  /// By folder. Empty unless every configuration passed.
-  std::map<std::string, PublishCounts> bundles;
+  ShipReport shipped;
   std::vector<Diagnostic> diagnostics;
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/platform/system.h"
+#include "databuild/build/budget_check.h"
 #include "databuild/build/manifest_writer.h"
-#include "databuild/build/package_checks.h"
 #include "databuild/build/reference_check.h"
 #include "manifests/manifest_history.h"
 
@@ -32,16 +32,15 @@ class LinkStep {
     DB_TRY(workspace_.Commit());
 
     const bool all_sound = std::ranges::count(sound, false) == 0;
-    if (request_.bundle && all_sound) {
-      workspace_.timeline.Begin("bundle");
-      DB_ASSIGN(report_.bundles, shipment_.Publish());
-    }
+    const bool bundles = request_.ship.way == WayOut::kBundles;
+    if (bundles && all_sound) workspace_.timeline.Begin("bundle");
+    DB_ASSIGN(report_.shipped, shipment_.Finish(all_sound));
     for (size_t i = 0; i < sound.size(); ++i) {
       const Configuration& configuration = plan_.configurations[i];
       // One bad file blocks nobody in development. Later environments take only a whole, sound
       // build.
       if (configuration.environment != Environment::kDevelopment &&
-          !(request_.bundle ? all_sound : sound[i])) {
+          !(bundles ? all_sound : sound[i])) {
         report_.withheld.push_back(configuration.name);
         continue;
       }
@@ -81,16 +80,11 @@ class LinkStep {
     DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *workspace_.store));
 
     DB_ASSIGN(const bool linked, Passes(references_.Run(configuration, manifest)));
-    DB_ASSIGN(const bool within_budget, Passes(CheckBudgets(workspace_, configuration, manifest)));
+    DB_ASSIGN(const bool within_budget,
+              Passes(CheckBudgets(workspace_, guards_, configuration, manifest, shipment_.date())));
     const bool sound = linked && within_budget && IsSound(slices);
-    const bool gated = request_.audit || (request_.bundle && sound &&
-                                          configuration.environment == Environment::kShipping);
-    bool leak_free = true;
-    if (gated) {
-      DB_ASSIGN(leak_free, Passes(shipment_.Audit(configuration, manifest, report_.gate)));
-    }
-    if (!request_.bundle || !sound || !leak_free) return sound && leak_free;
-    return Passes(shipment_.Prepare(configuration, manifest));
+    DB_ASSIGN(const bool released, Passes(shipment_.Add(configuration, manifest, sound)));
+    return sound && released;
   }
 
   Workspace& workspace_;
@@ -100,8 +94,9 @@ class LinkStep {
   const DiagnosticSink& sink_;
   BuildReport& report_;
   ManifestWriter writer_{workspace_};
-  ReferenceCheck references_{workspace_};
-  Shipment shipment_{workspace_, request_.ship};
+  GuardReader guards_{workspace_};
+  Shipment shipment_{workspace_, guards_, request_.ship, report_.diagnostics};
+  ReferenceCheck references_{workspace_, guards_, shipment_.date()};
 };
 
 }  // namespace

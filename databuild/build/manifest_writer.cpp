@@ -10,6 +10,10 @@ int ShardBits(int64_t assets) {
   return assets <= 2048 ? 0 : assets <= 32768 ? 4 : CompiledTable::kMaxShardBits;
 }
 
+PackageTerms PackageTermsIn(const Settings& facts) {
+  return {std::string(facts.String("ships")), std::string(facts.String("key"))};
+}
+
 ManifestEntry ToManifestEntry(CompiledRow& row, bool makes_package) {
   ManifestEntry entry{.guid = Guid::Make(Group::Unpack(row.group).type, IdOf(row.key)),
                       .failed = row.failed()};
@@ -19,9 +23,7 @@ ManifestEntry ToManifestEntry(CompiledRow& row, bool makes_package) {
   entry.size = row.result.size;
   entry.digest = row.result.digest;
   entry.secrets = std::move(row.result.secrets);
-  if (makes_package)
-    entry.package = {std::string(row.result.facts.String("ships")),
-                     std::string(row.result.facts.String("key"))};
+  if (makes_package) entry.package = PackageTermsIn(row.result.facts);
   entry.references.reserve(row.result.references.size());
   for (const Reference& reference : row.result.references) {
     entry.references.push_back({reference.target, reference.weak, reference.offset});
@@ -35,6 +37,28 @@ Result<ManifestShard> StoreShard(BlobStore& store, uint32_t first_id,
   return ManifestShard{
       first_id, static_cast<uint32_t>(entries.size()),
       static_cast<uint32_t>(std::ranges::count(entries, true, &ManifestEntry::failed)), digest};
+}
+
+Result<ManifestRoot> StoreManifest(BlobStore& store, const std::vector<ManifestType>& types,
+                                   const std::vector<ManifestEntry>& entries) {
+  ManifestRoot root;
+  for (ManifestType type : types) {
+    const auto own = std::ranges::equal_range(
+        entries, type.id, {}, [](const ManifestEntry& entry) { return entry.guid.type(); });
+    const uint64_t span = uint64_t{1} << (32 - ShardBits(std::ssize(own)));
+    type.shards.clear();
+    for (auto first = own.begin(); first != own.end();) {
+      const uint64_t first_id = first->guid.id() / span * span;
+      const auto end = std::find_if(first, own.end(), [&](const ManifestEntry& entry) {
+        return entry.guid.id() >= first_id + span;
+      });
+      DB_ASSIGN(type.shards.emplace_back(),
+                StoreShard(store, static_cast<uint32_t>(first_id), {first, end}));
+      first = end;
+    }
+    if (!type.shards.empty()) root.types.push_back(std::move(type));
+  }
+  return root;
 }
 
 std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_t first_id,

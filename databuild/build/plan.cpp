@@ -32,6 +32,17 @@ Plan MakePlan(Workspace& workspace, const std::vector<Configuration>& configurat
   return plan;
 }
 
+const Asset* ChosenFile(Workspace& workspace, uint32_t id, const Configuration& configuration) {
+  const Asset* best = nullptr;
+  for (const Asset* asset : workspace.assets.FamilyOf(id)) {
+    const int64_t group = asset->PackedGroup();
+    if (group == 0 || !Group::Unpack(group).Enters(configuration)) continue;
+    if (best == nullptr || asset->specialization().rank() >= best->specialization().rank())
+      best = asset;
+  }
+  return best;
+}
+
 Result<Selection> Selection::Parse(Workspace& workspace, const std::vector<std::string>& words) {
   Selection selection;
   for (const std::string& word : words) {

@@ -33,6 +33,9 @@ struct Plan {
 
 Plan MakePlan(Workspace& workspace, const std::vector<Configuration>& configurations);
 
+/// The file that a configuration takes for an id, or null.
+const Asset* ChosenFile(Workspace& workspace, uint32_t id, const Configuration& configuration);
+
 /// What `--compile` named.
 class Selection {
  public:

@@ -12,6 +12,9 @@ struct PublishOutcome {
   std::vector<std::string> servers;
   /// An error when none has.
   std::vector<Diagnostic> diagnostics;
+  /// What it was published as. The second is empty unless it was reserved.
+  std::string branch;
+  std::string reservation;
 };
 
 /// Gives every cache the plan's results, and the scans that lead to them. With a `reservation`,

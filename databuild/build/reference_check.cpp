@@ -7,7 +7,6 @@
 #include "databuild/build/branch_database.h"
 #include "databuild/build/resolver.h"
 #include "manifests/closure_check.h"
-#include "manifests/packages.h"
 
 namespace databuild {
 namespace {
@@ -29,14 +28,14 @@ bool ReferenceCheck::LeavesOutAssets(const Configuration& configuration) const {
 }
 
 Result<std::vector<ReferenceCheck::Dangling>> ReferenceCheck::FindDangling(
-    const ManifestReader& manifest, ByteView closed) {
+    const Configuration& configuration, const ManifestReader& manifest, ByteView closed) {
   const Result<Bytes> root = workspace_.store->Get(Digest::FromBytes(closed).value_or(Digest{}));
   const Result<ManifestReader> earlier =
       ManifestReader::Open(root.ok() ? *root : "", *workspace_.store);
   DB_ASSIGN(const bool is_closed, IsClosed(manifest, earlier.ok() ? &*earlier : nullptr));
   if (is_closed) return std::vector<Dangling>();
 
-  DB_ASSIGN(const PackageSet set, ResolvePackages(manifest));
+  DB_ASSIGN(const PackageSet set, guards_.Resolve(configuration, manifest, date_));
   std::vector<Dangling> found;
   for (uint32_t index = 0; index < set.entries.size(); ++index) {
     const ManifestEntry& entry = set.entries[index];
@@ -102,7 +101,7 @@ Result<std::vector<Diagnostic>> ReferenceCheck::Run(const Configuration& configu
     return diagnostics;
   if (!dangling_.contains(manifest.digest())) {
     DB_ASSIGN(dangling_[manifest.digest()],
-              FindDangling(manifest, GetProperty(*workspace_.branch, verdict)));
+              FindDangling(configuration, manifest, GetProperty(*workspace_.branch, verdict)));
   }
   const std::vector<Dangling>& all = dangling_[manifest.digest()];
   if (all.empty()) SetProperty(*workspace_.branch, verdict, manifest.digest().view());

@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "databuild/build/workspace.h"
-#include "manifests/manifest_reader.h"
+#include "databuild/build/source_guards.h"
 
 namespace databuild {
 
@@ -12,7 +11,8 @@ namespace databuild {
 /// A manifest is read once however many configurations have it, and then only where it changes.
 class ReferenceCheck {
  public:
-  explicit ReferenceCheck(Workspace& workspace) : workspace_(workspace) {}
+  ReferenceCheck(Workspace& workspace, GuardReader& guards, std::string date)
+      : workspace_(workspace), guards_(guards), date_(std::move(date)) {}
 
   Result<std::vector<Diagnostic>> Run(const Configuration& configuration,
                                       const ManifestReader& manifest);
@@ -27,10 +27,13 @@ class ReferenceCheck {
 
   bool LeavesOutAssets(const Configuration& configuration) const;
   /// `closed` is the digest of the last manifest that had none, or empty.
-  Result<std::vector<Dangling>> FindDangling(const ManifestReader& manifest, ByteView closed);
+  Result<std::vector<Dangling>> FindDangling(const Configuration& configuration,
+                                             const ManifestReader& manifest, ByteView closed);
   std::optional<Diagnostic> Explain(const Configuration& configuration, const Dangling& dangling);
 
   Workspace& workspace_;
+  GuardReader& guards_;
+  const std::string date_;
   std::map<Digest, std::vector<Dangling>> dangling_;
 };
 

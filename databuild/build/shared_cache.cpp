@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/build/source_hash.h"
+#include "databuild/source/git_branch.h"
 
 namespace databuild {
 namespace {
@@ -133,7 +134,7 @@ std::string SharedCache::ExplainMiss(const Hash& key, const Compiler& compiler,
 std::string PublishedBranch(const Workspace& workspace, const std::string& chosen) {
   const Project& project = workspace.project;
   const std::string branch = chosen.empty() ? workspace.branch_name : chosen;
-  if (!branch.empty() && branch != "HEAD") return branch;
+  if (!branch.empty() && branch != kDetachedHead) return branch;
   return project.remote.main_branch.empty() ? "main" : project.remote.main_branch;
 }
 

@@ -1,55 +1,108 @@
+// The one exit. Whatever goes to players is resolved, passes the leak gate, and is planned here.
 #pragma once
 #include <map>
 #include <string>
 #include <vector>
 
-#include "databuild/build/workspace.h"
+#include "databuild/build/ignored_guards.h"
+#include "databuild/build/source_guards.h"
+#include "databuild/build/source_leaks.h"
 #include "manifests/bundle_writer.h"
 #include "manifests/leak_gate.h"
-#include "manifests/manifest_reader.h"
 
 namespace databuild {
 
+/// What becomes of a build. Outside development, all but the first pass the gate.
+enum class WayOut : uint8_t {
+  kNone,
+  /// Nothing is written, as in CI.
+  kCheck,
+  /// The same, and development passes the gate too.
+  kAudit,
+  kBundles,
+  /// A manifest and its assets, unencrypted: an export, a sync or a playtest.
+  kLooseFiles,
+};
+
 /// Paths are absolute, or empty for the default.
 struct ShipRequest {
+  WayOut way = WayOut::kNone;
+  /// Empty for today.
   std::string date;
   std::string out;
   std::string keys;
   /// For the leak gate to read as well.
   std::vector<std::string> executables;
+  /// False where the game is not built, and the project's executables are absent.
+  bool reads_project_executables = true;
+
+  bool Gates(Environment environment) const {
+    return way == WayOut::kAudit ||
+           (way != WayOut::kNone && environment != Environment::kDevelopment);
+  }
+};
+
+/// In development the whole build, and otherwise what a player without keys may read.
+struct LooseFiles {
+  /// A manifest's root, whose shards and assets are in the store.
+  Bytes root;
+  /// Each package's name and members.
+  std::vector<std::pair<std::string, std::vector<Guid>>> packages;
+};
+
+struct ShipReport {
+  GateCounts gate;
+  /// The most assets, in any configuration, that are in no package and so do not ship.
+  size_t unpackaged = 0;
+  /// By folder, and by configuration. Only development's loose files go out after an error.
+  std::map<std::string, PublishCounts> bundles;
+  std::map<std::string, LooseFiles> loose;
 };
 
 std::string BundleFolderOf(const Project& project, const std::string& out,
                            const std::string& configuration);
 
-/// Bundles in two steps, so that nothing is published until every configuration has passed.
+/// In two steps, so that nothing is released until every configuration has passed.
 class Shipment {
  public:
-  Shipment(Workspace& workspace, const ShipRequest& request)
-      : workspace_(workspace), request_(request) {}
+  /// `warnings` are the build's so far.
+  Shipment(Workspace& workspace, GuardReader& guards, ShipRequest request,
+           const std::vector<Diagnostic>& warnings);
 
-  /// The leak gate. Configurations with equal content are searched once, and added to `counts`
-  /// once.
-  Result<std::vector<Diagnostic>> Audit(const Configuration& configuration,
-                                        const ManifestReader& manifest, GateCounts& counts);
-  /// Plans the bundles, and checks that their keys are there.
-  Result<std::vector<Diagnostic>> Prepare(const Configuration& configuration,
-                                          const ManifestReader& manifest);
-  /// Every configuration that was prepared, by folder.
-  Result<std::map<std::string, PublishCounts>> Publish();
+  const std::string& date() const { return request_.date; }
+  /// Runs the checks that the way out needs, and prepares what it writes. Configurations with equal
+  /// content are looked at once.
+  Result<std::vector<Diagnostic>> Add(const Configuration& configuration,
+                                      const ManifestReader& manifest, bool sound);
+  /// `all_passed` releases all that was added.
+  Result<ShipReport> Finish(bool all_passed);
 
  private:
-  using Content = std::pair<Digest, Environment>;
+  struct Prepared {
+    std::vector<Diagnostic> diagnostics;
+    /// Encoded to save memory.
+    Bytes plans;
+    LooseFiles loose;
+    /// These loose files go out whatever has failed.
+    bool is_development = false;
+  };
 
-  Status MarkOutFolder() const;
+  Status Prepare(const Configuration& configuration, const ManifestReader& manifest,
+                 const std::vector<std::string>& strays, Prepared& prepared);
+  Status LoadKeys();
+  std::vector<Diagnostic> Doubts(const PackageSet& set, Environment environment);
+  Result<std::vector<Diagnostic>> RunGate(const PackageSet& set, std::vector<std::string> given);
 
   Workspace& workspace_;
-  const ShipRequest& request_;
+  GuardReader& guards_;
+  ShipRequest request_;
+  std::vector<Diagnostic> doubts_;
+  std::optional<std::vector<MistakenGuard>> mistaken_;
+  SourceLeaks source_leaks_{workspace_};
   std::optional<KeyRing> keys_;
-  std::map<Content, std::vector<Diagnostic>> audits_;
-  /// Encoded to save memory, and shared by configurations with equal content.
-  std::map<Content, Bytes> plans_;
-  std::map<std::string, Content> configurations_;
+  std::map<Hash, Prepared> by_content_;
+  std::map<std::string, const Prepared*> configurations_;
+  ShipReport report_;
 };
 
 }  // namespace databuild

@@ -34,11 +34,21 @@ std::vector<std::string> SourceMatcher::Files(const PathPattern& pattern, size_t
   return files;
 }
 
+std::vector<std::string> SourceMatcher::Files(const std::string& file, const std::string& written) {
+  for (const PathPattern& reading : ReadingsOf(file, written)) {
+    if (std::vector<std::string> files = Files(reading); !files.empty()) return files;
+  }
+  return {};
+}
+
+std::vector<const Asset*> PackageFiles(Workspace& workspace) {
+  return workspace.assets.Select([](const Group& group) { return group.type == kPackageType; });
+}
+
 std::vector<Diagnostic> CheckPackagePatterns(Workspace& workspace) {
   std::vector<Diagnostic> found;
   SourceMatcher matcher(workspace);
-  for (const Asset* package :
-       workspace.assets.Select([](const Group& group) { return group.type == kPackageType; })) {
+  for (const Asset* package : PackageFiles(workspace)) {
     for (const Link& link : package->LinksAt(0)) {
       const Request& request = link.request;
       const auto matches = [&](const PathPattern& reading) {

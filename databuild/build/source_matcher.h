@@ -14,6 +14,8 @@ class SourceMatcher {
 
   /// The first `limit` that it finds. Package files never match.
   std::vector<std::string> Files(const PathPattern& pattern, size_t limit = SIZE_MAX);
+  /// Those of a pattern as a package file has it, by its nearest reading that matches any.
+  std::vector<std::string> Files(const std::string& file, const std::string& written);
   bool MatchesAnyFile(const PathPattern& pattern) { return !Files(pattern, 1).empty(); }
 
  private:
@@ -22,6 +24,8 @@ class SourceMatcher {
   std::vector<std::pair<std::string, std::string>> folders_;
 };
 
+/// Of every stage, region and locale.
+std::vector<const Asset*> PackageFiles(Workspace& workspace);
 /// A root that matches nothing is an error, and a private pattern that does a warning.
 std::vector<Diagnostic> CheckPackagePatterns(Workspace& workspace);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/json.h"
+#include "manifests/output_folder.h"
 
 namespace databuild {
 namespace {
@@ -52,6 +53,7 @@ void Timeline::Record(const std::string& path, Clock::time_point start, bool by_
 }
 
 Status Timeline::WriteTrace(const std::string& path) const {
+  DB_TRY(RefuseOthersFile(path, "traceEvents"));
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
   std::string text = R"({"traceEvents": [
 {"name": "thread_name", "ph": "M", "pid": 1, "tid": 0, "args": {"name": "steps"}})";

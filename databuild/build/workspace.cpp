@@ -5,13 +5,16 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/lock_file.h"
+#include "core/platform/sharing.h"
 #include "core/platform/system.h"
 #include "databuild/build/branch_database.h"
 #include "databuild/build/move_journal.h"
+#include "databuild/project/given_folders.h"
 #include "databuild/source/folder_pull.h"
 #include "databuild/source/git_branch.h"
 #include "databuild/working_copy/repository_origin.h"
 #include "manifests/output_folder.h"
+#include "store/store_files.h"
 
 namespace databuild {
 namespace {
@@ -19,11 +22,34 @@ namespace {
 std::string CachePointer(const Project& project) { return project.StateFolder() + "/cache-dir"; }
 std::string DefaultCache(const Project& project) { return project.StateFolder() + "/cache"; }
 
+Status WriteIfAbsent(const std::string& folder, std::string_view name, ByteView bytes = "") {
+  const std::string path = JoinPath(folder, name);
+  return StatusOf(path) ? Status() : WriteFile(path, bytes, Durability::kLazy);
+}
+
 Status RememberCache(const Project& project, const std::string& folder) {
   if (folder.empty() || folder == DefaultCache(project)) return RemovePath(CachePointer(project));
-  // Marked, so that a build without --cache-dir does not take it for assets.
-  if (!IsFolder(folder)) DB_TRY(WriteFile(JoinPath(folder, kOutputMarker), "", Durability::kLazy));
+  if (!IsFile(JoinPath(folder, kStoreDatabase))) {
+    DB_TRY(MakeSharedFolders(folder));
+    DB_TRY(WriteIfAbsent(folder, kCacheMarker));
+    // So that a build without --cache-dir does not take it for assets, nor git for sources.
+    DB_TRY(WriteIfAbsent(folder, kOutputMarker));
+    DB_TRY(WriteIfAbsent(folder, ".gitignore", "*\n"));
+  }
+  DB_TRY(WriteIfAbsent(folder, kCacheMarker));
   return WriteFileIfChanged(CachePointer(project), folder);
+}
+
+Status MarkStateFolder(const Project& project) {
+  if (!project.state_folder.empty()) {
+    DB_TRY(WriteIfAbsent(project.state_folder, kStateMarker));
+    // The same goes for a state folder elsewhere, unless a person's files are in it too.
+    if (!IsFolder(project.state_folder + "/branches"))
+      DB_TRY(WriteIfAbsent(project.state_folder, kOutputMarker));
+  }
+  const std::string rules = project.StateFolder() + "/.gitignore";
+  const bool written = StatusOf(rules).value_or(FileStatus{}).size > 0;
+  return written ? Status() : WriteFile(rules, "*\n", Durability::kLazy);
 }
 
 Diagnostic EmptyProjectWarning() {
@@ -39,7 +65,7 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(const OpenProject& open,
                                                    BuildObserver& observer) {
   const Project& project = open.project();
   DB_ASSIGN(File lock, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
-  DB_TRY(WriteFileIfChanged(project.StateFolder() + "/.gitignore", "*\n", Durability::kLazy));
+  DB_TRY(MarkStateFolder(project));
   DB_TRY(RememberCache(project, options.cache_folder));
   options.other_folders.push_back(LastCacheFolder(project));
   DB_ASSIGN(File cache_lock,

@@ -6,6 +6,7 @@
 #include "databuild/build/build.h"
 #include "databuild/build/locale_report.h"
 #include "databuild/cli/commands.h"
+#include "databuild/cli/current_build.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
@@ -52,16 +53,13 @@ Result<int> RunPackageAudit(const Options& asked) {
                              options.arguments.end());
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ShipRequest ship, options.Shipping());
-  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
-  DB_ASSIGN(const BuildReport report, Build(*workspace, {.compile = {"all"},
-                                                         .configurations = session.configurations,
-                                                         .strict = options.strict,
-                                                         .audit = true,
-                                                         .ship = ship}));
+  DB_ASSIGN(ShipRequest ship, options.Shipping(WayOut::kAudit));
+  ship.reads_project_executables = !options.Has("--assets-only");
+  DB_ASSIGN(const BuildReport report,
+            BuildNow(session, progress, {.strict = options.strict, .ship = ship}));
   DB_TRY(session.Report(report.diagnostics));
   const bool passed = !HasErrors(report.diagnostics);
-  const GateCounts& gate = report.gate;
+  const GateCounts& gate = report.shipped.gate;
   DB_TRY(options.json
              ? PrintJson(Json::Object()
                              .Add("passed", passed)

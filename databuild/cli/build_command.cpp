@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "core/path.h"
 #include "core/platform/system.h"
 #include "databuild/build/build.h"
-#include "databuild/build/shared_cache.h"
 #include "databuild/cli/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
@@ -40,7 +40,7 @@ Json ToJson(const BuildReport& report, double seconds) {
   for (const auto& [name, digest] : report.manifests) manifests.Add(name, digest.Hex());
   json.Add("manifests", std::move(manifests)).Add("withheld", Json::Array(report.withheld));
   Json bundles = Json::Object();
-  for (const auto& [folder, counts] : report.bundles) {
+  for (const auto& [folder, counts] : report.shipped.bundles) {
     bundles.Add(std::string(FileNameOf(folder)), Json::Object()
                                                      .Add("folder", folder)
                                                      .Add("written", counts.written)
@@ -48,7 +48,7 @@ Json ToJson(const BuildReport& report, double seconds) {
                                                      .Add("removed", counts.removed)
                                                      .Add("bytes", counts.bytes));
   }
-  json.Add("bundles", std::move(bundles));
+  json.Add("bundles", std::move(bundles)).Add("unpackaged", report.shipped.unpackaged);
   json.Add("diagnostics", databuild::ToJson(report.diagnostics)).Add("seconds", seconds);
   return json;
 }
@@ -81,9 +81,13 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
     for (const auto& [name, digest] : report.manifests)
       text += fmt::format("{} {}\n", name, digest.Hex());
   }
-  for (const auto& [folder, counts] : report.bundles) {
+  for (const auto& [folder, counts] : report.shipped.bundles) {
     text += fmt::format("{}: {} written, {} unchanged, {} bytes\n", folder,
                         Counted(counts.written, "bundle"), counts.unchanged, counts.bytes);
+  }
+  if (!report.shipped.bundles.empty() && report.shipped.unpackaged > 0) {
+    text += fmt::format("In no package, and so not shipped: {}; see `databuild package unused`\n",
+                        Counted(report.shipped.unpackaged, "asset"));
   }
   if (!report.withheld.empty()) {
     text += fmt::format("Left as before: {}, such as {}\n",
@@ -107,6 +111,34 @@ Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
       pulled.error().fix)};
 }
 
+bool StaysHere(const Session& session) {
+  return !session.options.bundle && !session.options.publish &&
+         std::ranges::all_of(session.configurations, [](const Configuration& each) {
+           return each.environment == Environment::kDevelopment;
+         });
+}
+
+// An artist may go on with an earlier commit. What others will get may not.
+Status RefuseOldSources(const std::vector<Diagnostic>& pull_warnings) {
+  for (const Diagnostic& found : pull_warnings) {
+    if (found.code != repository::kUnavailable && found.code != "stale") continue;
+    return Error(found.code, found.cause + "; only a development build may be behind its branch",
+                 found.fix)
+        .In(found.path);
+  }
+  return {};
+}
+
+Status PublishCarried(Workspace& workspace, const serve::Cargo& cargo,
+                      const PublishOutcome& published) {
+  if (published.servers.empty()) return {};
+  if (!cargo.folders.empty())
+    DB_TRY(PublishCargo(workspace.farm, cargo, *workspace.store, published.branch, false));
+  // With no folders too, or those of the build that had this name would stay.
+  if (published.reservation.empty()) return {};
+  return PublishCargo(workspace.farm, cargo, *workspace.store, published.reservation, true);
+}
+
 Result<int> BuildOnce(const Options& options) {
   if (!options.carry.empty() && !options.publish)
     return Error("usage", "--carry goes with --publish, or with `playtest host`", "add --publish");
@@ -114,8 +146,10 @@ Result<int> BuildOnce(const Options& options) {
   DB_ASSIGN(const std::vector<Diagnostic> pull_warnings, PullIfWorkspace(options));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ShipRequest ship, options.Shipping());
-  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  if (!StaysHere(session)) DB_TRY(RefuseOldSources(pull_warnings));
+  DB_ASSIGN(const ShipRequest ship,
+            options.Shipping(options.bundle ? WayOut::kBundles : WayOut::kNone));
+  DB_ASSIGN(Workspace* const workspace, session.Lock(progress, StaysHere(session)));
   if (!options.trace_file.empty()) workspace->timeline.KeepAll();
   if (options.fetch && workspace->farm.settings().caches.empty()) return NoFarm("fetch");
   DB_ASSIGN(const serve::Cargo cargo,
@@ -127,7 +161,6 @@ Result<int> BuildOnce(const Options& options) {
              .configurations = session.configurations,
              .incremental = options.incremental,
              .strict = options.strict,
-             .bundle = options.bundle,
              .ship = ship,
              .farm = {options.distribute, options.compiled_pull || options.fetch, options.publish,
                       options.remote_branch, options.reservation},
@@ -135,12 +168,7 @@ Result<int> BuildOnce(const Options& options) {
                  options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; }) : nullptr,
              .audit_percent = options.audit_percent}));
   report.diagnostics.insert(report.diagnostics.begin(), pull_warnings.begin(), pull_warnings.end());
-  if (!cargo.folders.empty() && !report.published.servers.empty()) {
-    DB_TRY(PublishCargo(workspace->farm, cargo, *workspace->store,
-                        PublishedBranch(*workspace, options.remote_branch), false));
-    if (!options.reservation.empty() && !HasErrors(report.diagnostics))
-      DB_TRY(PublishCargo(workspace->farm, cargo, *workspace->store, options.reservation, true));
-  }
+  DB_TRY(PublishCarried(*workspace, cargo, report.published));
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
@@ -152,7 +180,7 @@ Result<int> BuildOnce(const Options& options) {
              : WriteOutput(Summary(report, !options.compile.empty(), seconds) +
                            (report.compiled > 0 ? DescribeTimes(workspace->timeline) : "")));
   if (report.compiled + report.fetched > 0) LimitCache(session);
-  if (options.bundle && report.bundles.empty()) {
+  if (options.bundle && report.shipped.bundles.empty()) {
     WriteError("No bundles were written, as the build is not whole and sound\n");
     return kFailed;
   }

@@ -89,8 +89,6 @@ Result<int> RunPackageKeygen(const Options& options) {
     folder = JoinPath(project.root, "keys");
   }
   DB_ASSIGN(const std::string path, GenerateKey(folder, options.arguments[0]));
-  const std::string ignore_file = JoinPath(folder, ".gitignore");
-  if (options.keys.empty() && !IsFile(ignore_file)) DB_TRY(WriteFile(ignore_file, "*.key\n"));
   return Report(options, Json::Object().Add("file", path),
                 fmt::format("wrote {}; back it up, and keep it out of version control", path));
 }

@@ -13,8 +13,8 @@
 namespace databuild {
 namespace {
 
-constexpr std::string_view kFailedChecks[] = {"frozen",        "stale",    "checked-out",
-                                              "branch-locked", "conflict", "local-changes"};
+constexpr std::string_view kFailedChecks[] = {
+    "frozen", "stale", "checked-out", "branch-locked", "conflict", "local-changes", "asset-failed"};
 
 Result<int> RunCommand(const Options& options) {
   try {

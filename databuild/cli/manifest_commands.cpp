@@ -6,14 +6,17 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "databuild/build/explain.h"
+#include "databuild/build/manifest_writer.h"
 #include "databuild/cli/commands.h"
-#include "databuild/cli/fetch.h"
+#include "databuild/cli/current_build.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
 #include "manifests/export.h"
 #include "schema/binary_codec.h"
 #include "schema/msgpack.h"
+#include "schema/stripping.h"
 
 namespace databuild {
 namespace {
@@ -51,24 +54,78 @@ Status PrintChanges(const ManifestReader& before, const ManifestReader& after, b
   return WriteOutput(text);
 }
 
-Status PrintData(const Session& session, const ManifestReader& manifest,
-                 const ManifestEntry& entry) {
+// One asset, compiled from its sources as they are now.
+struct Compiled {
+  /// Its weak references are only those to what the configuration lacks.
+  ManifestEntry entry;
+  const BuilderInfo* type = nullptr;
+};
+
+Result<const Asset*> ChooseAsset(Workspace& workspace, const Configuration& configuration,
+                                 const std::string& word) {
+  const std::optional<Guid> guid = Guid::Parse(word);
+  const std::string path = ToAssetPath(workspace.project, word);
+  const Asset* named = guid ? nullptr : FindAsset(workspace, path, configuration.audience);
+  if (!guid && named == nullptr) return NoSuchAsset(workspace, path);
+  const Asset* chosen = ChosenFile(workspace, guid ? guid->id() : named->id(), configuration);
+  if (chosen == nullptr || (guid && chosen->guid() != *guid)) {
+    return Error("no-such-asset", fmt::format("'{}' is not in this configuration's manifest", word),
+                 "see `databuild manifest list`");
+  }
+  if (guid || chosen == named ||
+      workspace.classifier.Identify(path).specialization == Specialization{})
+    return chosen;
+  return Error(
+      "no-such-asset",
+      fmt::format("this configuration takes '{}' instead of '{}'", chosen->file.path, word),
+      "add the --platform, --region or --locale that it is for");
+}
+
+Result<Compiled> CompileOne(Session& session, BuildObserver& progress, const std::string& word) {
+  DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
+  const Asset* asset = nullptr;
+  const auto select = [&](Workspace& pulled) -> Result<Selection> {
+    DB_ASSIGN(asset, ChooseAsset(pulled, configuration, word));
+    Selection selection;
+    selection.AddAsset(*asset);
+    return selection;
+  };
+  const auto needs_bytes = [&](TypeId type, const Digest&) { return type == asset->traits->type; };
+  DB_ASSIGN(
+      const BuildReport report,
+      BuildNow(session, progress, {.select = select, .links = false, .needs_bytes = needs_bytes}));
+  Workspace& workspace = *session.workspace;
+  PrintDiagnostics(workspace.farm.Warnings());
+  std::optional<CompiledRow> row = workspace.compiled.Find(
+      MakePlan(workspace, {configuration}).slices[0].at(asset->traits->type).compiler, asset->key);
+  if (!row || row->failed()) {
+    PrintErrors(report);
+    return Error("asset-failed", "this asset failed to build", "correct its errors")
+        .In(asset->file.path);
+  }
+  Compiled compiled{ToManifestEntry(*row, false), &workspace.BuilderOf(*asset).info()};
+  std::erase_if(compiled.entry.references, [&](const ManifestReference& reference) {
+    return !reference.weak ||
+           ChosenFile(workspace, reference.target.id(), configuration) != nullptr;
+  });
+  return compiled;
+}
+
+Status PrintData(const Session& session, BlobStore& store, const Compiled& compiled) {
   const schema::Schema& types = session.open->schema();
-  const auto declared = std::ranges::find(types.assets, entry.guid.type(), &schema::AssetType::id);
-  const ManifestType& type = manifest.TypeOf(entry.guid);
-  if (declared == types.assets.end() && type.output_suffix != "json") {
+  const auto& [entry, type] = compiled;
+  const schema::AssetType* declared = FindAssetType(types, type->type_id);
+  if (declared == nullptr && type->output_suffix != "json") {
     return Error("usage",
-                 fmt::format("'{}' is of type {}, which is not data", entry.path, type.name),
+                 fmt::format("'{}' is of type {}, which is not data", entry.path, type->type),
                  "leave out --as-json and --as-msgpack");
   }
-  DB_ASSIGN(Bytes bytes, manifest.store().Get(entry.digest));
-  // As a game sees it: a weak reference to what the configuration lacks is null.
+  DB_ASSIGN(Bytes bytes, store.Get(entry.digest));
+  // As a game sees them.
   for (const ManifestReference& reference : entry.references) {
-    if (!reference.weak || reference.offset + sizeof(Guid) > bytes.size()) continue;
-    DB_ASSIGN(const std::optional<ManifestEntry> target, manifest.FindId(reference.target.id()));
-    if (!target) StoreRaw(bytes, reference.offset, Guid{});
+    if (reference.offset + sizeof(Guid) <= bytes.size()) StoreRaw(bytes, reference.offset, Guid{});
   }
-  DB_ASSIGN(const Json data, declared == types.assets.end()
+  DB_ASSIGN(const Json data, declared == nullptr
                                  ? ParseJson(bytes)
                                  : schema::BinaryCodec(types, *declared).Decode(bytes));
   return WriteOutput(session.options.Has("--as-msgpack") ? schema::WriteMsgpack(data)
@@ -78,9 +135,13 @@ Status PrintData(const Session& session, const ManifestReader& manifest,
 }  // namespace
 
 Result<int> RunManifestList(const Options& options) {
+  Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const BuildReport report, BuildNow(session, progress, {}));
+  DB_TRY(RefuseWithheld(report));
   for (const Configuration& configuration : session.configurations) {
-    DB_ASSIGN(const ManifestReader manifest, session.Manifest(configuration.name));
+    DB_ASSIGN(const ManifestReader manifest,
+              ManifestOf(session, report.roots.at(configuration.name)));
     DB_ASSIGN(std::vector<ManifestEntry> entries, manifest.ReadAll());
     std::ranges::sort(entries, {}, &ManifestEntry::path);
     const bool several = session.configurations.size() > 1;
@@ -103,10 +164,30 @@ Result<int> RunManifestList(const Options& options) {
 }
 
 Result<int> RunManifestDiff(const Options& options) {
+  Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const ManifestReader before, session.NamedManifest(options.arguments[0]));
-  DB_ASSIGN(const ManifestReader after, session.NamedManifest(options.arguments[1]));
-  DB_TRY(PrintChanges(before, after, options.json));
+  DB_ASSIGN(std::vector<Configuration> named, EveryConfiguration(session.project()));
+  std::erase_if(named, [&](const Configuration& each) {
+    return std::ranges::count(options.arguments, each.name) == 0;
+  });
+  // A manifest file that is named may be one that this build rewrites.
+  DB_ASSIGN(BranchlessStore* const store, session.Store());
+  std::vector<std::optional<ManifestReader>> sides;
+  for (const std::string& word : options.arguments) {
+    sides.emplace_back();
+    if (std::ranges::count(named, word, &Configuration::name) > 0) continue;
+    DB_ASSIGN(sides.back(), session.NamedManifest(word));
+  }
+  if (!named.empty()) {
+    DB_ASSIGN(const BuildReport report, BuildNow(session, progress, {.configurations = named}));
+    DB_TRY(RefuseWithheld(report));
+    DB_TRY(store->Flush());
+    for (size_t side = 0; side < sides.size(); ++side) {
+      if (sides[side]) continue;
+      DB_ASSIGN(sides[side], ManifestOf(session, report.roots.at(options.arguments[side])));
+    }
+  }
+  DB_TRY(PrintChanges(*sides[0], *sides[1], options.json));
   return kSucceeded;
 }
 
@@ -115,31 +196,24 @@ Result<int> RunCat(const Options& options) {
     return Error("usage", "--as-json excludes --as-msgpack", "give one of them");
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  const auto choose = [&](const ManifestReader& built) -> Result<std::vector<ManifestEntry>> {
-    DB_ASSIGN(const ManifestEntry wanted, session.FindEntry(built, options.arguments[0]));
-    return std::vector{wanted};
-  };
-  DB_ASSIGN(const ManifestReader manifest, ManifestWithBytes(session, progress, choose));
-  DB_ASSIGN(const ManifestEntry entry, session.FindEntry(manifest, options.arguments[0]));
-  if (entry.failed) {
-    PrintDiagnostics({Error("asset-failed", "this asset failed to build",
-                            "run `databuild explain` on it to see why")
-                          .In(entry.file())});
-    return kFailed;
-  }
+  DB_ASSIGN(const Compiled compiled, CompileOne(session, progress, options.arguments[0]));
+  // The reader of the output may run another command.
+  session.workspace.reset();
+  DB_ASSIGN(BranchlessStore* const store, session.Store());
   const bool decodes = options.Has("--as-json") || options.Has("--as-msgpack");
-  DB_TRY(decodes ? PrintData(session, manifest, entry)
-                 : manifest.store().Stream(entry.digest, WriteOutput));
+  DB_TRY(decodes ? PrintData(session, *store, compiled)
+                 : store->Stream(compiled.entry.digest, WriteOutput));
   return kSucceeded;
 }
 
 Result<int> RunExport(const Options& options) {
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, true));
   DB_ASSIGN(const ManifestReader manifest,
-            ManifestWithBytes(session, progress, &ManifestReader::ReadAll));
+            ManifestReader::Open(built.files.root, *session.workspace->store));
   const std::string folder = options.PathOnDisk(options.arguments[0]);
-  DB_ASSIGN(const ExportCounts counts, Export(manifest, folder));
+  DB_ASSIGN(const ExportCounts counts, Export(manifest, built.manifest, folder));
   DB_TRY(options.json
              ? PrintJson(Json::Object()
                              .Add("folder", folder)
@@ -149,7 +223,7 @@ Result<int> RunExport(const Options& options) {
                              .Add("failed", counts.failed))
              : WriteOutput(fmt::format("{}: {} written, {} unchanged, {} removed\n", folder,
                                        counts.written, counts.unchanged, counts.removed)));
-  if (counts.failed == 0) return kSucceeded;
+  if (counts.failed == 0) return built.failed ? kFailed : kSucceeded;
   PrintDiagnostics({Error(
       "asset-failed",
       fmt::format("{} failed to build, and could not be exported", Counted(counts.failed, "asset")),

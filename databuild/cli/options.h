@@ -14,6 +14,7 @@ inline constexpr int kFailed = 1;
 inline constexpr int kCouldNotRun = 2;
 inline constexpr int kInterrupted = 130;
 
+enum class WayOut : uint8_t;
 struct ShipRequest;
 struct Options;
 using Command = Result<int> (*)(const Options&);
@@ -86,7 +87,9 @@ struct Options {
   std::string PathOnDisk(const std::string& written) const;
   /// --date, checked, or else today.
   Result<std::string> Date() const;
-  Result<ShipRequest> Shipping() const;
+  Result<ShipRequest> Shipping(WayOut way) const;
+  /// Where the cache is under --cache-dir, or "".
+  std::string CacheFolder() const;
   /// `settings`, with what the flags change.
   Result<RemoteSettings> Remote(RemoteSettings settings) const;
 };

@@ -57,7 +57,7 @@ Result<int> RunPackageList(const Options& options) {
   DB_ASSIGN(const auto open, PackageSession::Open(options));
   std::string text;
   for (const Package& package : open->packages.packages) {
-    if (package.ships == kNeverShips && package.root_patterns.empty()) continue;
+    if (package.left_out && package.root_patterns.empty()) continue;
     uint64_t size = 0;
     for (const uint32_t member : package.members) size += open->packages.entries[member].size;
     const bool included = package.ShipsOn(open->date);

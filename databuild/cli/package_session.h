@@ -18,6 +18,7 @@ struct PackageSession {
   Session session;
   Configuration configuration;
   ManifestReader manifest;
+  SourceGuards guards;
   PackageSet packages;
   std::string date;
   /// May not exist.

@@ -3,6 +3,7 @@
 #include "core/platform/identity.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
+#include "databuild/cli/current_build.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/repository_session.h"
@@ -38,8 +39,13 @@ Result<int> Host(const Options& options) {
   DB_ASSIGN(const auto server, BindServer(options, kDefaultAddress));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(FrozenBuild built, BuildAndFreeze(session, progress, false));
-  serve::Playtest playtest{Json::Object(), std::move(built.source)};
+  DB_ASSIGN(const auto carried, serve::Cargo::FoldersIn(options.carry, options.PathOnDisk(".")));
+  std::vector<std::string> executables;
+  executables.reserve(carried.size());
+  for (const auto& [folder, path] : carried) executables.push_back(path);
+  DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, false, executables));
+  serve::Playtest playtest{Json::Object()};
+  DB_ASSIGN(playtest.source, serve::FrozenSource::Of(built.files, *session.workspace->store));
   DB_ASSIGN(playtest.cargo,
             serve::Cargo::Pack(options.carry, options.PathOnDisk("."), *session.workspace->store));
   DB_TRY(session.workspace->store->Flush());

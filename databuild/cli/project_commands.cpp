@@ -2,6 +2,7 @@
 
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "databuild/build/build.h"
 #include "databuild/build/explain.h"
 #include "databuild/build/move.h"
 #include "databuild/build/plan.h"
@@ -68,6 +69,8 @@ Result<int> RunExplain(const Options& options) {
     return Error("no-manifest", "nothing has been built yet",
                  "run `databuild --sourcepull --compile all`");
   }
+  // A pull alone: a result that it outdates is then shown as that.
+  DB_TRY(Build(*workspace, {.configurations = {configuration}}));
   DB_ASSIGN(
       const Explanation found,
       Explain(*workspace, ToAssetPath(session.project(), options.arguments[0]), configuration));

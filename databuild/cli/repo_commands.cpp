@@ -184,7 +184,7 @@ std::vector<Subcommand> RepoSubcommands() {
        {branch}},
       {"repo init",
        "URL",
-       "Make this folder a workspace, keeping its files as they are",
+       "Make this folder a workspace, keeping its edits",
        Init,
        "grpcs://assets:8981",
        {branch}},

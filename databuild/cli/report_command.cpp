@@ -3,7 +3,6 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "databuild/cli/commands.h"
-#include "databuild/cli/fetch.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/package_session.h"
 #include "manifests/report_bundles.h"
@@ -35,11 +34,18 @@ Status CompareWithEarlier(PackageSession& open, const ReportedBuild& build, Repo
     return CompareWithBundles(IsFolder(own) ? own : path, build, report);
   }
   DB_ASSIGN(const ManifestReader earlier, open.session.NamedManifest(report.since));
-  DB_ASSIGN(std::vector<ManifestEntry> lists, earlier.ReadAll());
-  std::erase_if(lists,
-                [](const ManifestEntry& entry) { return entry.guid.type() != kPackageType; });
-  DB_TRY(FetchEntries(open.session, lists));
-  DB_ASSIGN(const PackageSet packages, ResolvePackages(earlier));
+  DB_ASSIGN(std::vector<ManifestEntry> entries, earlier.ReadAll());
+  std::vector<BlobId> files;
+  for (const ManifestEntry& entry : entries) {
+    if (entry.guid.type() == kPackageType && !entry.failed)
+      files.push_back({entry.digest, entry.size});
+  }
+  // What the earlier build left out is not known, so today's sources stand in.
+  SourceGuards guards = open.guards;
+  guards.has_package_files = !files.empty();
+  open.session.workspace->farm.Fetch(std::move(files), earlier.store());
+  DB_ASSIGN(const PackageSet packages,
+            PackageSet::Resolve(std::move(entries), earlier.store(), guards, open.date));
   CompareManifests(earlier.root(), packages, open.manifest.root(), open.packages, report);
   return {};
 }

@@ -4,7 +4,7 @@
 
 #include "core/platform/system.h"
 #include "core/token.h"
-#include "databuild/build/build.h"
+#include "databuild/cli/current_build.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/progress.h"
 #include "databuild/cli/repository_session.h"
@@ -52,13 +52,14 @@ Result<int> Sync(const Options& options) {
       serve::SyncTarget::Open(written.starts_with("adb:") ? written : options.PathOnDisk(written)));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
-  DB_ASSIGN(const FrozenBuild built, BuildAndFreeze(session, progress, true));
-  DB_ASSIGN(const serve::SyncReport report,
-            serve::Sync(built.source, *session.workspace->store, *target));
+  DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, true));
+  BranchlessStore& store = *session.workspace->store;
+  DB_ASSIGN(const serve::FrozenSource source, serve::FrozenSource::Of(built.files, store));
+  DB_ASSIGN(const serve::SyncReport report, serve::Sync(source, store, *target));
   DB_TRY(Answer(
       options,
       Json::Object()
-          .Add("manifest", Sha256(built.source.manifest).Hex())
+          .Add("manifest", Sha256(source.manifest).Hex())
           .Add("sent", Json::Array(report.sent))
           .Add("bytes", report.bytes)
           .Add("transfers", report.transfers)
@@ -101,29 +102,6 @@ Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) 
                 fmt::format("Listening on {}\n", server.Url())));
   while (!Interrupted()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   return {};
-}
-
-Result<FrozenBuild> BuildAndFreeze(Session& session, BuildObserver& progress, bool needs_bytes) {
-  const Options& options = session.options;
-  DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
-  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
-  DB_ASSIGN(const BuildReport report,
-            Build(*workspace, {.compile = {"all"},
-                               .configurations = {configuration},
-                               .strict = options.strict,
-                               .farm = {options.distribute, options.compiled_pull},
-                               .needs_bytes = [&](TypeId type, const Digest&) {
-                                 return needs_bytes || type == kPackageType;
-                               }}));
-  DB_TRY(session.Report(report.diagnostics));
-  if (!report.withheld.empty())
-    return Error("asset-failed", configuration.name + " is not whole and sound",
-                 "correct its errors");
-  DB_ASSIGN(const ManifestReader manifest,
-            ManifestReader::Open(report.roots.at(configuration.name), *workspace->store));
-  DB_ASSIGN(serve::FrozenSource source, serve::FrozenSource::Of(manifest));
-  DB_TRY(workspace->store->Flush());
-  return FrozenBuild{std::move(source), HasErrors(report.diagnostics)};
 }
 
 std::vector<Subcommand> ServeSubcommands() {

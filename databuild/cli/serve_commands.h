@@ -2,7 +2,6 @@
 #pragma once
 #include "databuild/cli/session.h"
 #include "databuild/cli/subcommand.h"
-#include "databuild/serve/frozen_source.h"
 #include "databuild/serve/http.h"
 
 namespace databuild {
@@ -15,15 +14,6 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
                                                       const std::string& address);
 /// Starts it, says where, and returns at Ctrl-C or SIGTERM. The caller stops it.
 Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server);
-
-struct FrozenBuild {
-  serve::FrozenSource source;
-  bool failed = false;
-};
-
-/// Builds the session's one configuration, and prints its diagnostics. With `needs_bytes`, none
-/// are left on the farm.
-Result<FrozenBuild> BuildAndFreeze(Session& session, BuildObserver& progress, bool needs_bytes);
 
 Subcommand::Flag RateLimitFlag();
 Result<size_t> RateLimitOf(const Options& options);

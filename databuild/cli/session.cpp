@@ -15,8 +15,10 @@
 #include "databuild/cli/ci_reports.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/repository_session.h"
+#include "databuild/project/given_folders.h"
 #include "databuild/serve/server_hints.h"
 #include "databuild/upkeep/clean.h"
+#include "manifests/output_folder.h"
 
 namespace databuild {
 
@@ -40,12 +42,14 @@ Result<std::string> Options::Date() const {
   return date;
 }
 
-Result<ShipRequest> Options::Shipping() const {
-  ShipRequest request{.out = PathOnDisk(out), .keys = PathOnDisk(keys)};
+Result<ShipRequest> Options::Shipping(WayOut way) const {
+  ShipRequest request{.way = way, .out = PathOnDisk(out), .keys = PathOnDisk(keys)};
   DB_ASSIGN(request.date, Date());
   for (const std::string& path : executables) request.executables.push_back(PathOnDisk(path));
   return request;
 }
+
+std::string Options::CacheFolder() const { return CacheFolderIn(PathOnDisk(cache_folder)); }
 
 Result<RemoteSettings> Options::Remote(RemoteSettings settings) const {
   if (!remotes.empty()) settings.workers.clear();
@@ -81,9 +85,8 @@ static Result<RemoteSettings> RemoteOf(const Options& options, const Project& pr
 Result<RemoteSettings> Session::Remote() const { return RemoteOf(options, project()); }
 
 Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project) {
-  WorkspaceOptions chosen{.cache_folder = options.PathOnDisk(options.cache_folder),
-                          .frozen = options.frozen,
-                          .shuffle = options.shuffle};
+  WorkspaceOptions chosen{
+      .cache_folder = options.CacheFolder(), .frozen = options.frozen, .shuffle = options.shuffle};
   DB_ASSIGN(chosen.remote, RemoteOf(options, project));
   if (Binding::ExistsIn(project.root)) {
     DB_ASSIGN(chosen.binding, FindBinding(options));
@@ -97,17 +100,21 @@ Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Projec
 
 Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
   PrintDiagnostics(diagnostics);
-  if (!options.junit_file.empty())
-    DB_TRY(WriteFile(options.PathOnDisk(options.junit_file), ToJunit(project(), diagnostics)));
-  if (!options.sarif_file.empty())
-    DB_TRY(WriteFile(options.PathOnDisk(options.sarif_file), ToSarif(project(), diagnostics)));
+  const auto write = [&](const std::string& file, std::string_view sign,
+                         const auto& render) -> Status {
+    if (file.empty()) return {};
+    DB_TRY(RefuseOthersFile(options.PathOnDisk(file), sign));
+    return WriteFile(options.PathOnDisk(file), render(project(), diagnostics));
+  };
+  DB_TRY(write(options.junit_file, "<testsuites name=", ToJunit));
+  DB_TRY(write(options.sarif_file, "DataBuild", ToSarif));
   return {};
 }
 
 Result<Session> Session::Open(const Options& options) {
   Session session{options};
   DB_ASSIGN(session.open, OpenProject::Load(options.folder));
-  session.open->KeepStateIn(options.PathOnDisk(options.state_folder));
+  session.open->KeepStateIn(StateFolderIn(options.PathOnDisk(options.state_folder)));
   if (options.memory > 0) session.open->LimitMemory(options.memory);
   DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
   return session;
@@ -121,10 +128,11 @@ Result<Configuration> Session::OnlyConfiguration() const {
                "give one name to each configuration flag");
 }
 
-Result<Workspace*> Session::Lock(BuildObserver& observer) {
+Result<Workspace*> Session::Lock(BuildObserver& observer, bool takes_hints) {
   CatchInterrupts();
   DB_ASSIGN(WorkspaceOptions chosen, WorkspaceOptionsOf(options, project()));
-  if (options.asks_server && options.incremental) chosen.hints = serve::HintsFromServer(project());
+  if (takes_hints && options.asks_server && options.incremental)
+    chosen.hints = serve::HintsFromServer(project());
   DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
   return workspace.get();
 }
@@ -153,21 +161,10 @@ WithWorkspace WorkspaceOf(const Options& options) {
 Result<BranchlessStore*> Session::Store() {
   if (workspace != nullptr) return workspace->store.get();
   if (store == nullptr) {
-    const std::string folder = options.PathOnDisk(options.cache_folder);
+    const std::string folder = options.CacheFolder();
     DB_ASSIGN(store, BranchlessStore::Open(folder.empty() ? LastCacheFolder(project()) : folder));
   }
   return store.get();
-}
-
-Result<ManifestReader> Session::Manifest(const std::string& configuration) {
-  const std::string path = ManifestPath(project(), configuration);
-  if (!IsFile(path)) {
-    return Error("no-manifest", fmt::format("{} has not been built", configuration),
-                 "run `databuild --compile all` with the same configuration flags");
-  }
-  DB_ASSIGN(const Bytes root, ReadFile(path));
-  DB_ASSIGN(BranchlessStore* const blobs, Store());
-  return ManifestReader::Open(root, *blobs);
 }
 
 Result<ManifestReader> Session::NamedManifest(const std::string& word) {
@@ -185,15 +182,11 @@ Result<ManifestReader> Session::NamedManifest(const std::string& word) {
     DB_ASSIGN(const Bytes root, blobs->Get(*digest));
     return ManifestReader::Open(root, *blobs);
   }
-  if (IsFile(ManifestPath(project(), word))) return Manifest(word);
+  if (const Result<Bytes> root = ReadFile(ManifestPath(project(), word)); root.ok())
+    return ManifestReader::Open(*root, *blobs);
   return Error(
       "no-manifest", fmt::format("'{}' is not a manifest", word),
       "give a built configuration's name, a digest, a .manifest file or an exported folder");
-}
-
-Result<ManifestReader> Session::OnlyManifest() {
-  DB_ASSIGN(const Configuration configuration, OnlyConfiguration());
-  return Manifest(configuration.name);
 }
 
 Result<ManifestEntry> Session::FindEntry(const ManifestReader& manifest,

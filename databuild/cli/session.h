@@ -18,12 +18,11 @@ struct Session {
   /// The flags' farm, else the project's, else the one that results were last pulled from.
   Result<RemoteSettings> Remote() const;
   /// Waits for other builds. From here on, Ctrl-C stops the command at a safe point.
-  Result<Workspace*> Lock(BuildObserver& observer);
+  /// Only a build that stays on this machine may take a server's word for what has changed.
+  Result<Workspace*> Lock(BuildObserver& observer, bool takes_hints = false);
 
   /// These take no lock, since manifests appear whole and blobs never change.
   Result<BranchlessStore*> Store();
-  Result<ManifestReader> Manifest(const std::string& configuration);
-  Result<ManifestReader> OnlyManifest();
   /// A configuration's name, a digest, a manifest file, or a folder that `export` wrote.
   Result<ManifestReader> NamedManifest(const std::string& word);
   /// `word` is a PATH from the command line, or a GUID.

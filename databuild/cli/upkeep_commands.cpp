@@ -17,8 +17,7 @@ namespace {
 
 std::string CacheOf(const Session& session) {
   const Options& options = session.options;
-  return options.cache_folder.empty() ? LastCacheFolder(session.project())
-                                      : options.PathOnDisk(options.cache_folder);
+  return options.cache_folder.empty() ? LastCacheFolder(session.project()) : options.CacheFolder();
 }
 
 void AddFlag(std::vector<std::string>& words, const char* flag, const std::string& value) {
@@ -151,7 +150,9 @@ Result<int> RunClean(const Options& options) {
   Progress progress;
   DB_ASSIGN(const Session session, Session::Open(options));
   const std::string cache = CacheOf(session);
-  DB_ASSIGN(const StateLock lock, StateLock::Wait(session.project(), cache, progress));
+  const bool removes = !request.dry_run && (request.size || request.before > 0);
+  DB_ASSIGN(const StateLock lock, (removes ? StateLock::Wait : StateLock::WaitToLook)(
+                                      session.project(), cache, progress));
   DB_ASSIGN(const std::vector<DiskItem> items, Clean(*session.open, cache, request));
   const auto mebibytes = [](uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
   Json list = Json::Array();

@@ -23,12 +23,12 @@ constexpr size_t kMaxImagesProbed = 2000;
 
 constexpr std::string_view kTemplate = R"toml([project]
 name = {}
-assets = "{}"
+assets = {}
 schemas = "schemas"
-# Authoring formats, which games do not load.
-ignore = ["*.psd", "*.psb", "*.blend", "*.xcf", "*.kra", "*.aseprite", "*.ma", "*.mb", "*.max",
-          "*.ztl", "*.spp", "*.wings", "*.aup3"]
-
+# Not built and not shipped. An asset repository still keeps these.
+ignore = [
+{}]
+{}
 [targets.desktop]
 texture = "bc"  # bc, astc or rgba
 
@@ -36,6 +36,39 @@ texture = "bc"  # bc, astc or rgba
 # pixel art exact:
 #
 {})toml";
+
+constexpr std::string_view kAuthoringFormats = R"toml(  # Authoring formats, which games do not load
+  "*.psd", "*.psb", "*.blend", "*.xcf", "*.kra", "*.aseprite", "*.ma", "*.mb", "*.max", "*.ztl",
+  "*.spp", "*.wings", "*.aup3",
+)toml";
+constexpr std::string_view kCompiledCode = R"toml(  # Code
+  "*.{c,cc,cpp,cxx,hh,hpp,hxx,mm,cs,rs,go,java,kt,swift,zig,hx}",
+  "*.{asmdef,asmref,csproj,sln,vcxproj,pdb}",
+)toml";
+// In a folder of assets, a script may be content and a header a shader's.
+constexpr std::string_view kOtherCode =
+    R"toml(  "*.{h,inl,m,py,pyc,js,mjs,jsx,ts,tsx,gd,lua,rb,sh,bat,cmd,ps1,cmake,gradle,md}",
+  "{CMakeLists.txt,Makefile,Dockerfile,meson.build,Cargo.toml,Cargo.lock}",
+  "{package.json,package-lock.json,tsconfig.json}", "node_modules/",
+)toml";
+
+std::string FindAssetsFolder(const std::string& root, const std::vector<FolderEntry>& entries) {
+  // Of several spellings, the last in order is the one in lower case.
+  std::string found = ".";
+  for (const FolderEntry& entry : entries) {
+    if (AsciiLower(entry.name) == "assets" && IsFolder(JoinPath(root, entry.name)))
+      found = std::max(found, entry.name);
+  }
+  return found;
+}
+
+std::string UntrackedSetting(const Untracked& untracked) {
+  if (untracked.patterns().empty()) return "";
+  std::string text =
+      "# What git ignores: not built, and not kept in an asset repository either.\nuntracked = [\n";
+  for (const std::string& pattern : untracked.patterns()) text += "  " + WriteJson(pattern) + ",\n";
+  return text + "]\n";
+}
 
 bool IsSmallImage(const std::string& path) {
   const Result<File> file = File::OpenToRead(path);
@@ -91,14 +124,22 @@ Result<std::string> InitProject(const std::string& folder) {
     return Error("project-exists", fmt::format("{} exists already", path),
                  "edit it, or delete it to start again");
   }
-  const std::string assets = IsFolder(*root + "/assets") ? "assets" : ".";
+  DB_ASSIGN(const std::vector<FolderEntry> entries, ListFolder(*root));
+  const std::string assets = FindAssetsFolder(*root, entries);
+  const bool takes_all = assets == ".";
+  const Untracked untracked = takes_all ? WhatGitIgnores(*root) : Untracked();
   // Only a hint is lost when a folder cannot be listed, and the build will name that folder.
   const Result<PixelArt> searched = FindPixelArt(JoinPath(*root, assets));
   const PixelArt pixel_art = searched.ok() ? *searched : PixelArt{};
-  DB_TRY(WriteFile(path, fmt::format(kTemplate, WriteJson(FileNameOf(*root)), assets,
-                                     PixelArtRule(pixel_art.pattern, "# "))));
+  DB_TRY(WriteFile(
+      path, fmt::format(kTemplate, WriteJson(FileNameOf(*root)), WriteJson(assets),
+                        fmt::format("{}{}{}", kAuthoringFormats, kCompiledCode,
+                                    takes_all ? kOtherCode : ""),
+                        UntrackedSetting(untracked), PixelArtRule(pixel_art.pattern, "# "))));
 
   std::string message = fmt::format("Wrote {}, with assets = \"{}\".\n", kProjectFile, assets);
+  if (takes_all)
+    message += "That is this whole folder, less code and what git ignores; see `ignore` there.\n";
   if (pixel_art.images > 0) {
     message += fmt::format(
         "Small images ({} pixels a side or less): {}. If they are pixel art, this rule keeps them "

@@ -6,6 +6,7 @@
 #include "builders/data/data_builder.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/folder_events.h"
 #include "core/settings_file.h"
 #include "core/text.h"
 #include "databuild/project/extensions.h"
@@ -23,10 +24,34 @@ Status RefuseLinkOut(const Project& project, const std::string& schema) {
       .In(RelativeName(project.root.substr(1), schema.substr(1)));
 }
 
+// Without its schema an instance would ship as it is, with its secrets and its editor fields.
+Status RefuseSkippedLinks(const Project& project, const std::string& path, bool is_link) {
+  const bool is_root = path == project.schemas_folder;
+  const bool may_be_schemas =
+      AsciiLower(path).ends_with(".ddl") || project.schemas_folder != project.assets_folder;
+  if (is_link && may_be_schemas && !IsFile(path) && !(is_root && IsFolder(path))) {
+    return Error("bad-path",
+                 IsFolder(path) ? "schemas are not read through a link to a folder"
+                                : "this link leads nowhere",
+                 "put what it stands for in its place, or remove it")
+        .In(RelativeName(project.root.substr(1), path.substr(1)));
+  }
+  if (!IsFolder(path) || (is_link && !is_root)) return {};
+  DB_ASSIGN(const std::vector<FolderEntry> entries, ListFolder(path));
+  for (const FolderEntry& entry : entries) {
+    if (entry.status.kind == FileKind::kFile || entry.name.starts_with('.')) continue;
+    DB_TRY(RefuseSkippedLinks(project, JoinPath(path, entry.name),
+                              entry.status.kind == FileKind::kLink));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<schema::Schema> LoadSchema(const Project& project) {
   std::vector<schema::SchemaFile> files;
+  DB_TRY(RefuseSkippedLinks(project, project.schemas_folder,
+                            AliasOf(project.schemas_folder) == Alias::kSymbolicLink));
   if (IsFolder(project.schemas_folder)) {
     DB_ASSIGN(const std::vector<std::string> paths, ListTree(project.schemas_folder));
     for (const std::string& path : paths) {

@@ -88,6 +88,11 @@ class ProjectReader {
     DB_TRY(table.Read("assets", assets));
     DB_TRY(table.Read("schemas", schemas));
     DB_TRY(ReadIgnore(table));
+    DB_ASSIGN(const std::vector<Json> untracked, table.Strings("untracked"));
+    for (const Json& pattern : untracked) {
+      if (const Status added = project_.untracked.Add(pattern.text); !added.ok())
+        return added.error().At(pattern.at);
+    }
     Finish(table);
     project_.assets_folder = FolderSetting(project_, assets);
     project_.schemas_folder = FolderSetting(project_, schemas);

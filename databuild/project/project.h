@@ -9,6 +9,7 @@
 #include "core/configuration.h"
 #include "core/glob.h"
 #include "core/json.h"
+#include "databuild/project/untracked.h"
 #include "formats/id_file.h"
 #include "remote/settings.h"
 
@@ -65,6 +66,7 @@ struct Project {
       Axis{"locale", &Specialization::locale, Specialization::kMaxLocale}};
   std::vector<std::string> ignore_patterns;
   std::vector<Glob> ignore;
+  Untracked untracked;
   /// The `[[rule]]` tables, which cannot be checked until the types are known.
   std::vector<Json> rules;
   std::vector<Json> commands;

@@ -59,17 +59,25 @@ ActionSpec ActionOf(const Farm& farm, const std::string& build, bool reserved) {
 
 }  // namespace
 
-Result<Cargo> Cargo::Pack(const std::vector<std::string>& words, const std::string& base,
-                          BlobStore& store) {
-  Cargo cargo;
+Result<std::map<std::string, std::string>> Cargo::FoldersIn(const std::vector<std::string>& words,
+                                                            const std::string& base) {
+  std::map<std::string, std::string> named;
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos)
       return Error("usage", fmt::format("'{}' is not NAME=FOLDER", word),
                    "write --carry client=build/bin");
-    const std::string name = word.substr(0, equals);
-    DB_TRY(CheckFolderName(name));
-    const std::string folder = AbsolutePath(word.substr(equals + 1), base);
+    DB_TRY(CheckFolderName(word.substr(0, equals)));
+    named[word.substr(0, equals)] = AbsolutePath(word.substr(equals + 1), base);
+  }
+  return named;
+}
+
+Result<Cargo> Cargo::Pack(const std::vector<std::string>& words, const std::string& base,
+                          BlobStore& store) {
+  Cargo cargo;
+  DB_ASSIGN(const auto named, FoldersIn(words, base));
+  for (const auto& [name, folder] : named) {
     DB_ASSIGN(const std::vector<std::string> paths, ListTree(folder));
     std::vector<Item>& items = cargo.folders[name] = {};
     for (const std::string& path : paths) {
@@ -121,21 +129,18 @@ Result<size_t> Cargo::Unpack(const std::vector<std::string>& names, const std::s
   }
   size_t downloaded = 0;
   for (const std::string& name : names) {
-    DB_ASSIGN(OutputFolder folder, OutputFolder::Open(JoinPath(out, name)));
+    DB_ASSIGN(const auto folder, OutputFolder::Open(JoinPath(out, name)));
     for (const Item& item : folders.at(name)) {
-      DB_ASSIGN(const std::string path, folder.Claim(item.path));
-      if (const Result<Digest> old = DigestOfFile(path); !old.ok() || *old != item.blob.digest) {
-        DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
+      const ByteSource source = [&](const ByteSink& sink) -> Status {
         const Status arrived = Checked(
-            item.blob, [&](const ByteSink& sink) { return download(item.blob, sink); },
-            [&](ByteView piece) { return file.Append(piece); });
-        if (!arrived.ok()) return arrived.error().In(JoinPath(name, item.path));
-        DB_TRY(file.Publish(Durability::kLazy));
-        ++downloaded;
-      }
-      DB_TRY(SetExecutable(path, item.executable));
+            item.blob, [&](const ByteSink& pieces) { return download(item.blob, pieces); }, sink);
+        return arrived.ok() ? arrived : arrived.error().In(JoinPath(name, item.path));
+      };
+      DB_ASSIGN(const bool written,
+                folder->Put(item.path, item.blob.digest, source, item.executable));
+      downloaded += written ? 1 : 0;
     }
-    DB_TRY(folder.RemoveUnclaimed());
+    DB_TRY(folder->Commit());
   }
   return downloaded;
 }

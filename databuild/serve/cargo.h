@@ -14,7 +14,10 @@ struct Cargo {
     bool executable = false;
   };
 
-  /// Puts the files in the store. Each word is NAME=FOLDER, and a folder is from `base`.
+  /// By name. Each word is NAME=FOLDER, and a folder is from `base`.
+  static Result<std::map<std::string, std::string>> FoldersIn(const std::vector<std::string>& words,
+                                                              const std::string& base);
+  /// Puts their files in the store.
   static Result<Cargo> Pack(const std::vector<std::string>& words, const std::string& base,
                             BlobStore& store);
   /// Refuses a name or a path that would leave its folder.

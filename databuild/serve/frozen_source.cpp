@@ -4,7 +4,6 @@
 
 #include "core/path.h"
 #include "formats/blob_path.h"
-#include "manifests/packages.h"
 
 namespace databuild::serve {
 
@@ -19,11 +18,12 @@ Json MemberList(const std::vector<Guid>& members, bool complete) {
   return Json::Object().Add("members", std::move(list)).Add("complete", complete);
 }
 
-Result<FrozenSource> FrozenSource::Of(const ManifestReader& manifest) {
-  FrozenSource source{EncodeManifestRoot(manifest.root())};
+Result<FrozenSource> FrozenSource::Of(const LooseFiles& files, BlobStore& store) {
+  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(files.root, store));
+  FrozenSource source{files.root};
   for (const ManifestType& type : manifest.root().types) {
     for (const ManifestShard& shard : type.shards) {
-      DB_ASSIGN(const Bytes bytes, manifest.store().Get(shard.digest));
+      DB_ASSIGN(const Bytes bytes, store.Get(shard.digest));
       source.blobs[shard.digest] = bytes.size();
       DB_ASSIGN(const std::vector<ManifestEntry> entries, DecodeManifestShard(bytes));
       for (const ManifestEntry& entry : entries) {
@@ -31,16 +31,12 @@ Result<FrozenSource> FrozenSource::Of(const ManifestReader& manifest) {
       }
     }
   }
-  DB_ASSIGN(const PackageSet set, ResolvePackages(manifest));
   Json list = Json::Array();
-  for (const Package& package : set.packages) {
-    std::vector<Guid> members;
-    members.reserve(package.members.size());
-    for (const uint32_t member : package.members) members.push_back(set.guids[member]);
+  for (const auto& [name, members] : files.packages) {
     const Bytes text = WriteJson(MemberList(members, true));
-    DB_ASSIGN(const Digest digest, manifest.store().Put(text));
+    DB_ASSIGN(const Digest digest, store.Put(text));
     source.blobs[digest] = text.size();
-    list.Push(Json::Object().Add("name", package.name).Add("href", BlobPath(digest)));
+    list.Push(Json::Object().Add("name", name).Add("href", BlobPath(digest)));
   }
   source.packages = WriteJson(Json::Object().Add("live", false).Add("packages", std::move(list)));
   return source;

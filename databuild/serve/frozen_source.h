@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/json.h"
-#include "manifests/manifest_reader.h"
+#include "databuild/build/ship.h"
 
 namespace databuild::serve {
 
@@ -11,8 +11,8 @@ inline constexpr std::string_view kManifestFile = "manifest";
 inline constexpr std::string_view kPackagesFile = "packages.json";
 
 struct FrozenSource {
-  /// Puts the packages' lists in the manifest's store.
-  static Result<FrozenSource> Of(const ManifestReader& manifest);
+  /// Puts the packages' lists in the store.
+  static Result<FrozenSource> Of(const LooseFiles& files, BlobStore& store);
 
   Bytes manifest;
   Bytes packages;

@@ -30,6 +30,7 @@ constexpr size_t kLargestBatch = 4096;
 constexpr std::chrono::milliseconds kProgressEvery(100);
 // Measuring the cache would delay a save, so it waits for a pause.
 constexpr std::chrono::seconds kPause(2);
+constexpr std::chrono::seconds kRetryAfter(2);
 
 // The bytes of those that are small, as two saves can have one status.
 Bytes StampOf(const std::set<std::string>& files, const std::string& schemas_folder) {
@@ -170,16 +171,23 @@ void LiveBuild::Loop() {
       LimitCache();
       lock.lock();
     }
-    work_.wait(lock, has_work);
+    if (std::ranges::any_of(*state_.diagnostics, MayPass)) {
+      work_.wait_for(lock, kRetryAfter, has_work);
+    } else {
+      work_.wait(lock, has_work);
+    }
     std::vector<Pending> pending = std::exchange(pending_, {});
     last = stopping_;
     saved_ = false;
     lock.unlock();
 
-    Status cycled = last ? InterruptedError() : Cycle(pending);
-    for (int pass = 1;
-         pass < kMostPasses && !cycled.ok() && cycled.error().code == "source-changed"; ++pass)
+    Status cycled = InterruptedError();
+    for (int pass = 0; !last && pass < kMostPasses; ++pass) {
       cycled = Cycle(pending);
+      if (cycled.ok()) break;
+      live_->Distrust();
+      if (cycled.error().code != "source-changed") break;
+    }
     for (Pending& waiting : pending) {
       if (!waiting.answered) waiting.done.set_value(cycled);
     }
@@ -227,6 +235,7 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
     state.root = root;
     state.manifest = Sha256(root);
     state.assets = live_->size();
+    state.sources = Hash64(Encode(workspace->branch_name, workspace->assets.next_generation()));
     state.compiled = live_->compiled();
     if (!unbuilt_) state.progress = {};
   });

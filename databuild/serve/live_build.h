@@ -39,6 +39,8 @@ struct LiveState {
   Bytes root;
   Digest manifest;
   size_t assets = 0;
+  /// Changes when any source does.
+  uint64_t sources = 0;
   /// Builder runs since the server started.
   size_t compiled = 0;
   /// `verb` is empty when nothing is being built.

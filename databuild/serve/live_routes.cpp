@@ -45,14 +45,14 @@ Result<HttpReply> BuildRequested(LiveBuild& build, const Json& body) {
     assets = packages = Json::Array();
     std::vector<uint32_t> ids;
     std::vector<Result<Guid>> guids;
-    std::vector<Result<std::vector<Guid>>> roots;
+    std::vector<Result<PackageRoots>> roots;
     for (const Json& word : body["assets"].items) {
       if (guids.emplace_back(Identify(workspace, live, word.text)).ok())
         ids.push_back(guids.back()->id());
     }
     for (const Json& name : body["packages"].items) {
-      if (!roots.emplace_back(RootsOf(workspace, live, name.text)).ok()) continue;
-      for (const Guid root : *roots.back()) ids.push_back(root.id());
+      if (!roots.emplace_back(RootsOf(workspace, live, name.text, true)).ok()) continue;
+      for (const Guid root : roots.back()->guids) ids.push_back(root.id());
     }
     DB_TRY(live.Add(workspace, std::move(ids)));
     for (const Result<Guid>& guid : guids) {
@@ -62,8 +62,8 @@ Result<HttpReply> BuildRequested(LiveBuild& build, const Json& body) {
     }
     bool complete = true;
     for (const auto& found : roots)
-      packages.Push(found.ok() ? MemberList(live.Closure(*found, complete), true)
-                                     .Add("roots", MemberList(*found, true)["members"])
+      packages.Push(found.ok() ? MemberList(live.Closure(found->guids, complete), true)
+                                     .Add("roots", MemberList(found->guids, true)["members"])
                                : Failure(found.error()));
     return {};
   }));
@@ -100,9 +100,8 @@ Result<HttpReply> PackageIndex(LiveBuild& build) {
   Json list;
   DB_TRY(build.Run([&](Workspace& workspace, LiveSet& live) {
     list = Json::Array();
-    for (const Package& package : ListPackages(workspace, live))
-      list.Push(
-          Json::Object().Add("name", package.name).Add("href", "packages/" + ToHex(package.name)));
+    for (const std::string& name : PackageNames(workspace, live))
+      list.Push(Json::Object().Add("name", name).Add("href", "packages/" + ToHex(name)));
     return Status();
   }));
   return HttpReply::Of(Json::Object().Add("live", true).Add("packages", std::move(list)));
@@ -111,9 +110,9 @@ Result<HttpReply> PackageIndex(LiveBuild& build) {
 Result<HttpReply> PackageMembers(LiveBuild& build, const std::string& name) {
   Json list;
   DB_TRY(build.Run([&](Workspace& workspace, LiveSet& live) -> Status {
-    DB_ASSIGN(const std::vector<Guid> roots, RootsOf(workspace, live, name));
-    bool complete = true;
-    const std::vector<Guid> members = live.Closure(roots, complete);
+    DB_ASSIGN(const PackageRoots roots, RootsOf(workspace, live, name, false));
+    bool complete = roots.exact;
+    const std::vector<Guid> members = live.Closure(roots.guids, complete);
     list = MemberList(members, complete);
     return {};
   }));

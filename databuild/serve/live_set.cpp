@@ -10,6 +10,13 @@
 
 namespace databuild::serve {
 
+bool MayPass(const Diagnostic& fault) {
+  constexpr std::string_view kCodes[] = {
+      "io",           "unreadable",    "database",        "source-changed",
+      "missing-blob", "out-of-memory", "project-changed", "repository-unavailable"};
+  return std::ranges::count(kCodes, fault.code) > 0;
+}
+
 std::vector<uint32_t> LiveSet::ChangedMembers(Workspace& workspace, bool project_changed) {
   // Generations count from the start of one database.
   constexpr std::string_view kMark = "served as";
@@ -36,8 +43,9 @@ std::vector<uint32_t> LiveSet::ChangedMembers(Workspace& workspace, bool project
     for (const auto& [id, guid] : members_) ids.push_back(id);
   }
   // A part's failure is its parent's, and a suggestion for a missing name may have changed.
-  if (!ids.empty()) {
-    for (const auto& [id, found] : diagnostics_) ids.push_back(id);
+  const bool any_changed = !ids.empty();
+  for (const auto& [id, found] : diagnostics_) {
+    if (any_changed || std::ranges::any_of(found, MayPass)) ids.push_back(id);
   }
   return ids;
 }
@@ -45,9 +53,7 @@ std::vector<uint32_t> LiveSet::ChangedMembers(Workspace& workspace, bool project
 Status LiveSet::Refresh(Workspace& workspace, const Configuration& configuration,
                         bool project_changed) {
   plan_ = MakePlan(workspace, {configuration});
-  Status built = Build(workspace, ChangedMembers(workspace, project_changed), {});
-  if (!built.ok()) database_.clear();
-  return built;
+  return Build(workspace, ChangedMembers(workspace, project_changed), {});
 }
 
 Status LiveSet::Add(Workspace& workspace, std::vector<uint32_t> ids,
@@ -57,7 +63,7 @@ Status LiveSet::Add(Workspace& workspace, std::vector<uint32_t> ids,
     std::erase_if(
         ids, [&](uint32_t id) { return members_.contains(id) && !kept_.contains(members_[id]); });
   Status built = Build(workspace, std::move(ids), needs_bytes);
-  if (!built.ok()) database_.clear();
+  if (!built.ok()) Distrust();
   return built;
 }
 
@@ -78,14 +84,16 @@ Status LiveSet::Compile(Workspace& workspace, const std::vector<uint32_t>& ids,
 }
 
 const Asset* LiveSet::Chosen(Workspace& workspace, uint32_t id) const {
-  const Asset* best = nullptr;
-  for (const Asset* asset : workspace.assets.FamilyOf(id)) {
-    const int64_t group = asset->PackedGroup();
-    if (group == 0 || !Group::Unpack(group).Enters(plan_.configurations[0])) continue;
-    if (best == nullptr || asset->specialization().rank() >= best->specialization().rank())
-      best = asset;
-  }
-  return best;
+  return ChosenFile(workspace, id, configuration());
+}
+
+std::optional<CompiledRow> LiveSet::RowOf(Workspace& workspace, const Asset& asset) const {
+  return workspace.compiled.Find(plan_.slices[0].at(asset.traits->type).compiler, asset.key);
+}
+
+void LiveSet::Distrust() {
+  database_.clear();
+  store_.clear();
 }
 
 Status LiveSet::Build(Workspace& workspace, std::vector<uint32_t> ids,
@@ -101,8 +109,7 @@ Status LiveSet::Build(Workspace& workspace, std::vector<uint32_t> ids,
       diagnostics_.erase(id);
       kept_.erase(old);
       if (asset == nullptr) continue;
-      std::optional<CompiledRow> row =
-          workspace.compiled.Find(plan_.slices[0].at(asset->traits->type).compiler, asset->key);
+      std::optional<CompiledRow> row = RowOf(workspace, *asset);
       if (!row) return workspace.branch->status();
       if (row->noisy) diagnostics_[id] = stored.Of(*asset, &*row);
       const BuilderInfo& info = workspace.BuilderOf(*asset).info();

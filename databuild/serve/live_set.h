@@ -8,6 +8,9 @@
 
 namespace databuild::serve {
 
+/// Whether it may be the machine's fault, and pass by itself.
+bool MayPass(const Diagnostic& fault);
+
 /// The assets that clients have asked for, and all that they refer to: the live manifest. Its work
 /// follows the change, whatever the project's size. For the build's thread.
 class LiveSet {
@@ -25,6 +28,11 @@ class LiveSet {
   /// Puts the shards that changed in the store, and returns the root.
   Result<Bytes> WriteManifest(Workspace& workspace);
 
+  /// After a round that failed, whose rows and shards may not have been kept.
+  void Distrust();
+
+  const Configuration& configuration() const { return plan_.configurations[0]; }
+  std::optional<CompiledRow> RowOf(Workspace& workspace, const Asset& asset) const;
   /// The file that the configuration takes for an id, or null.
   const Asset* Chosen(Workspace& workspace, uint32_t id) const;
   /// The last good one, if there has been one. Null for an asset that is not a member.

@@ -5,81 +5,106 @@
 #include <algorithm>
 
 #include "builders/package/package_builder.h"
+#include "core/date.h"
 #include "core/text.h"
+#include "databuild/build/manifest_writer.h"
 #include "databuild/build/resolver.h"
+#include "databuild/build/source_guards.h"
 #include "databuild/build/source_matcher.h"
 
 namespace databuild::serve {
 namespace {
 
-std::vector<uint32_t> IdsNamedBy(Workspace& workspace, const Asset& file) {
-  std::vector<uint32_t> ids;
-  SourceMatcher matcher(workspace);
-  for (const Link& link : file.LinksAt(0)) {
-    if (link.request.role != kRootRole) continue;
-    if (link.target) {
-      ids.push_back(IdOf(*link.target));
-      continue;
-    }
-    for (const PathPattern& reading : ReadingsOf(file.name(), link.request.name)) {
-      const std::vector<std::string> paths = matcher.Files(reading);
-      for (const std::string& path : paths) {
-        if (const Asset* asset = FindFile(workspace, workspace.classifier.Identify(path)))
-          ids.push_back(asset->id());
-      }
-      if (!paths.empty()) break;
-    }
-  }
-  return ids;
-}
-
-}  // namespace
-
-std::vector<Package> ListPackages(Workspace& workspace, const LiveSet& live) {
-  std::vector<Package> packages;
-  bool has_files = false;
+// Only their names, files and ids are set.
+std::vector<Package> Named(Workspace& workspace, const LiveSet& live, const SourceGuards& guards) {
+  std::vector<Package> declared;
   for (const Asset* asset : workspace.assets.Select([&](const Group& group) {
          return group.type == kPackageType ||
                 workspace.builders.Find(group.type)->info().makes_packages;
        })) {
-    if (live.Chosen(workspace, asset->id()) != asset) continue;
-    has_files |= asset->traits->type == kPackageType;
-    packages.push_back(
-        {{.name = PackageNameOf(asset->name()), .file = asset->name(), .id = asset->id()}});
+    if (live.Chosen(workspace, asset->id()) == asset)
+      declared.push_back({NamedFor(asset->name(), asset->id())});
   }
-  if (!has_files) packages.push_back({{.name = "main"}});
-  SettleNames(packages);
+  std::vector<Package> packages = ListPackages(std::move(declared), guards);
+  std::erase_if(packages, [](const Package& package) { return package.left_out; });
   return packages;
 }
 
-Result<std::vector<Guid>> RootsOf(Workspace& workspace, const LiveSet& live,
-                                  const std::string& name) {
-  const std::vector<Package> packages = ListPackages(workspace, live);
+std::vector<std::string> NamesOf(const std::vector<Package>& packages) {
+  std::vector<std::string> names;
+  names.reserve(packages.size());
+  for (const Package& package : packages) names.push_back(package.name);
+  return names;
+}
+
+Result<PackageRoots> RootsOfFile(Workspace& workspace, const LiveSet& live, const Asset& file,
+                                 const SourceGuards& guards) {
+  for (const Problem& problem : file.analysis.problems) {
+    if (problem.diagnostic.is_error()) return problem.diagnostic.In(file.file.path);
+  }
+  std::vector<std::string> patterns;
+  for (const Link& link : file.LinksAt(0)) {
+    if (link.request.role == kRootRole) patterns.push_back(link.request.name);
+  }
+  SourceMatcher matcher(workspace);
+  const auto add_ids = [&](const PathPattern& pattern, std::vector<uint32_t>& ids) {
+    for (const std::string& path : matcher.Files(pattern)) {
+      const Asset* asset = FindFile(workspace, workspace.classifier.Identify(path));
+      if (asset != nullptr && live.Chosen(workspace, asset->id()) == asset)
+        ids.push_back(asset->id());
+    }
+  };
+  PackageRoots roots;
+  for (const uint32_t id : MatchPatterns(file.name(), patterns, guards, add_ids))
+    roots.guids.push_back(live.Chosen(workspace, id)->guid());
+  return roots;
+}
+
+Result<PackageRoots> RootsOfMain(Workspace& workspace, LiveSet& live, GuardReader& reader,
+                                 bool may_build) {
+  std::vector<const Asset*> assets = workspace.assets.Select([](const Group&) { return true; });
+  std::erase_if(assets,
+                [&](const Asset* asset) { return live.Chosen(workspace, asset->id()) != asset; });
+  std::ranges::sort(assets, {}, &Asset::guid);
+  if (may_build) DB_TRY(live.Compile(workspace, live.Unbuilt(workspace)));
+  PackageRoots roots;
+  std::vector<ManifestEntry> entries;
+  for (const Asset* asset : assets) {
+    std::optional<CompiledRow> row = live.RowOf(workspace, *asset);
+    const bool known = row && row->source_hash == asset->source_hash;
+    roots.exact = roots.exact && known;
+    entries.push_back(known
+                          ? ToManifestEntry(*row, workspace.BuilderOf(*asset).info().makes_packages)
+                          : ManifestEntry{asset->guid(), asset->name()});
+  }
+  DB_ASSIGN(const PackageSet set, PackageSet::Resolve(std::move(entries), *workspace.store,
+                                                      reader.Read(live.configuration()), Today()));
+  for (const uint32_t root :
+       std::ranges::find_if(set.packages, &std::string::empty, &Package::file)->roots)
+    roots.guids.push_back(set.guids[root]);
+  return roots;
+}
+
+}  // namespace
+
+std::vector<std::string> PackageNames(Workspace& workspace, const LiveSet& live) {
+  return NamesOf(Named(workspace, live, GuardReader(workspace).ReadTerms(live.configuration())));
+}
+
+Result<PackageRoots> RootsOf(Workspace& workspace, LiveSet& live, const std::string& name,
+                             bool may_build) {
+  GuardReader reader(workspace);
+  const SourceGuards guards = reader.ReadTerms(live.configuration());
+  const std::vector<Package> packages = Named(workspace, live, guards);
   const auto package = std::ranges::find(packages, name, &Package::name);
   if (package == packages.end()) {
-    std::vector<std::string> names;
-    names.reserve(packages.size());
-    for (const Package& known : packages) names.push_back(known.name);
     return Error("no-such-package", fmt::format("there is no package '{}'", name),
-                 SuggestName(name, names));
+                 SuggestName(name, NamesOf(packages)));
   }
-  std::vector<uint32_t> ids = {package->id};
-  if (package->file.empty()) {
-    ids.clear();
-    for (const Asset* asset : workspace.assets.Select([](const Group&) { return true; }))
-      ids.push_back(asset->id());
-  } else if (const Asset* file = live.Chosen(workspace, package->id);
-             file->traits->type == kPackageType) {
-    for (const Problem& problem : file->analysis.problems) {
-      if (problem.diagnostic.is_error()) return problem.diagnostic.In(file->file.path);
-    }
-    ids = IdsNamedBy(workspace, *file);
-  }
-  std::vector<Guid> roots;
-  for (const uint32_t id : ids) {
-    if (const Asset* asset = live.Chosen(workspace, id)) roots.push_back(asset->guid());
-  }
-  return roots;
+  if (package->file.empty()) return RootsOfMain(workspace, live, reader, may_build);
+  const Asset& file = *live.Chosen(workspace, package->id);
+  if (file.traits->type == kPackageType) return RootsOfFile(workspace, live, file, guards);
+  return PackageRoots{{file.guid()}};
 }
 
 }  // namespace databuild::serve

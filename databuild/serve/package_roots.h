@@ -1,14 +1,21 @@
-// Packages as the sources define them, so that one can be built before any manifest exists.
+// The resolver's answers for a project that is built only in part.
 #pragma once
 #include "databuild/serve/live_set.h"
-#include "manifests/packages.h"
+#include "manifests/package_rules.h"
 
 namespace databuild::serve {
 
-/// Only their names, files and ids are set.
-std::vector<Package> ListPackages(Workspace& workspace, const LiveSet& live);
-/// Those that the configuration takes.
-Result<std::vector<Guid>> RootsOf(Workspace& workspace, const LiveSet& live,
-                                  const std::string& name);
+/// Those that the configuration has.
+std::vector<std::string> PackageNames(Workspace& workspace, const LiveSet& live);
+
+struct PackageRoots {
+  std::vector<Guid> guids;
+  /// False for `main` while some asset is not compiled, as it holds what the others do not.
+  bool exact = true;
+};
+
+/// `may_build` compiles what it takes to be exact.
+Result<PackageRoots> RootsOf(Workspace& workspace, LiveSet& live, const std::string& name,
+                             bool may_build);
 
 }  // namespace databuild::serve

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <condition_variable>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/identity.h"
 #include "databuild/source/asset_filter.h"
+#include "databuild/source/folder_pull.h"
+#include "databuild/source/sidecar.h"
 #include "manifests/output_folder.h"
 
 namespace databuild::serve {
@@ -21,6 +24,25 @@ using Kind = FolderEvent::Kind;
 constexpr std::chrono::milliseconds kTick(100);
 constexpr std::chrono::milliseconds kUnclosedWrite(500);
 constexpr std::chrono::seconds kBlindInterval(2);
+// A sweep takes a sixth of one core at most.
+constexpr std::chrono::seconds kLeastRest(2);
+constexpr int kRestPerSweep = 5;
+
+uint64_t StampOfFile(const std::string& path) {
+  return StampOf({path, StatusOf(path).value_or(FileStatus{})});
+}
+
+// With the targets of links, and with no folder, as those have stamps of their own.
+uint64_t StampOfFiles(const std::string& folder, const Result<std::vector<FolderEntry>>& entries) {
+  if (!entries.ok()) return 0;
+  uint64_t sum = 1;
+  for (const FolderEntry& entry : *entries) {
+    if (entry.name.starts_with('.') || entry.status.kind == FileKind::kFolder) continue;
+    sum += entry.status.kind == FileKind::kLink ? StampOfFile(JoinPath(folder, entry.name))
+                                                : StampOf(entry);
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -33,6 +55,9 @@ struct Watcher::Watched {
   std::map<int, std::string> folders;
   std::map<int, std::string> file_folders;
   std::set<std::string> hard_linked;
+  /// By folder, from before it was last said to have changed; and when that was.
+  std::map<std::string, std::pair<uint64_t, uint64_t>> stamps;
+  uint64_t files_stamp = 0;
   /// Some changes would raise no event.
   bool blind = false;
   bool needs_walk = true;
@@ -41,6 +66,20 @@ struct Watcher::Watched {
       : project(std::move(watched)), filter(project, other_folders), files(std::move(own)) {}
 
   std::string OnDisk(std::string_view path) const { return JoinPath(project.assets_folder, path); }
+  bool Matters(const std::string& path) const {
+    return !filter.SkipsFile(path) || path.ends_with(kSidecarSuffix);
+  }
+  uint64_t StampOfFolder(const std::string& path) const {
+    return StampOfFiles(OnDisk(path), ListFolder(OnDisk(path)));
+  }
+  uint64_t StampOfOwnFiles() const {
+    uint64_t sum = 0;
+    for (const std::string& file : files) sum += StampOfFile(file);
+    const Result<std::vector<std::string>> schemas = ListTree(project.schemas_folder);
+    for (const std::string& name : schemas.ok() ? *schemas : std::vector<std::string>())
+      sum += Hash64(name);
+    return sum;
+  }
   uint64_t RootInode() const {
     return StatusOf(project.assets_folder).value_or(FileStatus{}).inode;
   }
@@ -49,14 +88,15 @@ struct Watcher::Watched {
 Watcher::Watcher(std::function<void()> saved)
     : saved_(std::move(saved)),
       id_(RandomHex(8) + ":"),
-      thread_([this](const std::stop_token& stop) { Loop(stop); }) {}
+      thread_([this](const std::stop_token& stop) { Loop(stop); }),
+      sweeper_([this](const std::stop_token& stop) { SweepLoop(stop); }) {}
 
 Watcher::~Watcher() = default;
 
 void Watcher::Watch(const Project& project, const std::vector<std::string>& other_folders,
                     const std::set<std::string>& files) {
   const std::lock_guard lock(mutex_);
-  watched_ = std::make_unique<Watched>(project, other_folders, files);
+  watched_ = std::make_shared<Watched>(project, other_folders, files);
 }
 
 void Watcher::WatchTree(const std::string& folder) {
@@ -71,6 +111,7 @@ void Watcher::WatchTree(const std::string& folder) {
   watched.folders[*watch] = folder;
   if (!folder.empty() && std::ranges::count(*entries, kOutputMarker, &FolderEntry::name) > 0)
     return;
+  watched.stamps[folder] = {StampOfFiles(watched.OnDisk(folder), entries), clock_};
   std::atomic<bool> hard_linked = false;
   tbb::parallel_for_each(*entries, [&](const FolderEntry& entry) {
     if (AliasOf(watched.OnDisk(JoinPath(folder, entry.name))) == Alias::kHardLink)
@@ -82,7 +123,7 @@ void Watcher::WatchTree(const std::string& folder) {
     const std::string path = JoinPath(folder, entry.name);
     if (watched.filter.SkipsFolder(path)) continue;
     if (entry.status.kind == FileKind::kFolder) WatchTree(path);
-    watched.blind |= entry.status.kind == FileKind::kLink && !watched.filter.SkipsFile(path);
+    watched.blind |= entry.status.kind == FileKind::kLink && watched.Matters(path);
   }
 }
 
@@ -90,6 +131,7 @@ void Watcher::WatchAll() {
   Watched& watched = *watched_;
   watched.folders.clear();
   watched.hard_linked.clear();
+  watched.stamps.clear();
   watched.blind = watched.needs_walk = false;
   watched.root_inode = watched.RootInode();
   for (const std::string& file : watched.files) {
@@ -121,13 +163,13 @@ void Watcher::Note(const FolderEvent& event) {
   if (event.kind == Kind::kFolder) {
     if (watched.filter.SkipsFolder(path)) return;
     std::erase_if(watched.folders, [&](const auto& known) { return IsWithin(known.second, path); });
+    std::erase_if(watched.stamps, [&](const auto& known) { return IsWithin(known.first, path); });
     WatchTree(path);
     lost_at_ = ++clock_;
     due_ = true;
     return;
   }
-  const bool matters = !watched.filter.SkipsFile(path) || event.name.ends_with(".meta");
-  if (!matters) return;
+  if (!watched.Matters(path)) return;
   const Alias alias = AliasOf(watched.OnDisk(path));
   watched.blind |= alias == Alias::kSymbolicLink;
   // Its other name may be in any folder.
@@ -157,9 +199,48 @@ std::optional<ChangedFolders> Watcher::Since(const std::string& assets_folder, u
   if (changed.everything) return changed;
   changed.folders.assign(watched_->hard_linked.begin(), watched_->hard_linked.end());
   for (const auto& [folder, time] : changed_at_) {
-    if (time > since) changed.folders.push_back(folder);
+    if (time <= since) continue;
+    changed.folders.push_back(folder);
+    // So that no sweep reports this change again.
+    const auto stamp = watched_->stamps.find(folder);
+    if (stamp != watched_->stamps.end() && stamp->second.second < time)
+      stamp->second = {watched_->StampOfFolder(folder), time};
   }
   return changed;
+}
+
+void Watcher::Sweep(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Watched> watched = watched_;
+  if (watched == nullptr) return;
+  const auto before = watched->stamps;
+  lock.unlock();
+  const uint64_t files_stamp = watched->StampOfOwnFiles();
+  for (const auto& [folder, known] : before) {
+    if (stop.stop_requested()) return;
+    const uint64_t stamp = watched->StampOfFolder(folder);
+    if (stamp == known.first) continue;
+    const std::lock_guard noting(mutex_);
+    const auto now = watched->stamps.find(folder);
+    // A build that has listed it meanwhile has taken a stamp of its own.
+    if (now == watched->stamps.end() || now->second != known) continue;
+    now->second = {stamp, changed_at_[folder] = ++clock_};
+    due_ = true;
+  }
+  lock.lock();
+  due_ |= std::exchange(watched->files_stamp, files_stamp) != files_stamp;
+}
+
+void Watcher::SweepLoop(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  for (Clock::duration rest = kLeastRest;
+       !never.wait_for(lock, stop, rest, [&] { return stop.stop_requested(); });) {
+    const Clock::time_point start = Clock::now();
+    Sweep(stop);
+    rest = std::max<Clock::duration>(kLeastRest, (Clock::now() - start) * kRestPerSweep);
+  }
 }
 
 void Watcher::Loop(const std::stop_token& stop) {

@@ -30,6 +30,10 @@ class Watcher {
   struct Watched;
 
   void Loop(const std::stop_token& stop);
+  /// Lists every folder now and then, for what raises no event: a write through a mapping, or
+  /// through a link from elsewhere.
+  void SweepLoop(const std::stop_token& stop);
+  void Sweep(const std::stop_token& stop);
   // These need mutex_ held.
   void Drain();
   void Note(const FolderEvent& event);
@@ -40,7 +44,7 @@ class Watcher {
   const std::string id_;
   FolderEvents events_;
   std::mutex mutex_;  // Guards all below.
-  std::unique_ptr<Watched> watched_;
+  std::shared_ptr<Watched> watched_;
   uint64_t clock_ = 0;
   /// Anything may have changed at this time.
   uint64_t lost_at_ = 0;
@@ -50,6 +54,7 @@ class Watcher {
   bool due_ = false;
   bool writing_ = false;
   std::jthread thread_;
+  std::jthread sweeper_;
 };
 
 }  // namespace databuild::serve

@@ -12,8 +12,8 @@ namespace databuild {
 namespace {
 
 // Editors' backups, sidecars of any engine, and the project's keys.
-const std::vector<std::string> kSkippedEndings = {"~",    ".bak",  ".orig",   ".swp", ".swo",
-                                                  ".tmp", ".meta", ".import", ".key", ".blend@"};
+const std::vector<std::string> kSkippedEndings = {"~",    ".bak",  ".orig", ".swp",   ".swo",
+                                                  ".tmp", ".meta", ".key",  ".blend@"};
 const std::vector<std::string> kSkippedNames = {"thumbs.db", "ehthumbs.db", "desktop.ini",
                                                 "icon\r"};
 
@@ -28,8 +28,9 @@ bool IsClutter(std::string_view name) {
 
 }  // namespace
 
-AssetFilter::AssetFilter(const Project& project, const std::vector<std::string>& other_folders)
-    : project_(project) {
+AssetFilter::AssetFilter(const Project& project, const std::vector<std::string>& other_folders,
+                         Wanted wanted)
+    : project_(project), wanted_(wanted) {
   std::vector<std::string> paths = other_folders;
   paths.insert(paths.end(), {JoinPath(project.root, kProjectFile), JoinPath(project.root, kIdFile),
                              project.schemas_folder});
@@ -44,7 +45,8 @@ AssetFilter::AssetFilter(const Project& project, const std::vector<std::string>&
 bool AssetFilter::SkipsFolder(const std::string& path) const {
   const std::string_view name = FileNameOf(path);
   return name.starts_with('.') || name == "__MACOSX" || std::ranges::count(own_, path) > 0 ||
-         MatchesAny(project_.ignore, Fold(path));
+         project_.untracked.Matches(path, true) ||
+         (wanted_ == Wanted::kAssets && MatchesAny(project_.ignore, Fold(path)));
 }
 
 bool AssetFilter::SkipsFolderOrAbove(std::string_view path) const {
@@ -56,9 +58,11 @@ bool AssetFilter::SkipsFolderOrAbove(std::string_view path) const {
 
 bool AssetFilter::SkipsFile(const std::string& path) const {
   const std::string folded = Fold(path);
-  return IsClutter(FileNameOf(folded)) || std::ranges::count(own_, path) > 0 ||
+  const bool unbuilt = folded.ends_with(".import") || MatchesAny(project_.ignore, folded);
+  return unbuilt != (wanted_ == Wanted::kUnbuilt) || IsClutter(FileNameOf(folded)) ||
+         std::ranges::count(own_, path) > 0 ||
          (folded.ends_with(".ddl") && project_.schemas_folder == project_.assets_folder) ||
-         MatchesAny(project_.ignore, folded);
+         project_.untracked.Matches(path, false);
 }
 
 uint64_t AssetFilter::Identity() const {
@@ -70,6 +74,7 @@ uint64_t AssetFilter::Identity() const {
 
 uint64_t AssetFilter::Fingerprint() const {
   return Hash64(Encode(kSkippedEndings, kSkippedNames, project_.ignore_patterns,
+                       project_.untracked.patterns(),
                        project_.schemas_folder == project_.assets_folder));
 }
 

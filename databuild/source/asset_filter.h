@@ -6,11 +6,18 @@
 
 namespace databuild {
 
+enum class Wanted : uint8_t {
+  kAssets,
+  /// What a repository keeps besides: ignored files, and other engines' import settings.
+  kUnbuilt,
+};
+
 /// Says which paths under the assets folder are not assets.
 class AssetFilter {
  public:
   /// `other_folders` are absolute: a cache or a key folder named on the command line.
-  AssetFilter(const Project& project, const std::vector<std::string>& other_folders);
+  AssetFilter(const Project& project, const std::vector<std::string>& other_folders,
+              Wanted wanted = Wanted::kAssets);
 
   bool SkipsFolder(const std::string& path) const;
   bool SkipsFile(const std::string& path) const;
@@ -23,6 +30,7 @@ class AssetFilter {
 
  private:
   const Project& project_;
+  Wanted wanted_;
   /// Asset paths of the project's own files and folders.
   std::vector<std::string> own_;
 };

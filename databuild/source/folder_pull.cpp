@@ -11,19 +11,18 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
+#include "core/text.h"
+#include "databuild/source/read_fault.h"
+#include "databuild/source/sidecar.h"
 #include "manifests/output_folder.h"
 
 namespace databuild {
 namespace {
 
 constexpr int64_t kSecond = 1'000'000'000;
-
-uint64_t StampOf(const FolderEntry& entry) {
-  const FileStatus& status = entry.status;
-  const std::array<uint64_t, 4> fields = {status.size, static_cast<uint64_t>(status.modified),
-                                          static_cast<uint64_t>(status.changed), status.inode};
-  return Hash64({reinterpret_cast<const char*>(fields.data()), sizeof fields}, Hash64(entry.name));
-}
+// Goes up when a sidecar that has not changed may read differently.
+constexpr uint64_t kSidecarReading = 2;
+constexpr size_t kStraySidecarRead = 65536;
 
 // A second save within the clock's resolution would leave the status as it is now.
 bool IsTooRecent(const FileStatus& status, int64_t now) {
@@ -35,13 +34,25 @@ bool IsTooRecent(const FileStatus& status, int64_t now) {
   return close(status.changed) || close(status.modified);
 }
 
+// A sidecar that is no file still stands where a guard would.
+bool IsFileOrSidecar(const FolderEntry& entry) {
+  return entry.status.kind == FileKind::kFile || entry.name.ends_with(kSidecarSuffix);
+}
+
+const FolderEntry* FindEntry(const std::vector<FolderEntry>& entries, std::string_view name) {
+  const auto found = std::ranges::lower_bound(entries, name, {}, &FolderEntry::name);
+  return found != entries.end() && found->name == name ? &*found : nullptr;
+}
+
 class Walk {
  public:
-  Walk(const Project& project, const AssetFilter& filter, SourceTable& table, SourceReader& reader)
+  Walk(const Project& project, const AssetFilter& filter, SourceTable& table, SourceReader& reader,
+       Sidecars sidecars)
       : project_(project),
         filter_(filter),
         table_(table),
         reader_(reader),
+        sidecars_(sidecars),
         unseen_(table.Fingerprints()) {}
 
   Result<SourceChanges> Run(const std::optional<ChangedFolders>& hinted) {
@@ -99,7 +110,7 @@ class Walk {
     std::array<uint64_t, 2> sum = {filter_fingerprint_, 1};
     for (FolderEntry& entry : entries) {
       if (entry.status.kind != FileKind::kFile) Enter(folder, entry);
-      if (entry.status.kind != FileKind::kFile) continue;
+      if (!IsFileOrSidecar(entry)) continue;
       sum[0] += StampOf(entry);
       ++sum[1];
     }
@@ -158,8 +169,7 @@ class Walk {
 
   void Refresh(const std::string& folder, const Hash& fingerprint,
                std::vector<FolderEntry>& entries) {
-    std::erase_if(entries,
-                  [](const FolderEntry& entry) { return entry.status.kind != FileKind::kFile; });
+    std::erase_if(entries, [](const FolderEntry& entry) { return !IsFileOrSidecar(entry); });
     std::ranges::sort(entries, {}, &FolderEntry::name);
     const std::vector<SourceRow> old_rows = table_.Load(folder);
     std::vector<SourceRow> rows(entries.size());
@@ -167,11 +177,49 @@ class Walk {
       if (!Interrupted()) rows[i] = Examine(folder, entries[i], entries, old_rows);
     });
     std::erase_if(rows, [](const SourceRow& row) { return row.file.path.empty(); });
-    const bool settled = std::ranges::count(rows, 0U, &SourceRow::stamp) == 0;
+    // A warning is found again only in a folder that is not settled.
+    const bool warned = WarnOfIgnoredSidecars(folder, entries);
+    const bool settled = !warned && std::ranges::count(rows, 0U, &SourceRow::stamp) == 0;
     table_.Save(folder, settled ? fingerprint : Hash{}, rows);
 
     const std::lock_guard lock(mutex_);
     NoteDifferences(folder, old_rows, std::move(rows), changes_);
+  }
+
+  std::optional<Diagnostic> WhyIgnored(const std::string& path, const FolderEntry& sidecar,
+                                       bool has_file) const {
+    if (has_file && sidecar.status.size == 0)
+      return Warning("sidecar-ignored", "this sidecar is empty, as a failed save leaves it",
+                     "restore it, or remove it");
+    if (has_file) return std::nullopt;
+    const Result<File> file = File::OpenToRead(JoinPath(project_.assets_folder, path));
+    const Result<Bytes> text =
+        file.ok() ? file->ReadAt(0, std::min(sidecar.status.size, kStraySidecarRead))
+                  : file.error();
+    if (!text.ok() || !MentionsGuard(*text)) return std::nullopt;
+    return Warning(
+        "sidecar-ignored", "this sidecar would keep a file back, and no file has its name",
+        "name it FILE.meta, in the file's letter case, or remove it; a folder takes a [[rule]]");
+  }
+
+  bool WarnOfIgnoredSidecars(const std::string& folder, const std::vector<FolderEntry>& entries) {
+    bool warned = false;
+    for (const FolderEntry& entry : entries) {
+      const size_t dot = entry.name.rfind('.');
+      if (dot == std::string::npos || entry.status.kind != FileKind::kFile ||
+          AsciiLower(std::string_view(entry.name).substr(dot)) != kSidecarSuffix)
+        continue;
+      const std::string owner = entry.name.substr(0, dot);
+      if (filter_.SkipsFile(JoinPath(folder, owner))) continue;
+      const std::string path = JoinPath(folder, entry.name);
+      const bool has_file =
+          entry.name.ends_with(kSidecarSuffix) && FindEntry(entries, owner) != nullptr;
+      if (const std::optional<Diagnostic> warning = WhyIgnored(path, entry, has_file)) {
+        Report(warning->In(path));
+        warned = true;
+      }
+    }
+    return warned;
   }
 
   // An empty row for a file that is not an asset.
@@ -180,10 +228,10 @@ class Walk {
                     const std::vector<SourceRow>& old_rows) {
     const std::string path = JoinPath(folder, entry.name);
     if (filter_.SkipsFile(path)) return {};
-    const std::string sidecar_name = entry.name + ".meta";
-    const auto sidecar = std::ranges::lower_bound(siblings, sidecar_name, {}, &FolderEntry::name);
-    const bool has_sidecar = sidecar != siblings.end() && sidecar->name == sidecar_name;
-    const uint64_t stamp = (StampOf(entry) + (has_sidecar ? StampOf(*sidecar) : 0)) | 1;
+    const FolderEntry* sidecar = FindEntry(siblings, entry.name + std::string(kSidecarSuffix));
+    const bool has_sidecar = sidecar != nullptr && sidecar->status.kind == FileKind::kFile;
+    const uint64_t stamp =
+        (StampOf(entry) + (sidecar != nullptr ? StampOf(*sidecar) + kSidecarReading : 0)) | 1;
     const SourceRow* old = FindRow(old_rows, entry.name);
     if (old != nullptr && old->stamp == stamp) return *old;
     const int64_t now = WallClock();
@@ -191,6 +239,9 @@ class Walk {
                                   old != nullptr ? old->file.digest : Digest{}),
                   stamp};
     row.file.path = entry.name;
+    if (sidecar != nullptr && !has_sidecar) row.file.read_error = kSidecarNoFile;
+    if (sidecars_ == Sidecars::kOurs && IsAnotherEngines(row.file.sidecar))
+      row.file.sidecar.clear();
     if (!row.file.read_error.empty() && !StatusOf(JoinPath(project_.assets_folder, path)))
       return {};
     if (!row.file.read_error.empty() || IsTooRecent(entry.status, now) ||
@@ -205,6 +256,7 @@ class Walk {
   const uint64_t filter_fingerprint_ = filter_.Fingerprint();
   SourceTable& table_;
   SourceReader& reader_;
+  const Sidecars sidecars_;
   bool descends_ = true;
   tbb::task_group tasks_;
   std::mutex mutex_;  // Guards all below.
@@ -214,13 +266,20 @@ class Walk {
 
 }  // namespace
 
+uint64_t StampOf(const FolderEntry& entry) {
+  const FileStatus& status = entry.status;
+  const std::array<uint64_t, 4> fields = {status.size, static_cast<uint64_t>(status.modified),
+                                          static_cast<uint64_t>(status.changed), status.inode};
+  return Hash64({reinterpret_cast<const char*>(fields.data()), sizeof fields}, Hash64(entry.name));
+}
+
 Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
-                                 SourceTable& table, SourceReader& reader,
-                                 const ChangeHints& hints) {
+                                 SourceTable& table, SourceReader& reader, const ChangeHints& hints,
+                                 Sidecars sidecars) {
   const Bytes stored = table.Cursor();
   const std::optional<ChangedFolders> hinted =
       hints ? hints(filter.Identity(), stored) : std::nullopt;
-  DB_ASSIGN(SourceChanges changes, Walk(project, filter, table, reader).Run(hinted));
+  DB_ASSIGN(SourceChanges changes, Walk(project, filter, table, reader, sidecars).Run(hinted));
   // A folder that could not be read must be reported by every pull.
   const Bytes cursor = hinted && changes.diagnostics.empty() ? hinted->cursor : "";
   if (cursor != stored) table.SetCursor(cursor);

@@ -1,4 +1,5 @@
 #pragma once
+#include "core/platform/folder.h"
 #include "databuild/project/project.h"
 #include "databuild/source/asset_filter.h"
 #include "databuild/source/change_hints.h"
@@ -7,12 +8,18 @@
 
 namespace databuild {
 
+enum class Sidecars : uint8_t { kOurs, kEveryEngines };
+
 /// Brings the source table up to date with the assets folder, in parallel. A folder whose
 /// fingerprint is the same costs its listing alone, and a file whose status is the same is not
 /// read. With `hints`, which may be empty, only the folders that they name are listed.
 Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filter,
                                  SourceTable& table, SourceReader& reader,
-                                 const ChangeHints& hints = {});
+                                 const ChangeHints& hints = {},
+                                 Sidecars sidecars = Sidecars::kOurs);
+
+/// Changes when a file is saved, replaced or renamed.
+uint64_t StampOf(const FolderEntry& entry);
 
 /// A project whose sources are the files of its assets folder.
 class FolderOrigin : public SourceOrigin {

@@ -23,7 +23,7 @@ std::string CurrentBranch(std::string folder) {
   }
   // In a worktree or a submodule, .git is a file that names the real folder.
   const std::string git = ReadAfter(JoinPath(folder, ".git"), "gitdir:").value_or(".git");
-  return ReadAfter(AbsolutePath(git, folder) + "/HEAD", "ref: refs/heads/").value_or("HEAD");
+  return ReadAfter(AbsolutePath(git, folder) + "/HEAD", "ref: refs/heads/").value_or(kDetachedHead);
 }
 
 }  // namespace databuild

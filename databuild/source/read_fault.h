@@ -6,9 +6,13 @@
 namespace databuild {
 
 inline constexpr char kSidecarTooLarge[] = "its sidecar is over 1 MiB";
+inline constexpr char kSidecarNoFile[] =
+    "its sidecar is a folder, or a link that dangles or leaves the project";
 
 /// The diagnostic for a SourceFile's `read_error`, which holds only the cause.
 inline Diagnostic ReadFault(const std::string& cause) {
+  if (cause == kSidecarNoFile)
+    return Error("unreadable", cause, "restore the sidecar, or remove it");
   return cause == kSidecarTooLarge
              ? Error("too-large", cause, "shorten it")
              : Error("unreadable", cause, "check the file and its permissions");

@@ -6,8 +6,9 @@
 #include "core/path.h"
 #include "core/platform/system.h"
 #include "core/text.h"
-#include "core/text_file.h"
 #include "databuild/source/read_fault.h"
+#include "databuild/source/sidecar.h"
+#include "formats/lfs_pointer.h"
 
 namespace databuild {
 namespace {
@@ -16,8 +17,9 @@ constexpr size_t kMostKept = size_t{64} << 20;
 constexpr size_t kKeepOverhead = 96;
 constexpr size_t kLargestKept = size_t{16} << 20;
 constexpr size_t kLargestRead = size_t{2} << 30;
-constexpr size_t kLargestPointer = 1024;
 constexpr size_t kLargestSidecar = size_t{1} << 20;
+// Enough for what a person saves between two builds, and no burden on a checkout.
+constexpr size_t kMostCleaned = 256;
 constexpr size_t kHeadSize = 65536;
 
 Status StreamExpecting(const File& file, uint64_t size, const ByteSink& sink) {
@@ -30,7 +32,7 @@ Status StreamExpecting(const File& file, uint64_t size, const ByteSink& sink) {
 
 // Takes the digest and size from a Git LFS pointer, whose oid is the real file's SHA-256.
 bool ReadPointer(ByteView bytes, SourceFile& file) {
-  if (bytes.size() > kLargestPointer || !bytes.starts_with("version https://git-lfs")) return false;
+  if (!IsLfsPointer(bytes)) return false;
   std::optional<Digest> oid;
   uint64_t size = 0;
   for (std::string_view line : Split(bytes, '\n')) {
@@ -45,14 +47,6 @@ bool ReadPointer(ByteView bytes, SourceFile& file) {
   return true;
 }
 
-// Unity's sidecars are YAML, and Cocos's are JSON.
-bool IsAnotherEngines(ByteView sidecar) {
-  const Result<std::string> text = NormalizeText(sidecar);
-  const std::string_view start = Trim(text.ok() ? ByteView(*text) : sidecar);
-  return start.starts_with("fileFormatVersion:") || start.starts_with("%YAML") ||
-         start.starts_with('{');
-}
-
 }  // namespace
 
 SourceFile SourceReader::Measure(const std::string& path, uint64_t size, bool has_sidecar,
@@ -65,7 +59,9 @@ SourceFile SourceReader::Measure(const std::string& path, uint64_t size, bool ha
 }
 
 Status SourceReader::MeasureContent(SourceFile& file, uint64_t size, const Digest& known) {
-  DB_ASSIGN(const File open, File::OpenToRead(JoinPath(folder_, file.path)));
+  DB_ASSIGN(File open, File::OpenToRead(JoinPath(folder_, file.path)));
+  // A write through a mapping changes the file's times only when its page was clean.
+  if (measured_++ < kMostCleaned) open.StartSync();
   Bytes whole;
   std::optional<Sha256Stream> hasher;
   DB_TRY(StreamExpecting(open, size, [&](ByteView piece) -> Status {
@@ -97,8 +93,8 @@ Status SourceReader::ReadSidecar(SourceFile& file) const {
   DB_ASSIGN(const File open, File::OpenToRead(JoinPath(folder_, file.path + ".meta")));
   DB_ASSIGN(const uint64_t size, open.Size());
   DB_ASSIGN(Bytes text, open.ReadAt(0, std::min(size, kLargestSidecar)));
-  if (IsAnotherEngines(text)) return {};
-  if (size > kLargestSidecar) return ReadFault(kSidecarTooLarge);
+  if (size > kLargestSidecar)
+    return IsAnotherEngines(text) ? Status() : ReadFault(kSidecarTooLarge);
   file.sidecar = std::move(text);
   return {};
 }

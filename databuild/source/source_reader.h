@@ -1,4 +1,5 @@
 #pragma once
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -25,8 +26,9 @@ class SourceReader {
         keep_budget_(keep_budget),
         spool_(std::move(scratch_folder)) {}
 
-  /// Hashes a file. A failure is left in `read_error`.
-  /// `size` is what it had a moment ago, and `known` the digest that it had at the last pull.
+  /// Hashes a file. The sidecar is read whichever engine's it is. A failure is left in
+  /// `read_error`. `size` is what it had a moment ago, and `known` the digest that it had at the
+  /// last pull.
   SourceFile Measure(const std::string& path, uint64_t size, bool has_sidecar, const Digest& known);
 
   /// Fails with "source-changed" when the file no longer has its digest, and with "lfs-pointer".
@@ -48,6 +50,7 @@ class SourceReader {
   SourceOrigin* origin_;
   uint64_t keep_budget_;
   Spool spool_;
+  std::atomic<size_t> measured_ = 0;
   std::mutex mutex_;  // Guards all below.
   /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
   /// disturb its build. Entries are never removed.

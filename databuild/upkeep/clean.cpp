@@ -4,6 +4,7 @@
 
 #include "core/path.h"
 #include "core/platform/lock_file.h"
+#include "core/platform/sharing.h"
 #include "core/platform/system.h"
 #include "databuild/build/branch_database.h"
 #include "databuild/build/cache_keys.h"
@@ -12,12 +13,14 @@
 #include "databuild/working_copy/downloads.h"
 #include "store/remove_database.h"
 #include "store/store_cleaner.h"
+#include "store/store_files.h"
 
 namespace databuild {
 namespace {
 
-Status AddBranchRoots(const OpenProject& open, const std::string& path, StoreRoots& roots) {
-  DB_ASSIGN(const auto database, OpenBranchFile(path));
+Status AddBranchRoots(const OpenProject& open, const std::string& path, Opening opening,
+                      StoreRoots& roots) {
+  DB_ASSIGN(const auto database, OpenBranchFile(path, opening));
   database->Begin();
   AssetTable assets(*database);
   assets.ForEachSaved([&](const Asset& asset) {
@@ -66,39 +69,46 @@ class Cleaning {
 
  private:
   struct Removable {
-    std::string path;
+    std::vector<FolderEntry> files;
     int64_t modified = 0;
     size_t item = 0;
     bool removed = false;
   };
 
+  Opening opening() const { return request_.dry_run ? Opening::kToLook : Opening::kToWrite; }
+
+  void Offer(const char* kind, std::string_view name, std::vector<FolderEntry> files,
+             bool in_use = false) {
+    if (files.empty()) return;
+    items_.push_back({kind, std::string(name), SizeOf(files)});
+    if (in_use) return;
+    const int64_t newest = std::ranges::max(files, {}, [](const FolderEntry& file) {
+                             return file.status.modified;
+                           }).status.modified;
+    removables_.push_back({std::move(files), newest, items_.size() - 1});
+  }
+
+  // Each by a name that only DataBuild gives, since people's files may lie beside them.
   void Measure() {
-    items_.push_back({"cache", "", DiskUse(cache_)});
+    items_.push_back({"cache", "", SizeOf(StoreFilesIn(cache_))});
     const std::string current = BranchDatabasePath(state_, BranchNameOf(open_.project()));
-    for (const FolderEntry& file : FilesIn(state_ + "/branches", ".db")) {
+    for (const FolderEntry& file : BranchFilesIn(state_)) {
       const std::string_view name = FileNameOf(file.name);
-      items_.push_back({"branch",
-                        std::string(name.substr(0, std::min(name.rfind('-'), name.rfind('.')))),
-                        file.status.size});
+      Offer("branch", name.substr(0, std::min(name.rfind('-'), name.rfind('.'))), {file},
+            file.name == current);
       branches_.push_back(file.name);
-      if (file.name != current)
-        removables_.push_back({file.name, file.status.modified, items_.size() - 1});
     }
-    for (const auto& [kind, name] : {std::pair("downloads", "downloads"),
-                                     {"logs", "assertions.db"},
-                                     {"logs", "load-times"},
-                                     {"logs", "manifest-history"},
-                                     {"logs", "quarantine"}}) {
-      const std::string path = JoinPath(state_, name);
-      const std::vector<FolderEntry> inside = FilesIn(path, "");
-      const std::optional<FileStatus> newest =
-          inside.empty() ? StatusOf(path) : inside.back().status;
-      if (!newest) continue;
-      items_.push_back({kind, name, DiskUse(path)});
-      // A server has its log open.
-      if (!IsFile(path + "-wal"))
-        removables_.push_back({path, newest->modified, items_.size() - 1});
-    }
+    Offer("downloads", "downloads", StoreFilesIn(state_ + "/downloads"));
+    const std::string assertions = state_ + "/assertions.db";
+    // A server has its log open.
+    if (const std::optional<FileStatus> status = StatusOf(assertions))
+      Offer("logs", FileNameOf(assertions), {{assertions, *status}}, IsFile(assertions + "-wal"));
+    Offer("logs", "load-times", ConfigurationFilesIn(state_ + "/load-times", ".jsonl"));
+    Offer("logs", "manifest-history", ConfigurationFilesIn(state_ + "/manifest-history", ""));
+    std::vector<FolderEntry> results = FilesIn(state_ + "/quarantine", "");
+    std::erase_if(results,
+                  [](const FolderEntry& file) { return !Digest::Parse(FileNameOf(file.name)); });
+    Offer("logs", "quarantine", std::move(results));
     std::ranges::sort(removables_, {}, &Removable::modified);
   }
 
@@ -112,35 +122,42 @@ class Cleaning {
     removable.removed = true;
     DiskItem& item = items_[removable.item];
     item.freed = item.bytes;
-    std::erase(branches_, removable.path);
+    std::erase(branches_, removable.files[0].name);
     if (request_.dry_run) return {};
     std::optional<File> workspace_lock;
     if (Binding::ExistsIn(open_.project().root)) {
       DB_ASSIGN(workspace_lock,
                 WaitForLock(JoinPath(open_.project().root, kWorkspaceFolder) + "/lock", nullptr));
     }
-    return item.kind == "branch" ? RemoveDatabase(removable.path) : RemovePath(removable.path);
+    for (const FolderEntry& file : removable.files) {
+      DB_TRY(item.kind == "branch" ? RemoveDatabase(file.name) : RemovePath(file.name));
+      std::string above(FolderOf(file.name));
+      while (above != state_ && RemoveEmptyFolder(above)) above = std::string(FolderOf(above));
+    }
+    return {};
   }
 
   Result<Bytes> Identity() const {
+    if (request_.dry_run) return Bytes();
     DB_ASSIGN(const auto store, BranchlessStore::Open(cache_));
     return store->Identity();
   }
 
   Result<StoreRoots> Roots() const {
     StoreRoots roots;
-    for (const std::string& path : branches_) DB_TRY(AddBranchRoots(open_, path, roots));
-    DB_ASSIGN(const auto store, BranchlessStore::Open(cache_));
+    for (const std::string& path : branches_) DB_TRY(AddBranchRoots(open_, path, opening(), roots));
+    DB_ASSIGN(const auto store, BranchlessStore::Open(cache_, opening()));
     const auto keep = [&](const Digest& digest) { roots.blobs[digest] = true; };
     // What a damaged one names is of no use.
-    for (const FolderEntry& file : FilesIn(state_ + "/manifests", ".manifest"))
+    for (const FolderEntry& file : ConfigurationFilesIn(state_ + "/manifests", ".manifest"))
       static_cast<void>(ForEachBlobOf(file.name, *store, keep));
-    DB_ASSIGN(const std::vector<Bytes> served, ManifestPin::HeldIn(cache_));
+    DB_ASSIGN(const std::vector<Bytes> served, ManifestPin::HeldIn(cache_, !request_.dry_run));
     for (const Bytes& root : served) static_cast<void>(ForEachBlobOfRoot(root, *store, keep));
     return roots;
   }
 
   Status CleanCache() {
+    if (items_[0].bytes == 0) return {};
     DB_ASSIGN(const Bytes before, Identity());
     DB_ASSIGN(StoreRoots roots, Roots());
     DiskItem& item = items_[0];
@@ -148,8 +165,9 @@ class Cleaning {
     DB_ASSIGN(const Cleaned cleaned,
               CleanStore(cache_, std::move(roots), {request_.before, Excess(), request_.dry_run}));
     item.freed =
-        std::min(item.bytes, request_.dry_run ? cleaned.bytes
-                                              : item.bytes - std::min(item.bytes, DiskUse(cache_)));
+        std::min(item.bytes, request_.dry_run
+                                 ? cleaned.bytes
+                                 : item.bytes - std::min(item.bytes, SizeOf(StoreFilesIn(cache_))));
     DB_ASSIGN(const Bytes after, Identity());
     if (after == before) return {};
     for (const std::string& path : branches_) DB_TRY(VouchForStore(path, before, after));
@@ -175,7 +193,7 @@ Result<std::vector<DiskItem>> Clean(const OpenProject& open, const std::string& 
 
 Result<uint64_t> KeepCacheWithinLimit(const OpenProject& open, const std::string& cache) {
   const uint64_t limit = open.project().cache_limit;
-  const uint64_t used = DiskUse(cache);
+  const uint64_t used = SizeOf(StoreFilesIn(cache));
   if (used <= limit) return 0;
   // When what is in use passes the limit by itself, not every build should pay for finding that
   // out.
@@ -185,7 +203,8 @@ Result<uint64_t> KeepCacheWithinLimit(const OpenProject& open, const std::string
   DB_ASSIGN(const std::optional<StateLock> lock, StateLock::Try(open.project(), cache));
   if (!lock) return 0;
   DB_ASSIGN(const std::vector<DiskItem> items, Clean(open, cache, {.size = limit / 5 * 4}));
-  DB_TRY(WriteFile(mark, Encode(DiskUse(cache)), Durability::kLazy));
+  DB_TRY(WriteFile(mark, Encode(SizeOf(StoreFilesIn(cache))), Durability::kLazy));
+  ShareLikeItsFolder(mark);
   uint64_t freed = 0;
   for (const DiskItem& item : items) freed += item.freed;
   return freed;

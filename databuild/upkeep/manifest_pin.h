@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/platform/file.h"
+#include "store/store_files.h"
 
 namespace databuild {
 
@@ -12,12 +12,12 @@ class ManifestPin {
  public:
   /// Replaces the manifest. The caller holds the cache's lock, as a Workspace does.
   Status Hold(const std::string& cache, ByteView root);
-  /// The roots that running processes hold. The caller has the StateLock.
-  static Result<std::vector<Bytes>> HeldIn(const std::string& cache);
+  /// The roots that running processes hold. `tidy` removes what others left. The caller has the
+  /// StateLock.
+  static Result<std::vector<Bytes>> HeldIn(const std::string& cache, bool tidy);
 
  private:
-  std::string path_;
-  std::optional<File> file_;
+  std::optional<Pin> pin_;
 };
 
 }  // namespace databuild

@@ -4,6 +4,7 @@
 
 #include "core/path.h"
 #include "core/platform/lock_file.h"
+#include "core/text.h"
 
 namespace databuild {
 
@@ -12,6 +13,17 @@ Result<StateLock> StateLock::Wait(const Project& project, const std::string& cac
   DB_ASSIGN(File own, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
   DB_ASSIGN(File shared, WaitForLock(cache + "/lock", [&] { observer.Waiting(); }));
   return StateLock{std::move(own), std::move(shared)};
+}
+
+Result<StateLock> StateLock::WaitToLook(const Project& project, const std::string& cache,
+                                        BuildObserver& observer) {
+  StateLock locks;
+  for (const auto& [folder, lock] :
+       {std::pair(project.StateFolder(), &locks.project), {cache, &locks.cache}}) {
+    if (!IsFile(folder + "/lock")) continue;
+    DB_ASSIGN(*lock, WaitForLock(folder + "/lock", [&] { observer.Waiting(); }));
+  }
+  return locks;
 }
 
 Result<std::optional<StateLock>> StateLock::Try(const Project& project, const std::string& cache) {
@@ -31,6 +43,25 @@ std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view end
   for (FolderEntry& entry : *entries) entry.name = JoinPath(folder, entry.name);
   std::ranges::sort(*entries, {}, [](const FolderEntry& entry) { return entry.status.modified; });
   return *std::move(entries);
+}
+
+std::vector<FolderEntry> ConfigurationFilesIn(const std::string& folder, std::string_view ending) {
+  constexpr size_t kParts = 5;
+  std::vector<FolderEntry> files = FilesIn(folder, ending);
+  std::erase_if(files, [&](const FolderEntry& file) {
+    const std::string_view name = FileNameOf(file.name);
+    const std::vector<std::string_view> parts =
+        Split(name.substr(0, name.size() - ending.size()), '.');
+    return file.status.kind != FileKind::kFile || parts.size() != kParts ||
+           !ParseEnvironment(parts[1]);
+  });
+  return files;
+}
+
+uint64_t SizeOf(const std::vector<FolderEntry>& files) {
+  uint64_t bytes = 0;
+  for (const FolderEntry& file : files) bytes += file.status.size;
+  return bytes;
 }
 
 uint64_t DiskUse(const std::string& path) {

@@ -11,15 +11,21 @@ namespace databuild {
 struct StateLock {
   static Result<StateLock> Wait(const Project& project, const std::string& cache,
                                 BuildObserver& observer);
+  /// The same, but it makes no file. Where there is no lock, nothing has been built.
+  static Result<StateLock> WaitToLook(const Project& project, const std::string& cache,
+                                      BuildObserver& observer);
   /// Nullopt while any of them runs.
   static Result<std::optional<StateLock>> Try(const Project& project, const std::string& cache);
 
-  File project;
-  File cache;
+  std::optional<File> project;
+  std::optional<File> cache;
 };
 
 /// Those of a folder whose names end so, oldest first, with absolute names.
 std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view ending);
+/// Of those in a folder, the ones that are named for a configuration and then `ending`.
+std::vector<FolderEntry> ConfigurationFilesIn(const std::string& folder, std::string_view ending);
+uint64_t SizeOf(const std::vector<FolderEntry>& files);
 /// Of a file, or of all below a folder.
 uint64_t DiskUse(const std::string& path);
 

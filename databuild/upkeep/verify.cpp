@@ -14,6 +14,7 @@
 #include "databuild/working_copy/downloads.h"
 #include "store/remove_database.h"
 #include "store/store_check.h"
+#include "store/store_files.h"
 
 namespace databuild {
 namespace {
@@ -48,16 +49,17 @@ class Verifier {
   Result<Verified> Run() {
     DB_ASSIGN(const bool store_opens, CheckBlobs(cache_));
     DB_TRY(CheckBlobs(Downloads::FolderIn(project_.root)));
-    for (const char* name : {"/disk.db", "/assertions.db"}) DB_TRY(CheckFile(state_ + name));
+    for (const char* name : {"/disk.db", "/unbuilt.db", "/assertions.db"})
+      DB_TRY(CheckFile(state_ + name));
     DB_TRY(CheckWorkspace());
     if (store_opens && IsFolder(cache_)) {
       DB_ASSIGN(store_, BranchlessStore::Open(cache_));
     }
-    for (const FolderEntry& file : FilesIn(state_ + "/branches", ".db")) {
+    for (const FolderEntry& file : BranchFilesIn(state_)) {
       DB_ASSIGN(const bool sound, CheckFile(file.name));
       if (sound && store_ != nullptr) DB_TRY(CheckBranch(file.name));
     }
-    for (const FolderEntry& file : FilesIn(state_ + "/manifests", ".manifest"))
+    for (const FolderEntry& file : ConfigurationFilesIn(state_ + "/manifests", ".manifest"))
       DB_TRY(CheckManifest(file.name));
     return std::move(found_);
   }
@@ -86,7 +88,7 @@ class Verifier {
 
   // False when opening the store would replace its database.
   Result<bool> CheckBlobs(const std::string& folder) {
-    if (!IsFolder(folder)) return true;
+    if (StoreFilesIn(folder).empty()) return true;
     DB_ASSIGN(const StoreDamage damage, CheckStore(folder));
     ++found_.databases;
     found_.blobs += damage.blobs_read;

@@ -72,8 +72,11 @@ class Round {
     const Result<Project> project = LoadProject(binding_.root);
     if (!project.ok()) return {};
     DB_ASSIGN(const std::vector<LocalChange> changes, FindChanges(copy, *project));
+    const AssetFilter unbuilt(*project, {}, Wanted::kUnbuilt);
     for (const LocalChange& change : changes) {
-      if (change.kind == ChangeKind::kUnchanged || change.path == kIdFile) continue;
+      if (change.kind == ChangeKind::kUnchanged || change.path == kIdFile ||
+          (change.kind == ChangeKind::kUntracked && !unbuilt.SkipsFile(copy.Shown(change.path))))
+        continue;
       return Error("local-changes",
                    "Data CI builds commits, and this workspace has a change of its own",
                    "give it a fresh clone")
@@ -87,6 +90,7 @@ class Round {
       const bool shares = !workspace.farm.settings().caches.empty();
       BuildRequest request{.compile = {"all"},
                            .strict = settings_.strict,
+                           .ship = {.way = WayOut::kCheck, .reads_project_executables = false},
                            .farm = {settings_.distribute, shares, shares}};
       DB_ASSIGN(request.configurations, EveryConfiguration(workspace.project));
       DB_ASSIGN(round_.report, Build(workspace, request));

@@ -1,11 +1,15 @@
 #include "databuild/workflow/import.h"
 
+#include <algorithm>
+
 #include <tbb/parallel_for_each.h>
 
 #include "core/path.h"
+#include "core/platform/folder.h"
 #include "core/platform/identity.h"
 #include "core/platform/lock_file.h"
 #include "core/platform/permissions.h"
+#include "core/text.h"
 #include "databuild/build/move_journal.h"
 #include "databuild/source/read_fault.h"
 #include "databuild/workflow/outgoing.h"
@@ -15,6 +19,27 @@
 
 namespace databuild {
 namespace {
+
+Status WarnOfTheRest(const Project& project, const std::string& prefix,
+                     const std::set<std::string>& project_files,
+                     std::vector<Diagnostic>& warnings) {
+  DB_ASSIGN(std::vector<FolderEntry> entries, ListFolder(project.root));
+  std::vector<std::string> names;
+  for (const FolderEntry& entry : entries) {
+    const auto holds = [&](const std::string& path) { return IsWithin(path, entry.name); };
+    if (!prefix.empty() && !entry.name.starts_with('.') && entry.name != "keys" && !holds(prefix) &&
+        std::ranges::none_of(project_files, holds))
+      names.push_back(entry.name);
+  }
+  std::ranges::sort(names);
+  if (!names.empty()) {
+    warnings.push_back(
+        Warning("not-imported",
+                "these lie outside the assets folder, and were left out: " + Join(names, ", "),
+                "run `databuild asset add FILE` for each that the repository should keep"));
+  }
+  return {};
+}
 
 Result<std::vector<repository::Change>> ListProject(const OpenProject& open,
                                                     std::vector<Diagnostic>& warnings) {
@@ -38,15 +63,19 @@ Result<std::vector<repository::Change>> ListProject(const OpenProject& open,
     DB_TRY(add(path, root_reader.Measure(path, 0, false, {})));
 
   SourceReader reader(project.assets_folder, 0, "");
-  DB_ASSIGN(const auto scan, DiskScan::Run(nullptr, project, AssetFilter(project, {}), reader));
-  warnings.insert(warnings.end(), scan->diagnostics().begin(), scan->diagnostics().end());
-  for (const auto& [folder, fingerprint] : scan->table().Fingerprints()) {
-    for (const SourceRow& row : scan->table().Load(folder)) {
-      const std::string path = JoinPath(JoinPath(prefix, folder), row.file.path);
-      if (!project_files.contains(path)) DB_TRY(add(path, row.file));
+  DB_ASSIGN(const auto assets, DiskScan::Run(nullptr, project, AssetFilter(project, {}), reader));
+  DB_ASSIGN(const auto unbuilt, DiskScan::RunOnUnbuilt(nullptr, project));
+  for (DiskScan* scan : {assets.get(), unbuilt.get()}) {
+    warnings.insert(warnings.end(), scan->diagnostics().begin(), scan->diagnostics().end());
+    for (const auto& [folder, fingerprint] : scan->table().Fingerprints()) {
+      for (const SourceRow& row : scan->table().Load(folder)) {
+        const std::string path = JoinPath(JoinPath(prefix, folder), row.file.path);
+        if (!project_files.contains(path)) DB_TRY(add(path, row.file));
+      }
     }
+    DB_TRY(scan->status());
   }
-  DB_TRY(scan->status());
+  DB_TRY(WarnOfTheRest(project, prefix, project_files, warnings));
   const EntryNamer namer(open, prefix);
   tbb::parallel_for_each(changes, [&](repository::Change& change) { namer.Name(change.entry); });
   return changes;

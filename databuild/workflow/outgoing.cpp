@@ -1,6 +1,7 @@
 #include "databuild/workflow/outgoing.h"
 
 #include "core/path.h"
+#include "databuild/source/sidecar.h"
 #include "databuild/source/source_reader.h"
 #include "repository/transfer.h"
 
@@ -15,8 +16,10 @@ void EntryNamer::Name(Entry& entry) const {
   if (filter_.SkipsFolderOrAbove(FolderOf(path)) || filter_.SkipsFile(path)) return;
   const Identity identity = open_.classifier().Identify(path);
   entry.name = identity.folded;
-  entry.guid = Guid::Make(open_.classifier().Classify(path, identity, entry.content.sidecar).type,
-                          id, identity.specialization);
+  const ByteView sidecar =
+      IsAnotherEngines(entry.content.sidecar) ? "" : ByteView(entry.content.sidecar);
+  entry.guid = Guid::Make(open_.classifier().Classify(path, identity, sidecar).type, id,
+                          identity.specialization);
 }
 
 ByteSource CheckedFile(const std::string& root, const std::string& path,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builders/command/tool.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
@@ -34,6 +35,7 @@ class ChangeFinder {
   }
 
   void CompareFolder(const std::string& folder, const std::vector<SourceRow>& rows) {
+    if (rows.empty()) return;
     const std::vector<Entry> heads = copy_.snapshot().InFolder(folder);
     for (const SourceRow& row : rows) {
       const std::string path = JoinPath(folder, row.file.path);
@@ -109,6 +111,14 @@ Result<std::set<std::string>> ProjectFilesOf(const Project& project) {
       for (const Json& word : command[key].items) named.push_back(word.text);
     }
   }
+  for (const Json& command : project.commands) {
+    for (const Json& word : command["tool_files"].items) {
+      const std::string folder = AbsolutePath(word.text, project.root);
+      if (!IsFolder(folder)) continue;
+      DB_ASSIGN(const std::vector<std::string> files, ToolFilesIn(folder));
+      for (const std::string& file : files) named.push_back(JoinPath(folder, file));
+    }
+  }
   for (const Json& plugin : project.plugins) named.push_back(plugin["path"].text);
   if (!project.remote.ca_file.empty()) named.push_back(project.remote.ca_file);
   std::set<std::string> files;
@@ -123,12 +133,15 @@ Result<std::set<std::string>> ProjectFilesOf(const Project& project) {
 Result<std::vector<LocalChange>> FindChanges(WorkingCopy& copy, const Project& project) {
   DB_ASSIGN(const std::string prefix, AssetsPrefix(project));
   SourceReader reader(project.assets_folder, 0, "");
-  DB_ASSIGN(const auto scan, DiskScan::Run(&copy, project, AssetFilter(project, {}), reader));
+  DB_ASSIGN(const auto assets, DiskScan::Run(&copy, project, AssetFilter(project, {}), reader));
+  DB_ASSIGN(const auto unbuilt, DiskScan::RunOnUnbuilt(&copy, project));
   DB_ASSIGN(std::set<std::string> project_files, ProjectFilesOf(project));
   ChangeFinder finder(copy, std::move(project_files));
-  for (const auto& [folder, fingerprint] : scan->table().Fingerprints())
-    finder.CompareFolder(JoinPath(prefix, folder), scan->table().Load(folder));
-  DB_TRY(scan->status());
+  for (DiskScan* scan : {assets.get(), unbuilt.get()}) {
+    for (const auto& [folder, fingerprint] : scan->table().Fingerprints())
+      finder.CompareFolder(JoinPath(prefix, folder), scan->table().Load(folder));
+    DB_TRY(scan->status());
+  }
   DB_ASSIGN(std::vector<LocalChange> changes, finder.Finish());
   DB_TRY(copy.database().status());
   return changes;

@@ -83,12 +83,24 @@ Status CheckInside(const WorkingCopy& copy, const std::string& path) {
       .In(path);
 }
 
+Status CheckSidecar(const WorkingCopy& copy, const DiskWrite& write) {
+  const std::string path = write.path + ".meta";
+  const std::string old_sidecar = write.from ? write.from->sidecar : "";
+  if (!write.to || write.to->sidecar == old_sidecar || !IsFile(copy.OnDisk(path))) return {};
+  DB_ASSIGN(const Bytes there, ReadFile(copy.OnDisk(path)));
+  if (there == old_sidecar || there == write.to->sidecar) return {};
+  return Error("local-changes", "this would be replaced by the repository's sidecar",
+               "move it away, and run this again")
+      .In(path);
+}
+
 Status PrepareWrites(WorkingCopy& copy, const std::vector<DiskWrite>& writes) {
   if (writes.empty()) return {};
   DB_ASSIGN(BranchlessStore* const kept, copy.Kept());
   std::vector<repository::FileId> needed;
   for (const DiskWrite& write : writes) {
     DB_TRY(CheckInside(copy, write.path));
+    DB_TRY(CheckSidecar(copy, write));
     if (NeedsBytes(write) && !kept->Has(write.to->file.digest)) needed.push_back(write.to->file);
   }
   if (needed.empty()) return {};

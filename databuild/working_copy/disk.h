@@ -22,6 +22,9 @@ struct DiskWrite {
   std::optional<Content> to;
 };
 
+/// Refuses a write that would replace a sidecar which is not that of its `from`: one that lies
+/// there without its file, or is too large to be versioned.
+Status CheckSidecar(const WorkingCopy& copy, const DiskWrite& write);
 /// Gets all the bytes that the writes need, so that making them needs no server.
 Status PrepareWrites(WorkingCopy& copy, const std::vector<DiskWrite>& writes);
 /// Each file appears whole, and all are durable on success.

@@ -7,7 +7,7 @@ namespace databuild {
 namespace {
 
 constexpr DatabaseSchema kSchema = {
-    .version = 2, .pragmas = "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;", .tables = R"sql(
+    .version = 3, .pragmas = "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;", .tables = R"sql(
       CREATE TABLE properties(name BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
       CREATE TABLE source_folders(folder BLOB PRIMARY KEY, fingerprint BLOB) WITHOUT ROWID;
       CREATE TABLE source_files(folder BLOB PRIMARY KEY, files BLOB);
@@ -27,13 +27,32 @@ Result<std::unique_ptr<DiskScan>> DiskScan::Run(WorkingCopy* copy, const Project
                                                 const AssetFilter& filter, SourceReader& reader,
                                                 const std::vector<std::string>& distrusted,
                                                 const ChangeHints& hints) {
-  DB_ASSIGN(const std::string prefix, AssetsPrefix(project));
-  DB_ASSIGN(auto database, Database::Open(project.StateFolder() + "/disk.db", kSchema));
-  database->Begin();
-  std::unique_ptr<DiskScan> scan(new DiskScan(std::move(database)));
+  DB_ASSIGN(auto scan, Open(project.StateFolder() + "/disk.db"));
   for (const std::string& path : distrusted) scan->table_.Distrust(path);
-  DB_ASSIGN(SourceChanges changes, PullFolder(project, filter, scan->table_, reader, hints));
-  scan->diagnostics_ = std::move(changes.diagnostics);
+  DB_TRY(scan->Look(copy, project, filter, reader, hints));
+  return scan;
+}
+
+Result<std::unique_ptr<DiskScan>> DiskScan::RunOnUnbuilt(WorkingCopy* copy,
+                                                         const Project& project) {
+  DB_ASSIGN(auto scan, Open(project.StateFolder() + "/unbuilt.db"));
+  SourceReader reader(project.assets_folder, 0, "");
+  DB_TRY(scan->Look(copy, project, AssetFilter(project, {}, Wanted::kUnbuilt), reader, {}));
+  return scan;
+}
+
+Result<std::unique_ptr<DiskScan>> DiskScan::Open(const std::string& path) {
+  DB_ASSIGN(auto database, Database::Open(path, kSchema));
+  database->Begin();
+  return std::unique_ptr<DiskScan>(new DiskScan(std::move(database)));
+}
+
+Status DiskScan::Look(WorkingCopy* copy, const Project& project, const AssetFilter& filter,
+                      SourceReader& reader, const ChangeHints& hints) {
+  DB_ASSIGN(const std::string prefix, AssetsPrefix(project));
+  DB_ASSIGN(SourceChanges changes,
+            PullFolder(project, filter, table_, reader, hints, Sidecars::kEveryEngines));
+  diagnostics_ = std::move(changes.diagnostics);
   std::vector<std::string> paths;
   paths.reserve(changes.removed.size() + changes.changed.size());
   for (const std::string& path : changes.removed) paths.push_back(JoinPath(prefix, path));
@@ -43,8 +62,7 @@ Result<std::unique_ptr<DiskScan>> DiskScan::Run(WorkingCopy* copy, const Project
     copy->Announce(paths);
     DB_TRY(copy->Commit());
   }
-  DB_TRY(scan->database_->Commit());
-  return scan;
+  return database_->Commit();
 }
 
 }  // namespace databuild

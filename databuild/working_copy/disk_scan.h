@@ -17,12 +17,18 @@ class DiskScan {
                                                const std::vector<std::string>& distrusted = {},
                                                const ChangeHints& hints = {});
 
+  /// The same for the files that a repository keeps and no build reads.
+  static Result<std::unique_ptr<DiskScan>> RunOnUnbuilt(WorkingCopy* copy, const Project& project);
+
   SourceTable& table() { return table_; }
   /// About links and folders.
   const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
   Status status() const { return database_->status(); }
 
  private:
+  static Result<std::unique_ptr<DiskScan>> Open(const std::string& path);
+  Status Look(WorkingCopy* copy, const Project& project, const AssetFilter& filter,
+              SourceReader& reader, const ChangeHints& hints);
   explicit DiskScan(std::unique_ptr<Database> database) : database_(std::move(database)) {}
 
   std::unique_ptr<Database> database_;

@@ -49,6 +49,40 @@ Status DownloadSeed(repository::Repository& server, const Binding& binding) {
   return MovePath(fresh, path);
 }
 
+std::optional<Entry> BaseAmong(const std::vector<repository::Version>& versions, const Entry& head,
+                               const Content& disk) {
+  bool only_one = true;
+  for (const repository::Version& version : versions) {
+    if (version.entry.deleted) continue;
+    if (version.entry.content == disk) return version.entry;
+    only_one = only_one && version.entry.content == head.content;
+  }
+  return only_one ? std::optional(head) : std::nullopt;
+}
+
+// Which version each file that was here already started from. An edit of a file that has had
+// several may be of any, so it is a rival to the newest until someone resolves it.
+Status FindBases(repository::Repository& server, WorkingCopy& copy) {
+  constexpr int64_t kFirstCommit = 1;
+  if (copy.Pulled().commit <= kFirstCommit) return {};
+  for (const auto& [folder, commit] : copy.snapshot().Folders()) {
+    if (commit <= kFirstCommit || !IsFolder(copy.OnDisk(folder))) continue;
+    for (const Entry& head : copy.snapshot().InFolder(folder)) {
+      if (head.deleted || head.commit <= kFirstCommit) continue;
+      DB_ASSIGN(const std::optional<Content> disk, ReadDisk(copy, head.path, head.project_file));
+      if (!disk) continue;
+      LocalAsset local{head};
+      if (*disk != head.content) {
+        DB_ASSIGN(const auto history,
+                  server.History({copy.binding().branch, head.path, head.commit}));
+        local.base = BaseAmong(history.versions, head, *disk);
+      }
+      copy.SetLocal(head.path, local);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status Introduce(repository::Repository& server, Binding& binding) {
@@ -66,12 +100,9 @@ Result<std::unique_ptr<WorkingCopy>> StartFromSeed(repository::Repository& serve
 
   DB_ASSIGN(auto copy, WorkingCopy::Open(binding));
   DB_TRY(PullCommits(*copy));
+  DB_TRY(FindBases(server, *copy));
   for (const std::string& path : copy->snapshot().OtherFiles()) {
     if (copy->Head(path)->project_file && !IsFile(copy->OnDisk(path))) copy->PinLocal(path, {});
-  }
-  // A file that was here already is an edit of the newest version, rather than a rival to it.
-  for (const auto& [path, asset] : std::map(copy->local())) {
-    if (IsFile(copy->OnDisk(path))) copy->SetLocal(path, {copy->Head(path)});
   }
   DB_TRY(Settle(*copy));
   DB_TRY(binding.Save());

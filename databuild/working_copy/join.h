@@ -4,9 +4,9 @@
 
 namespace databuild {
 
-/// Starts from the branch's seed, and pulls the rest. The folder's files stay as they are, and
-/// those that differ from the branch's become local edits. A folder that is a sound workspace of
-/// this branch already only takes the new address.
+/// Starts from the branch's seed, and pulls the rest. A file of the folder that is an earlier
+/// version is brought up to date, and any other stays as it is, as a local edit. A folder that is a
+/// sound workspace of this branch already only takes the new address.
 Result<std::unique_ptr<WorkingCopy>> JoinRepository(Binding binding);
 
 /// The same, for a folder that must be new or empty. A failure leaves it so.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/path.h"
+#include "core/platform/folder.h"
 #include "core/platform/leftovers.h"
 #include "core/wire.h"
 #include "databuild/working_copy/disk.h"
@@ -14,8 +15,9 @@ namespace {
 
 constexpr int64_t kOperationsKept = 1000;
 
-// Those that end in -ing have been recorded, and may not have reached the disk.
-enum class State : uint8_t { kDone, kUndone, kDoing, kUndoing };
+// Those that end in -ing have been recorded, and may not have reached the disk. One that a later
+// save has overtaken is done for good.
+enum class State : uint8_t { kDone, kUndone, kDoing, kUndoing, kOvertaken };
 
 struct Row {
   int64_t id = 0;
@@ -103,7 +105,7 @@ Result<Performed> Apply(WorkingCopy& copy, Row row, bool backwards, bool needs_s
   for (const Step& step : steps) {
     performed.paths.push_back(step.path);
     if (step.before.disk != step.after.disk) {
-      DB_TRY(KeepFile(copy, step.path, step.before));
+      if (IsFile(copy.OnDisk(step.path))) DB_TRY(KeepFile(copy, step.path, step.before));
       writes.push_back({step.path, step.before.disk, step.after.disk});
     }
     const bool held = copy.Local(step.path).checked_out;
@@ -134,16 +136,14 @@ Result<Performed> Apply(WorkingCopy& copy, Row row, bool backwards, bool needs_s
   return performed;
 }
 
-// The saves that have been made since the files were in the steps' `before` states.
-Result<Operation> SavesSince(WorkingCopy& copy, const std::vector<Step>& steps) {
-  Operation saves{"edit"};
+// The first file that the steps would write, and that is no longer in their `before` state.
+Result<std::optional<std::string>> SavedSince(WorkingCopy& copy, const std::vector<Step>& steps) {
   for (const Step& step : steps) {
+    if (step.before.disk == step.after.disk) continue;
     DB_ASSIGN(const std::optional<Content> disk, DiskOf(copy, step));
-    const LocalAsset now = copy.Local(step.path);
-    if (disk != step.before.disk)
-      saves.steps.push_back({step.path, {step.before.disk, step.before.local}, {disk, now}});
+    if (disk && disk != step.before.disk) return std::optional(step.path);
   }
-  return saves;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -188,18 +188,23 @@ Result<Performed> Perform(WorkingCopy& copy, Operation operation, bool needs_ser
   std::erase_if(operation.steps,
                 [](const Step& step) { return Encode(step.before) == Encode(step.after); });
   if (operation.steps.empty()) return Performed{operation.verb};
-  // So that a later save can be undone.
-  for (const Step& step : operation.steps) {
-    if (step.before.disk == step.after.disk) DB_TRY(KeepFile(copy, step.path, step.before));
-  }
   return Apply(copy, {0, State::kDone, std::move(operation)}, false, needs_server);
 }
 
 Result<Performed> Undo(WorkingCopy& copy) {
   std::optional<Row> row = Newest(copy, State::kDone);
   if (!row) return Error("nothing-to-do", "there is nothing to undo", "");
-  DB_ASSIGN(Operation saves, SavesSince(copy, StepsOf(*row, true)));
-  if (!saves.steps.empty()) row = Append(copy, std::move(saves));
+  DB_ASSIGN(const std::optional<std::string> saved, SavedSince(copy, StepsOf(*row, true)));
+  if (saved) {
+    // It can never apply, and would bar the way to the operations before it.
+    SetState(copy, row->id, State::kOvertaken);
+    DB_TRY(copy.Commit());
+    return Error("local-changes",
+                 fmt::format("something else has saved it since the {}, so that is not undone",
+                             row->operation.verb),
+                 "make the change by hand, or run `databuild asset revert PATH`")
+        .In(*saved);
+  }
   return Apply(copy, *std::move(row), true, false);
 }
 
@@ -209,12 +214,12 @@ Result<Performed> Redo(WorkingCopy& copy) {
               "SELECT id, state, record FROM local_operations WHERE state = ? ORDER BY id LIMIT 1",
               State::kUndone);
   if (!row) return Error("nothing-to-do", "there is nothing to redo", "");
-  DB_ASSIGN(const Operation saves, SavesSince(copy, row->operation.steps));
-  if (!saves.steps.empty()) {
+  DB_ASSIGN(const std::optional<std::string> saved, SavedSince(copy, row->operation.steps));
+  if (saved) {
     return Error("local-changes",
                  fmt::format("it has changed since the {} was undone", row->operation.verb),
                  "make the change again by hand")
-        .In(saves.steps[0].path);
+        .In(*saved);
   }
   return Apply(copy, *std::move(row), false, false);
 }
@@ -222,7 +227,8 @@ Result<Performed> Redo(WorkingCopy& copy) {
 std::vector<Operation> OperationsCalled(WorkingCopy& copy, std::string_view verb) {
   std::vector<Operation> operations;
   for (Rows row = copy.database().Query(
-           "SELECT record FROM local_operations WHERE state = ? ORDER BY id DESC", State::kDone);
+           "SELECT record FROM local_operations WHERE state IN (?, ?) ORDER BY id DESC",
+           State::kDone, State::kOvertaken);
        row.Next();) {
     std::optional<Operation> operation = Decode<Operation>(row.Blob(0));
     if (operation && operation->verb == verb) operations.push_back(*std::move(operation));

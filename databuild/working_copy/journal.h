@@ -44,7 +44,7 @@ Status KeepFile(WorkingCopy& copy, const std::string& path, const FileState& sta
 /// Takes the checkouts that the steps ask for, and makes them. With the server away it goes on
 /// without the checkouts, unless it `needs_server`.
 Result<Performed> Perform(WorkingCopy& copy, Operation operation, bool needs_server = false);
-/// A save made since the operation is undone first, as an operation of its own.
+/// Both refuse to write a file that something else has saved since.
 Result<Performed> Undo(WorkingCopy& copy);
 Result<Performed> Redo(WorkingCopy& copy);
 

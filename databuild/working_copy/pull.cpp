@@ -24,6 +24,14 @@ Diagnostic StaleWarning(WorkingCopy& copy, const std::string& path,
       .In(copy.Shown(path));
 }
 
+// The file was changed there and its sidecar here, as when another engine has written one.
+bool DiffersInSidecarAlone(const LocalAsset& asset, const std::optional<Content>& disk,
+                           const std::optional<Entry>& head) {
+  return asset.mark == Mark::kNone && asset.base && disk && head &&
+         head->content.sidecar == asset.base->content.sidecar &&
+         (disk->file == asset.base->content.file || disk->file == head->content.file);
+}
+
 // The server knows what is held, and the workspace what it still wants.
 void ReconcileCheckouts(WorkingCopy& copy, repository::Repository& server,
                         const std::vector<std::string>& held) {
@@ -61,7 +69,9 @@ Result<std::vector<Diagnostic>> Settle(WorkingCopy& copy) {
                            (!disk || IsBetween(disk, ContentOf(asset.base), ContentOf(head)));
     if (path == kIdFile && !agrees && !untouched) {
       DB_ASSIGN(wanted, MergeIdFiles(copy, ContentOf(asset.base), ContentOf(head), disk));
-    } else if (!agrees && !untouched) {
+    } else if (!agrees && !untouched && DiffersInSidecarAlone(asset, disk, head)) {
+      wanted->sidecar = disk->sidecar;
+    } else if ((!agrees && !untouched) || !CheckSidecar(copy, {path, disk, wanted}).ok()) {
       warnings.push_back(StaleWarning(copy, path, head));
       continue;
     }

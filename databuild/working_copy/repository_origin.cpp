@@ -9,6 +9,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/wire.h"
+#include "databuild/source/sidecar.h"
 #include "databuild/working_copy/disk_scan.h"
 
 namespace databuild {
@@ -121,6 +122,7 @@ class ViewPull {
     std::vector<SourceRow> rows;
     rows.reserve(files.size());
     for (auto& [name, file] : files) {
+      if (IsAnotherEngines(file.sidecar)) file.sidecar.clear();
       if (!filter_.SkipsFile(JoinPath(folder, name))) rows.push_back({std::move(file)});
     }
     return rows;

@@ -1,5 +1,6 @@
-# For a project under git: builds every configuration each night, from nothing, and publishes the
-# results for `databuild --compiledpull`. Copy it to .github/workflows/, and set:
+# For a project under git: builds every configuration each night, from nothing, runs the leak gate,
+# and publishes the results for `databuild --compiledpull`.
+# Copy it to .github/workflows/, and set:
 #
 #   DATABUILD_DEB     variable  the URL of your build of DataBuild's .deb
 #   DATABUILD_REMOTE  variable  the farm, as grpcs://HOST:PORT; without it nothing is published
@@ -42,7 +43,14 @@ jobs:
         run: >
           databuild --compile all --strict --frozen --cache-dir "$RUNNER_TEMP/databuild"
           --targetplatform all --environment all --platform all --region all --locale all
-          --junit "$RUNNER_TEMP/report.xml" ${REMOTE:+--publish --remote "$REMOTE"}
+          --junit "$RUNNER_TEMP/report.xml"
+          ${REMOTE:+--publish --remote "$REMOTE" --remote-branch "$GITHUB_REF_NAME"}
+
+      - name: Run the leak gate
+        run: >
+          databuild package audit --assets-only --cache-dir "$RUNNER_TEMP/databuild"
+          --targetplatform all --environment future,shipping --platform all --region all --locale all
+          --junit "$RUNNER_TEMP/leaks.xml"
 
       # Pull requests start from the newest of these.
       - if: ${{ !cancelled() }}
@@ -55,4 +63,4 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: diagnostics
-          path: ${{ runner.temp }}/report.xml
+          path: ${{ runner.temp }}/*.xml

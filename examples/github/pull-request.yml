@@ -1,5 +1,5 @@
-# For a project under git: fails a pull request on an asset's error or warning, or on an id that
-# databuild.ids lacks, and reports what it does to the packages' sizes. Copy it to
+# For a project under git: fails a pull request on an asset's error or warning, on a leak, or on an id
+# that databuild.ids lacks, and reports what it does to the packages' sizes. Copy it to
 # .github/workflows/ with nightly.yml, whose cache and DATABUILD_DEB it uses.
 #
 # The report names unreleased content to everyone who can read the repository.
@@ -51,6 +51,12 @@ jobs:
           databuild -C change --compile all --strict --frozen --cache-dir "$RUNNER_TEMP/databuild"
           --targetplatform all --environment all --junit "$RUNNER_TEMP/report.xml"
 
+      - name: Run the leak gate
+        run: >
+          databuild -C change package audit --assets-only --cache-dir "$RUNNER_TEMP/databuild"
+          --targetplatform all --environment future,shipping --platform all --region all --locale all
+          --junit "$RUNNER_TEMP/leaks.xml"
+
       - name: Compare sizes with the base
         run: |
           # Status 1 is a failed asset of the base, which this change may be fixing.
@@ -63,4 +69,4 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: diagnostics
-          path: ${{ runner.temp }}/report.xml
+          path: ${{ runner.temp }}/*.xml

@@ -100,8 +100,12 @@ Status FileStore::Sweep(const std::function<bool(const Digest&)>& is_needed, int
     if (!IsFolder(folder)) continue;
     DB_ASSIGN(const std::vector<std::string> paths, ListTree(folder));
     for (const std::string& path : paths) {
-      const std::optional<Digest> digest = Digest::Parse(FileNameOf(path));
-      if (folder != Incoming() && (!digest || is_needed(*digest))) continue;
+      // What is on its way in is named WHAT-DIGEST.
+      const std::string_view name = FileNameOf(path);
+      const std::optional<Digest> digest = Digest::Parse(name.substr(name.rfind('-') + 1));
+      if (!digest) continue;
+      if (folder != Incoming() && (JoinPath(folder, path) != PathOf(*digest) || is_needed(*digest)))
+        continue;
       const std::optional<FileStatus> status = StatusOf(JoinPath(folder, path));
       if (!status || status->modified >= before) continue;
       if (!dry_run) DB_TRY(RemovePath(JoinPath(folder, path)));

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/identity.h"
 #include "core/platform/system.h"
 #include "repository/server/handlers.h"
+#include "store/store_files.h"
 
 namespace databuild::repository {
 namespace {
@@ -13,6 +15,18 @@ namespace {
 constexpr size_t kMostIdle = 8;
 // Each round carries commits one branch further, at least.
 constexpr int kMostFlowRounds = 16;
+
+// One that a new repository in `folder` would need.
+std::string_view NameInUse(const std::string& folder) {
+  // A first start may have been killed before it marked its folder.
+  if (IsDatabaseFile(folder + "/repository.db")) return "";
+  for (const char* name :
+       {"repository.db", "repository.db-wal", "repository.db-shm", "files", "incoming"}) {
+    const std::optional<FileStatus> status = StatusOf(JoinPath(folder, name));
+    if (status && (status->kind == FileKind::kFolder || status->size > 0)) return name;
+  }
+  return "";
+}
 
 Result<User> Authenticate(Sql& sql, const Credentials& credentials) {
   if (credentials.has_store || sql.Int("SELECT 1 FROM users LIMIT 1") == 0) {
@@ -77,6 +91,13 @@ Result<std::unique_ptr<Service>> Service::Open(const StoreLocation& location, bo
       Error("no-repository", fmt::format("there is no repository for {}", location.folder),
             "check --store and --database, or restore a backup to a new folder");
   if (lost || (!known.ok() && !create)) return absent;
+  // Asked again, as another server may have made the repository meanwhile.
+  if (const std::string_view name = known.ok() ? "" : NameInUse(location.folder);
+      !name.empty() && !IsFile(marker)) {
+    return Error("folder-in-use",
+                 fmt::format("{} holds '{}', and is not a repository", location.folder, name),
+                 "choose a new or empty folder");
+  }
   std::unique_ptr<Service> service(new Service(location));
   std::string text;
   DB_TRY(service->Transact(!known.ok(), [&](Transaction& transaction) -> Status {
@@ -88,7 +109,6 @@ Result<std::unique_ptr<Service>> Service::Open(const StoreLocation& location, bo
     }
     sql.Each("SELECT id FROM store",
              [&](const SqlRow& row) { text = fmt::format("{}{}\n", kind, row.Blob(0)); });
-    // A first start may have been killed before it marked its folder.
     if (known.ok() ? *known == text
                    : location.database.empty() || sql.Int("SELECT 1 FROM commits LIMIT 1") == 0) {
       return {};

@@ -74,7 +74,8 @@ TEST_P(Patches, ThatDoNotFitChangeNothing) {
   for (size_t at = 40; at < patch.size() - 100; at += 37)
     ASSERT_EQ(Apply(Resealed(Flipped(patch, at))), "bad-patch") << at;
   EXPECT_TRUE(Snapshot("player") == files);
-  EXPECT_EQ(CodeOf(WritePatch(At("player"), At("next"), At("next/bundles.catalog"))), "bad-path");
+  EXPECT_EQ(CodeOf(WritePatch(At("player"), At("next"), At("next/bundles.catalog"))),
+            "folder-in-use");
 
   Write("player/" + NameOf(plan), Flipped(files.at(NameOf(plan)), 50));
   EXPECT_EQ(Apply(patch), "bad-bundle");

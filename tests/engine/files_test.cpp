@@ -194,12 +194,12 @@ TEST(BadInput, AFailureLeavesAShippingManifestAsItWas) {
   const TestProject project;
   project.Add("a.png", Png(1));
   project.Build("--environment shipping");
-  const Bytes shipped = project.Cat("a.png", "--environment shipping");
+  const Bytes shipped = project.StoredManifest("shipping");
   project.Add("a.png", Png(2));
   project.Add("b.png", "not an image");
   EXPECT_EQ(project.Build("--environment all").status, 1);
-  EXPECT_EQ(project.Cat("a.png", "--environment shipping"), shipped);
-  EXPECT_NE(project.Cat("a.png"), shipped);
+  EXPECT_EQ(project.StoredManifest("shipping"), shipped);
+  EXPECT_NE(project.StoredManifest("development"), shipped);
 }
 
 TEST(BadInput, ACommandThatCannotRunExitsWithTwo) {

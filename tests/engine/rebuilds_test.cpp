@@ -201,8 +201,11 @@ TEST_F(Rebuilds, APartialBuildLeavesOutWhatIsOutOfDate) {
   Add("ui/logo.png", Png(6));
   Add("world/rock.png", Png(7));
   Add("jump.wav", Wav(2));
+  Write("before.manifest", StoredManifest("development"));
   EXPECT_THAT(Invoke("--compile UI/"), Compiles({"ui/logo.png"}));
-  EXPECT_THAT(Manifest(), AllOf(Not(Contains(Key("jump.wav"))), Contains(Key("hud.frag"))));
+  Write("after.manifest", StoredManifest("development"));
+  EXPECT_THAT(Shell("databuild manifest diff before.manifest after.manifest").out,
+              AllOf(::testing::ContainsRegex("removed +jump.wav"), Not(HasSubstr("hud.frag"))));
   EXPECT_THAT(Invoke("--compile Sound"), Compiles({"jump.wav"}));
   EXPECT_THAT(Build(), Compiles({"world/rock.png"}));
   EXPECT_THAT(Invoke("--no-incremental --compile hud.frag"), Compiles({"hud.frag"}));

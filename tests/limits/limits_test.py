@@ -64,10 +64,10 @@ class ProjectTest(unittest.TestCase):
         return run(self.project, "--compile", "all", "-j", "2", "--json", *flags,
                    preexec_fn=cap_memory)
 
-    def assert_refused(self, expected, status=1):
+    def assert_refused(self, expected):
         """`expected` has, for each path, its code and a part of its message."""
         done = self.build()
-        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertEqual(done.returncode, 1, done.stderr)
         found = json.loads(done.stdout)["diagnostics"]
         for path, (code, words) in expected.items():
             with self.subTest(path):
@@ -225,7 +225,10 @@ class Escapes(ProjectTest):
 
     def test_a_linked_sidecar(self):
         (self.assets / "sound.item.json.meta").symlink_to(self.outside / "o.meta")
-        self.assert_refused({"sound.item.json.meta": ("link-skipped", "")}, status=0)
+        found = json.loads(self.build().stdout)["diagnostics"]
+        self.assertEqual({(each["path"], each["code"]) for each in found},
+                         {("sound.item.json.meta", "link-skipped"),
+                          ("sound.item.json", "unreadable")})
 
     def test_a_sidecar_linked_inside_the_project_is_followed(self):
         (self.assets / "sound.item.json.meta").symlink_to("../shared.meta")

@@ -119,6 +119,7 @@ TEST_F(Stages, AReferenceToOneIsAnErrorThatPrintsTheChain) {
   Add("next.item.json", "{}");
   ASSERT_EQ(Ship().status, 0);
   const std::string shipped = BundleDigests();
+  const Bytes manifest = StoredManifest("shipping");
   Add("next.item.json", R"({"$stage": "future"})");
   for (int run = 0; run < 2; ++run) {
     const Built built = Ship();
@@ -126,7 +127,7 @@ TEST_F(Stages, AReferenceToOneIsAnErrorThatPrintsTheChain) {
     EXPECT_THAT(built.err, HasSubstr("menu.item.json -> shop.item.json -> next.item.json"));
   }
   EXPECT_EQ(BundleDigests(), shipped);
-  EXPECT_THAT(Manifest(kShipping), Contains(Key("next.item.json"))) << "it stays as it was";
+  EXPECT_EQ(StoredManifest("shipping"), manifest);
   EXPECT_EQ(Build("--environment development,future").status, 0);
 }
 

@@ -175,8 +175,9 @@ TEST_F(LeakGate, TheRealGamesRaiseNoFalseAlarm) {
                 .status,
             0);
   Add("more.package.json",
-      R"({"roots": [], "key": "winter", "secrets": ["Mei", "Ashe", "Echo", "Juno", "Orisa", "Moira", "Sombra",
-                               "Sigma", "Kiriko", "Ram", "Form", "Last", "Loud", "Winter Wonderland"]})");
+      R"({"roots": [], "ships": "2027-03-01", "key": "winter",
+          "secrets": ["Mei", "Ashe", "Echo", "Juno", "Orisa", "Moira", "Sombra",
+                      "Sigma", "Kiriko", "Ram", "Form", "Last", "Loud", "Winter Wonderland"]})");
   const Built built = Ship();
   EXPECT_THAT(built.Diagnostics(), ElementsAre()) << built.err;
   EXPECT_GT(Invoke("package audit").Count("scanned"), 50);

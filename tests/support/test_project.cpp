@@ -87,6 +87,12 @@ std::map<std::string, Json> TestProject::Manifest(const std::string& flags) cons
   return entries;
 }
 
+Bytes TestProject::StoredManifest(const std::string& environment) const {
+  Bytes root = Read(".databuild/manifests/desktop." + environment + ".dev.dev.dev.manifest");
+  EXPECT_FALSE(root.empty());
+  return root;
+}
+
 Bytes TestProject::Cat(const std::string& path, const std::string& flags) const {
   const Outcome printed = Shell(fmt::format("databuild cat {} {}", ShellQuote(path), flags));
   EXPECT_EQ(printed.status, 0) << printed.err;

@@ -41,6 +41,8 @@ class TestProject : public Sandbox {
   Built CleanBuild(const std::string& flags = "") const;
   /// By path.
   std::map<std::string, Json> Manifest(const std::string& flags = "") const;
+  /// The root as the last build left it, where `Manifest` builds first.
+  Bytes StoredManifest(const std::string& environment) const;
   Bytes Cat(const std::string& path, const std::string& flags = "") const;
 };
 

@@ -52,12 +52,18 @@ class Opens(FixtureTest):
         out = Path(tempfile.mkdtemp(dir=self.root))
         must(self.root, "package", "extract", "bundles", "--out", out, *flags)
         return {str(path.relative_to(out)): path.read_bytes()
-                for path in out.rglob("*") if path.is_file()}
+                for path in out.rglob("[!.]*") if path.is_file()}
 
-    def test_a_manifest_its_pack_and_structured_binary_without_a_build(self):
-        shutil.rmtree(self.project / "assets/winter")
+    def test_a_manifest_its_pack_and_structured_binary_without_a_compile(self):
+        shutil.copy(self.project / MANIFEST, self.root / "kept.manifest")
+        for path in ("winter/hidden.txt", SWORD):
+            self.assertNotIn("Compiling", run(self.project, "cat", path).stderr)
         self.assertEqual(must(self.project, "cat", "winter/hidden.txt"), HIDDEN)
         self.assert_sword(self.project, 7)
+        (self.project / "assets/notes.txt").unlink()
+        now = Path(MANIFEST).stem
+        self.assertRegex(must(self.project, "manifest", "diff", "../kept.manifest", now),
+                         r"\Aremoved notes.txt .*\n\Z")
 
     def test_the_databases_take_a_build_and_an_edit(self):
         built = must_json(self.project, "--compile", "all", "--frozen", "--json")
@@ -177,9 +183,13 @@ class RefusesNewer(FixtureTest):
 
     def test_a_manifest(self):
         self.raise_version(self.project / MANIFEST)
-        self.assert_refused(run(self.project, "manifest", "list"))
+        self.assert_refused(run(self.project, "manifest", "diff", MANIFEST, MANIFEST))
         self.raise_version(self.root / "synced/manifest")
         self.assert_refused(load_with_client(self.root / "synced", "notes.txt"))
+
+    def test_an_output_marker(self):
+        write_files(self.root, {"out/.databuild-output": "/databuild-output 99\n\0"})
+        self.assert_refused(run(self.project, "export", "../out"))
 
     def test_an_unfinished_move(self):
         write_files(self.project, {".databuild/move": "databuild-move 99\n"})

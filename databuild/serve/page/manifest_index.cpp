@@ -7,7 +7,6 @@
 
 #include "core/text.h"
 #include "formats/package_file.h"
-#include "manifests/path_pattern.h"
 
 namespace databuild::serve {
 
@@ -51,7 +50,6 @@ struct ManifestIndex::Shard {
 
 namespace {
 
-using Sources = std::vector<std::pair<std::string, uint32_t>>;
 using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
 
 // The first number below `count` that `is_before` refuses.
@@ -80,41 +78,6 @@ Adjacency Gather(const Edges& edges, uint32_t entries, bool reversed) {
   return lists;
 }
 
-std::vector<uint32_t> MatchRoots(const ManifestIndex& index, const Sources& sources,
-                                 const Package& package) {
-  std::vector<uint32_t> found;
-  for (const std::string& written : package.root_patterns) {
-    const size_t before = found.size();
-    for (const PathPattern& reading : ReadingsOf(package.file, written)) {
-      for (auto [entry, end] = index.Starting(reading.prefix); entry < end; ++entry) {
-        if (reading.Matches(index.FoldedOf(entry))) found.push_back(entry);
-      }
-      auto source = std::lower_bound(sources.begin(), sources.end(), std::pair(reading.prefix, 0U));
-      for (; source != sources.end() && source->first.starts_with(reading.prefix); ++source) {
-        if (reading.Matches(source->first)) found.push_back(source->second);
-      }
-      if (found.size() > before) break;
-    }
-  }
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
-}
-
-// `seen` is all false before and after.
-void CloseOver(const Adjacency& references, Package& package, std::vector<bool>& seen) {
-  std::vector<uint32_t>& members = package.members = package.roots;
-  for (const uint32_t root : members) seen[root] = true;
-  for (size_t next = 0; next < members.size(); ++next) {
-    for (const uint32_t target : references[members[next]]) {
-      if (!seen[target]) members.push_back(target);
-      seen[target] = true;
-    }
-  }
-  for (const uint32_t member : members) seen[member] = false;
-  std::sort(members.begin(), members.end());
-}
-
 std::vector<uint32_t> InNone(const std::vector<Package>& packages, uint32_t entries) {
   std::vector<bool> taken(entries);
   for (const Package& package : packages) {
@@ -129,7 +92,48 @@ std::vector<uint32_t> InNone(const std::vector<Package>& packages, uint32_t entr
 
 }  // namespace
 
+class ManifestIndex::Graph final : public AssetGraph {
+ public:
+  Graph(const ManifestIndex& index, const Shards& shards) : index_(index) {
+    for (const Shard* shard : shards) {
+      for (const auto& [folded, guid] : shard->sources)
+        sources_.emplace_back(folded, *index.Find(guid));
+    }
+    std::sort(sources_.begin(), sources_.end());
+  }
+
+  uint32_t size() const override { return index_.size(); }
+
+  std::vector<uint32_t> Ids() const override {
+    std::vector<uint32_t> ids(size());
+    for (uint32_t place = 0; place < size(); ++place)
+      ids[index_.entry_of_guid_[place]] = index_.guids_[place].id();
+    return ids;
+  }
+
+  void AddReferences(uint32_t asset, std::vector<uint32_t>& out) const override {
+    const std::span<const uint32_t> targets = index_.references_[asset];
+    out.insert(out.end(), targets.begin(), targets.end());
+  }
+
+  void AddMatches(const PathPattern& pattern, std::vector<uint32_t>& out) const override {
+    for (auto [entry, end] = index_.Starting(pattern.prefix); entry < end; ++entry) {
+      if (pattern.Matches(index_.FoldedOf(entry))) out.push_back(entry);
+    }
+    auto source = std::lower_bound(sources_.begin(), sources_.end(), std::pair(pattern.prefix, 0U));
+    for (; source != sources_.end() && source->first.starts_with(pattern.prefix); ++source) {
+      if (pattern.Matches(source->first)) out.push_back(source->second);
+    }
+  }
+
+ private:
+  const ManifestIndex& index_;
+  std::vector<std::pair<std::string, uint32_t>> sources_;
+};
+
 Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader& manifest,
+                                                           const SourceGuards& guards,
+                                                           std::string_view date,
                                                            const ManifestIndex* previous) {
   auto index = std::make_unique<ManifestIndex>();
   index->digest_ = manifest.digest();
@@ -156,7 +160,7 @@ Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader&
   for (uint32_t i = 0; i < index->size(); ++i)
     index->type_places_[index->entry_of_guid_[i]] = types_by_guid[i];
   index->Link(shards);
-  DB_TRY(index->ResolvePackages(shards, manifest.store()));
+  DB_TRY(index->AddPackages(shards, manifest.store(), guards, date));
   return index;
 }
 
@@ -218,39 +222,19 @@ void ManifestIndex::Link(const Shards& shards) {
   referrers_ = Gather(edges, size(), true);
 }
 
-// By the rules of databuild::ResolvePackages.
-Status ManifestIndex::ResolvePackages(const Shards& shards, BlobStore& store) {
-  Sources sources;
+Status ManifestIndex::AddPackages(const Shards& shards, BlobStore& store,
+                                  const SourceGuards& guards, std::string_view date) {
+  std::vector<PackageSource> sources;
   for (const Shard* shard : shards) {
-    for (const auto& [folded, guid] : shard->sources) sources.emplace_back(folded, *Find(guid));
+    for (const ManifestEntry& entry : shard->definers)
+      sources.push_back({&entry, Find(entry.guid).value_or(0)});
   }
-  std::sort(sources.begin(), sources.end());
-  bool has_files = false;
-  for (const Shard* shard : shards) {
-    for (const ManifestEntry& entry : shard->definers) {
-      if (entry.guid.type() != kPackageTypeNumber) {
-        packages_.push_back(
-            {{PackageNameOf(entry.path), entry.path, entry.package->ships, entry.package->key},
-             {*Find(entry.guid)}});
-        continue;
-      }
-      has_files = true;
-      if (entry.failed) continue;
-      DB_ASSIGN(const Bytes compiled, store.Get(entry.digest));
-      DB_ASSIGN(PackageDefinition definition, DefinePackage(entry.path, entry.guid, compiled));
-      Package& package = packages_.emplace_back(Package{std::move(definition)});
-      package.roots = MatchRoots(*this, sources, package);
-    }
-  }
-  std::vector<bool> seen(size());
-  for (Package& package : packages_) CloseOver(references_, package, seen);
-  const std::vector<uint32_t> left = InNone(packages_, size());
-  if (!has_files) {
-    packages_.push_back({{.name = "main"}, left});
-    CloseOver(references_, packages_.back(), seen);
-  }
-  SettleNames(packages_);
-  if (has_files && !left.empty()) packages_.push_back({{}, left, left});
+  DB_ASSIGN(ResolvedPackages resolved,
+            ResolvePackages(Graph(*this, shards), sources, store, guards, date));
+  packages_ = std::move(resolved.packages);
+  std::erase_if(packages_, [](const Package& package) { return package.left_out; });
+  if (const std::vector<uint32_t> left = InNone(packages_, size()); !left.empty())
+    packages_.push_back({{}, left, left});
   return {};
 }
 

@@ -25,6 +25,8 @@ class ManifestIndex {
  public:
   /// Shards that `previous` has are not read again. It may be null.
   static Result<std::unique_ptr<ManifestIndex>> Make(const ManifestReader& manifest,
+                                                     const SourceGuards& guards,
+                                                     std::string_view date,
                                                      const ManifestIndex* previous);
 
   const Digest& digest() const { return digest_; }
@@ -59,12 +61,14 @@ class ManifestIndex {
   std::optional<uint64_t> BytesOfShard(const Digest& shard) const;
 
  private:
+  class Graph;
   struct Shard;
   using Shards = std::vector<const Shard*>;
 
   void Number(const Shards& shards);
   void Link(const Shards& shards);
-  Status ResolvePackages(const Shards& shards, BlobStore& store);
+  Status AddPackages(const Shards& shards, BlobStore& store, const SourceGuards& guards,
+                     std::string_view date);
 
   Digest digest_;
   std::map<Digest, std::shared_ptr<const Shard>> shards_;

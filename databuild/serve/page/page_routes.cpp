@@ -35,7 +35,7 @@ size_t SkipOf(const HttpRequest& request) {
 
 class Api {
  public:
-  Api(LiveBuild& build, Blobs& blobs) : build_(build), whole_(blobs) {}
+  Api(LiveBuild& build, Blobs& blobs) : build_(build), whole_(build, blobs) {}
 
   Result<Json> Project(const HttpRequest&) {
     const std::shared_ptr<const LiveProject> live = build_.project();

@@ -1,9 +1,27 @@
 #include "databuild/serve/page/whole_build.h"
 
+#include "core/date.h"
 #include "core/platform/folder.h"
+#include "core/wire.h"
+#include "databuild/build/source_guards.h"
 #include "manifests/manifest_history.h"
 
 namespace databuild::serve {
+namespace {
+
+// Of all that decides packages' names, dates and members.
+Hash FingerprintOf(const SourceGuards& guards) {
+  WireWriter out;
+  out.Add(guards.has_package_files);
+  for (const PackageDefinition& package : guards.left_out)
+    out.Add(package.file, package.ships, package.key, package.id);
+  for (const auto& [id, others] : guards.other_files) out.Add(id, others.ships, others.key);
+  for (const auto& [file, pattern] : guards.matched_nearby) out.Add(file, pattern);
+  for (const Use& use : guards.uses) out.Add(use.from, use.to, use.kind);
+  return Hash128(out.bytes());
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live) {
   const std::string path = ManifestPath(live.project(), live.configuration.name);
@@ -12,12 +30,26 @@ Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live)
                  "choose Build everything, or run `databuild --compile all`");
   const std::lock_guard lock(last_mutex_);
   DB_ASSIGN(const Bytes root, ReadFile(path));
-  if (last_ != nullptr && last_->index().digest() == Sha256(root)) return last_;
-  DB_ASSIGN(const auto store, blobs_.Store());
-  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
-  DB_ASSIGN(auto index,
-            ManifestIndex::Make(manifest, last_ != nullptr ? &last_->index() : nullptr));
-  return last_ = std::make_shared<Treemap>(std::move(index));
+  const std::string date = Today();
+  if (checked_for_ == Hash128(Encode(root, build_.state().sources, date))) return last_;
+  SourceGuards guards;
+  DB_TRY(build_.Run([&](Workspace& workspace, LiveSet&) {
+    guards = GuardReader(workspace).Read(build_.project()->configuration);
+    return workspace.branch->status();
+  }));
+  const Hash now = Hash128(Encode(root, build_.state().sources, date));
+  // Most saves leave the guards as they are, and an index takes seconds.
+  if (const Hash fingerprint = Hash128(Encode(root, FingerprintOf(guards), date));
+      fingerprint != guards_) {
+    DB_ASSIGN(const auto store, blobs_.Store());
+    DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
+    DB_ASSIGN(auto index, ManifestIndex::Make(manifest, guards, date,
+                                              last_ != nullptr ? &last_->index() : nullptr));
+    last_ = std::make_shared<Treemap>(std::move(index));
+    guards_ = fingerprint;
+  }
+  checked_for_ = now;
+  return last_;
 }
 
 Result<Json> WholeBuild::SizesOf(const Digest& root, BlobStore& store, const ManifestIndex& last,

@@ -9,7 +9,7 @@ namespace databuild::serve {
 /// method, and the work is that thread's.
 class WholeBuild {
  public:
-  explicit WholeBuild(Blobs& blobs) : blobs_(blobs) {}
+  WholeBuild(LiveBuild& build, Blobs& blobs) : build_(build), blobs_(blobs) {}
 
   /// Indexes a manifest that is new. The error "no-manifest" when there has been no whole build.
   Result<std::shared_ptr<const Treemap>> Last(const LiveProject& live);
@@ -20,9 +20,13 @@ class WholeBuild {
   Result<Json> SizesOf(const Digest& root, BlobStore& store, const ManifestIndex& last,
                        std::map<Digest, uint64_t>& used);
 
+  LiveBuild& build_;
   Blobs& blobs_;
-  std::mutex last_mutex_;
-  std::shared_ptr<const Treemap> last_;  // Guarded by last_mutex_.
+  std::mutex last_mutex_;  // Guards the next three.
+  std::shared_ptr<const Treemap> last_;
+  /// Of what its packages were last checked against, and of the guards that they came from.
+  Hash checked_for_;
+  Hash guards_;
   std::mutex sizes_mutex_;
   std::map<Digest, uint64_t> shard_bytes_;  // Guarded by sizes_mutex_.
 };

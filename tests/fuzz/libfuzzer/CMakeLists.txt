@@ -23,9 +23,10 @@ set(sources
   core/bytes.cpp core/diagnostic.cpp core/digest.cpp core/guid.cpp core/json*.cpp core/path.cpp
   core/newer_format.cpp core/requirement.cpp core/result.cpp core/settings.cpp core/text*.cpp
   core/platform/charset.cpp core/platform/file.cpp core/platform/folder.cpp core/platform/folder_sync.cpp
-  core/platform/folder_update.cpp core/platform/mapped_file.cpp core/platform/system.cpp
+  core/platform/folder_events.cpp core/platform/folder_update.cpp core/platform/mapped_file.cpp
+  core/platform/permissions.cpp core/platform/system.cpp
   formats/bundle_versions.cpp formats/catalog_file.cpp formats/id_file.cpp formats/manifest.cpp
-  manifests/bundle_catalog.cpp manifests/bundle_cuts.cpp manifests/patch*.cpp
+  manifests/bundle_catalog.cpp manifests/bundle_cuts.cpp manifests/output_folder.cpp manifests/patch*.cpp
   runtime/bundle_*.cpp schema/*.cpp)
 list(TRANSFORM sources PREPEND ${root}/)
 file(GLOB sources CONFIGURE_DEPENDS ${sources})
