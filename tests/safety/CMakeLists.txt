@@ -1,0 +1,6 @@
+databuild_python_test(Safety guards_test.py UnreadableGuards LeftOutGuards Main)
+databuild_python_test(Safety gate_test.py Gate WaysOut NeverContent)
+databuild_python_test(Safety own_files_test.py Caches Outputs Workspaces)
+databuild_python_test(Safety current_test.py Commands Server Tools Sharing)
+databuild_python_test(Safety damage_test.py DamagedGuards)
+databuild_python_test(Safety filled_folders_test.py FilledFolders)
