@@ -32,5 +32,5 @@ if(DATABUILD_TESTS)
 endif()
 
 if(DATABUILD_BENCHMARKS)
-  add_subdirectory(benchmarks)
+  add_subdirectory(benchmarks/programs)
 endif()

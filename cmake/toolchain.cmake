@@ -9,6 +9,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Most of a file's time goes to the headers and templates that its neighbours have too. Compiling a
+# folder's files together pays for those once, so their private names must differ.
+option(CMAKE_UNITY_BUILD "Compile each library's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+
 # Fused multiply-add would make compiled assets depend on the processor.
 add_compile_options(-ffp-contract=off -fno-semantic-interposition)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)

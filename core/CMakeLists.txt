@@ -8,3 +8,6 @@ set_source_files_properties(platform/module.cpp PROPERTIES
 # For programs only. As objects, since nothing refers to them.
 add_library(databuild_startup OBJECT startup/keep_openssl.cpp)
 target_link_libraries(databuild_startup PRIVATE OpenSSL::Crypto)
+
+# A game links only the files that it uses, and so needs only their libraries.
+set_target_properties(databuild_core PROPERTIES UNITY_BUILD OFF)

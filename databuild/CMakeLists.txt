@@ -1,8 +1,5 @@
-add_subdirectory(project)
-add_subdirectory(source)
-add_subdirectory(working_copy)
-add_subdirectory(build)
-add_subdirectory(workflow)
-add_subdirectory(upkeep)
-add_subdirectory(serve)
-add_subdirectory(cli)
+# Bottom layer first.
+foreach(layer project source jobs graph compile sharing ship inspect move driver workspace upkeep serve
+              playtest cli)
+  add_subdirectory(${layer})
+endforeach()

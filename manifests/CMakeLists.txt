@@ -1,4 +1,4 @@
-databuild_library(manifests
+databuild_library(manifests FOLDERS bundles gate packages patches reports
   PUBLIC databuild_bundles databuild_formats databuild_store
   PRIVATE OpenSSL::Crypto PkgConfig::zstd TBB::tbb)
 find_package(ZLIB REQUIRED)

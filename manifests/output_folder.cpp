@@ -17,7 +17,7 @@ namespace {
 // Paths may hold any other byte. No name starts with a slash, so version 1 has no such heading.
 constexpr char kSeparator = '\0';
 constexpr std::string_view kHeadingStart = "/databuild-output ";
-constexpr int kVersion = 2;
+constexpr int kMarkerVersion = 2;
 constexpr size_t kDigits = 2 * sizeof(Digest);
 
 constexpr size_t kLongestName = 255;
@@ -98,7 +98,7 @@ Result<std::unique_ptr<OutputFolder>> OutputFolder::Open(const std::string& fold
   std::unique_ptr<OutputFolder> output(new OutputFolder(folder, std::move(update)));
   const std::string marker = JoinPath(folder, kOutputMarker);
   DB_ASSIGN(const Bytes records, IsFile(marker) ? ReadFile(marker) : Bytes());
-  DB_TRY(RefuseNewerText(marker, records, kHeadingStart, kVersion));
+  DB_TRY(RefuseNewerText(marker, records, kHeadingStart, kMarkerVersion));
   const size_t digits = records.starts_with(kHeadingStart) ? kDigits : 0;
   for (const std::string_view record : Split(records, kSeparator)) {
     const std::optional<Digest> digest = Digest::Parse(record.substr(0, digits));
@@ -137,7 +137,7 @@ Result<bool> OutputFolder::Put(const std::string& name, const Digest& digest,
   lock.unlock();
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(staged));
   DB_TRY(source([&](ByteView piece) { return file.Append(piece); }));
-  DB_TRY(file.Publish(synced ? Durability::kSynced : Durability::kLazy));
+  DB_TRY(file.Commit(synced ? Durability::kSynced : Durability::kLazy));
   if (executable) DB_TRY(SetExecutable(staged, true));
   return true;
 }
@@ -156,7 +156,7 @@ Result<size_t> OutputFolder::Commit(Leftovers leftovers) {
       ++removed;
     }
   }
-  Bytes records = fmt::format("{}{}\n", kHeadingStart, kVersion) + kSeparator;
+  Bytes records = fmt::format("{}{}\n", kHeadingStart, kMarkerVersion) + kSeparator;
   for (const auto& [name, digest] : written_) records += digest.Hex() + name + kSeparator;
   if (const Result<Bytes> old = ReadFile(JoinPath(folder_, kOutputMarker));
       !old.ok() || *old != records) {

@@ -68,6 +68,21 @@ std::vector<BlobId> Farm::Fetch(std::vector<BlobId> ids, BlobStore& store,
   return ids;
 }
 
+std::vector<BlobId> Farm::FindMissing(const std::vector<BlobId>& blobs) {
+  std::vector<BlobId> missing;
+  for (const Address& address : settings_.caches) {
+    const Server* server = blobs.empty() ? nullptr : Reach(address);
+    if (server == nullptr) continue;
+    const Result<std::vector<BlobId>> found = server->endpoint->FindMissing(blobs, {});
+    if (found.ok()) {
+      missing.insert(missing.end(), found->begin(), found->end());
+    } else {
+      Report(address, found.error());
+    }
+  }
+  return missing;
+}
+
 std::vector<Diagnostic> Farm::Warnings() {
   const std::lock_guard lock(mutex_);
   std::vector<Diagnostic> warnings;

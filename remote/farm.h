@@ -35,6 +35,9 @@ class Farm {
   std::vector<BlobId> Fetch(std::vector<BlobId> ids, BlobStore& store,
                             const std::stop_token& stop = {});
 
+  /// Those of `blobs` that some cache lacks.
+  std::vector<BlobId> FindMissing(const std::vector<BlobId>& blobs);
+
   /// One for each server and kind of trouble.
   std::vector<Diagnostic> Warnings();
   Traffic traffic();

@@ -52,7 +52,7 @@ Status CompressSeed(const std::string& database, const std::string& compressed) 
     if (ZSTD_isError(size) != 0) return BadSeed(size);
     return to.Append({frame.data(), size});
   }));
-  return to.Publish(Durability::kLazy);
+  return to.Commit(Durability::kLazy);
 }
 
 Status ExpandSeed(const ByteSource& compressed, const std::string& database) {
@@ -71,7 +71,7 @@ Status ExpandSeed(const ByteSource& compressed, const std::string& database) {
     }
     return {};
   }));
-  return to.Publish(Durability::kSynced);
+  return to.Commit(Durability::kSynced);
 }
 
 void Snapshot::Apply(const Entry& entry) {

@@ -31,9 +31,9 @@ void Line(std::string& out, fmt::format_string<Arguments...> format, Arguments&&
 
 /// Types refer to each other in cycles, so each is written in parts: its name, its traits, its
 /// definition, and last its functions' bodies.
-class Generator {
+class HeaderGenerator {
  public:
-  Generator(const Schema& schema, const BinaryLayout& layout)
+  HeaderGenerator(const Schema& schema, const BinaryLayout& layout)
       : schema_(schema), layout_(layout), tables_(layout.tables()), names_(schema, layout) {}
 
   std::string Run() {
@@ -252,7 +252,7 @@ class Generator {
 Result<std::string> GenerateCpp(const Schema& schema) {
   const BinaryLayout layout(schema);
   DB_TRY(layout.status());
-  return Generator(schema, layout).Run();
+  return HeaderGenerator(schema, layout).Run();
 }
 
 }  // namespace databuild::schema

@@ -50,7 +50,7 @@ Result<BlobPlace> BlobFiles::WriteLarge(const Digest& digest, const ByteSource& 
     place.size += piece.size();
     return file.Append(piece);
   }));
-  DB_TRY(file.Publish(Durability::kLazy));
+  DB_TRY(file.Commit(Durability::kLazy));
   ShareLikeItsFolder(path);
   return place;
 }

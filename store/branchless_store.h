@@ -7,31 +7,23 @@
 
 #include "core/flat_map.h"
 #include "store/blob_files.h"
-#include "store/blob_store.h"
 #include "store/database.h"
+#include "store/result_store.h"
 
 namespace databuild {
 
 struct LoggedBlob;
 
-/// A compiled asset's row, and its row in the reference table. Their encoding is the engine's.
-struct StoredResult {
-  Bytes result;
-  Bytes references;
-};
-
 /// All that holds on any branch: blobs, and results by the hash of their inputs. Several processes
 /// may share one, and any thread may call any method. Additions can be read at once, and are
 /// written in sorted batches, each blob before any row that names it.
-class BranchlessStore final : public BlobStore {
+class BranchlessStore final : public ResultStore {
  public:
   static Result<std::unique_ptr<BranchlessStore>> Open(const std::string& folder,
                                                        Opening opening = Opening::kToWrite);
 
-  /// Differs between stores, and changes when a blob is found lost. Whoever remembers digests
-  /// must look again when it does.
-  Bytes Identity();
-  Status ChangeIdentity();
+  Bytes Identity() override;
+  Status ChangeIdentity() override;
 
   bool Has(const Digest& digest) override;
   Status Stream(const Digest& digest, const ByteSink& sink) override;
@@ -41,13 +33,12 @@ class BranchlessStore final : public BlobStore {
   /// Of a blob that has been flushed.
   std::optional<uint64_t> SizeOf(const Digest& digest);
 
-  std::optional<StoredResult> FindResult(const Hash& key);
-  void AddResult(const Hash& key, StoredResult result);
-  std::optional<Bytes> FindScan(const Hash& key);
-  void AddScan(const Hash& key, Bytes scan);
+  std::optional<StoredResult> FindResult(const Hash& key) override;
+  void AddResult(const Hash& key, StoredResult result) override;
+  std::optional<Bytes> FindScan(const Hash& key) override;
+  void AddScan(const Hash& key, Bytes scan) override;
 
-  /// Makes every addition so far durable. Also reports any earlier failure to read or write.
-  Status Flush();
+  Status Flush() override;
   /// Flushes twice a second, or less often if that would take over a tenth of the time.
   void FlushIfDue();
 

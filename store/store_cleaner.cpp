@@ -18,11 +18,6 @@ namespace {
 constexpr uint64_t kRowBytes = 200;
 constexpr size_t kLoggedAtOnce = 50'000;
 
-std::vector<FolderEntry> EntriesOf(const std::string& folder) {
-  Result<std::vector<FolderEntry>> entries = ListFolder(folder);
-  return entries.ok() ? *std::move(entries) : std::vector<FolderEntry>();
-}
-
 class Cleaner {
  public:
   Cleaner(std::string folder, std::unique_ptr<Database> database, const StoreRoots& roots)
@@ -183,7 +178,7 @@ class Cleaner {
     }
     DB_TRY(database_->status());
     DB_TRY(log.Append(EncodeLogRecord(batch)));
-    DB_TRY(log.Publish(Durability::kSynced));
+    DB_TRY(log.Commit(Durability::kSynced));
     ShareLikeItsFolder(StoreLogPath(folder_));
     return SyncPath(folder_);
   }

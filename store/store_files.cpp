@@ -13,11 +13,6 @@ namespace {
 
 constexpr size_t kPinNameBytes = 8;
 
-std::vector<FolderEntry> EntriesOf(const std::string& folder) {
-  Result<std::vector<FolderEntry>> entries = ListFolder(folder);
-  return entries.ok() ? *std::move(entries) : std::vector<FolderEntry>();
-}
-
 template <typename Named>
 void AddFiles(const std::string& folder, const Named& is_ours, std::vector<FolderEntry>& files) {
   for (const FolderEntry& entry : EntriesOf(folder)) {
@@ -27,6 +22,11 @@ void AddFiles(const std::string& folder, const Named& is_ours, std::vector<Folde
 }
 
 }  // namespace
+
+std::vector<FolderEntry> EntriesOf(const std::string& folder) {
+  Result<std::vector<FolderEntry>> entries = ListFolder(folder);
+  return entries.ok() ? *std::move(entries) : std::vector<FolderEntry>();
+}
 
 bool IsDatabaseFile(const std::string& path) { return FileStartsWith(path, "SQLite format 3"); }
 

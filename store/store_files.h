@@ -12,6 +12,9 @@ inline constexpr std::string_view kStoreDatabase = "branchless.db";
 /// What each batch of its log starts with.
 inline constexpr std::string_view kStoreLogMark = "DBL1";
 
+/// None for a folder that cannot be listed.
+std::vector<FolderEntry> EntriesOf(const std::string& folder);
+
 /// Both go by what the files hold, since a person's may have the same names.
 bool IsDatabaseFile(const std::string& path);
 bool HoldsStore(const std::string& folder);

@@ -211,10 +211,10 @@ Status DiskStore::CheckRoom(uint64_t size) {
                fmt::format("{} bytes do not fit in the store; raise --store-size", size), "");
 }
 
-Status DiskStore::Publish(AtomicFile& file, Area area, const Digest& digest, uint64_t size) {
+Status DiskStore::Admit(AtomicFile& file, Area area, const Digest& digest, uint64_t size) {
   // Under the lock, so that no eviction falls between the rename and the entry.
   const std::lock_guard lock(mutex_);
-  DB_TRY(file.Publish(Durability::kLazy));
+  DB_TRY(file.Commit(Durability::kLazy));
   Add({area, digest, size, WallClock(), WallClock()});
   Evict();
   return {};
@@ -234,7 +234,7 @@ Status DiskStore::Write(const BlobId& id, const ByteSource& source) {
     return file.Append(piece);
   }));
   if (BlobId{hasher.Finish(), size} != id) return wrong;
-  return Publish(file, Area::kBlobs, id.digest, size);
+  return Admit(file, Area::kBlobs, id.digest, size);
 }
 
 // A result's file starts with the digest of the rest.
@@ -252,7 +252,7 @@ Status DiskStore::PutResult(const Digest& key, ByteView result) {
   DB_TRY(CheckRoom(bytes.size()));
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(PathOf(Area::kResults, key)));
   DB_TRY(file.Append(bytes));
-  return Publish(file, Area::kResults, key, bytes.size());
+  return Admit(file, Area::kResults, key, bytes.size());
 }
 
 Status DiskStore::Reserve(const Digest& key, ByteView result, std::vector<Digest> blobs) {

@@ -68,7 +68,7 @@ class DiskStore {
   Status LoadReservations();
   std::string PathOf(Area area, const Digest& digest) const;
   std::string ReservationPath(const Digest& key) const;
-  Status Publish(AtomicFile& file, Area area, const Digest& digest, uint64_t size);
+  Status Admit(AtomicFile& file, Area area, const Digest& digest, uint64_t size);
   Status CheckRoom(uint64_t size);
 
   // These need mutex_ held.

@@ -88,7 +88,7 @@ class ActionRun {
   Status CopyInput(const BlobId& id, const std::string& path) {
     DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
     DB_TRY(state_.store.Read(id, [&](ByteView piece) { return file.Append(piece); }));
-    return file.Publish(Durability::kLazy);
+    return file.Commit(Durability::kLazy);
   }
 
   // This program, whatever PATH the action names, and none of the action's environment.

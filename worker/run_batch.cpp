@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "builders/catalog/catalog.h"
+#include "builders/built_in/built_in.h"
 #include "core/path.h"
 #include "core/platform/file.h"
 #include "core/platform/system.h"

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "builders/catalog/catalog.h"
+#include "builders/built_in/built_in.h"
 #include "core/address.h"
 #include "core/platform/system.h"
 #include "proto/transport.h"

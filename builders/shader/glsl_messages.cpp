@@ -10,8 +10,6 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 struct OpenGlSign {
   std::string_view message;
   std::string_view modernize;
@@ -45,18 +43,19 @@ bool IsOpenGlBuiltIn(std::string_view cause) {
 
 Diagnostic Explain(const std::string& cause, Position at) {
   for (const OpenGlSign& sign : kOpenGlSigns) {
-    if (cause.find(sign.message) != kNone) return OpenGlOnly(cause, sign.modernize, at);
+    if (cause.find(sign.message) != std::string::npos) return OpenGlOnly(cause, sign.modernize, at);
   }
   if (IsOpenGlBuiltIn(cause)) return OpenGlOnly(cause, "port it to GLSL for Vulkan", at);
   if (cause.starts_with("'#include'")) {
     return Error("shader-include", cause,
                  "name a file beside this one, or under the assets folder, in quotes", at);
   }
-  if (cause.find("Missing entry point") != kNone) {
+  if (cause.find("Missing entry point") != std::string::npos) {
     return Error("shader-compile", "the shader has no main()",
                  "add `void main()`, or give a file that is only included the suffix .glsl", at);
   }
-  if (cause.find("conflicting") != kNone && cause.find("location assignment") != kNone) {
+  if (cause.find("conflicting") != std::string::npos &&
+      cause.find("location assignment") != std::string::npos) {
     return Error("shader-layout", "two inputs or two outputs have the same location",
                  "give each its own layout(location = N)", at);
   }

@@ -10,8 +10,6 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 class SourceReader {
  public:
   explicit SourceReader(std::string_view text) : text_(text) {}
@@ -47,7 +45,8 @@ class SourceReader {
         for (; !AtLineEnd(); SkipContinuations()) Advance(1);
       } else if (At("/*")) {
         const size_t end = text_.find("*/", offset_ + 2);
-        if (end == kNone) return Error("shader-syntax", "this comment never ends", "add */", at_);
+        if (end == std::string::npos)
+          return Error("shader-syntax", "this comment never ends", "add */", at_);
         Advance(end + 2 - offset_);
       } else {
         return skipped;
@@ -147,7 +146,7 @@ class SourceReader {
     if (!At("\"") && !At("<")) return {};
     const size_t start = offset_ + 1;
     const size_t end = text_.find_first_of(At("<") ? ">\n" : "\"\n", start);
-    if (end == kNone || text_[end] == '\n' || end == start) return {};
+    if (end == std::string::npos || text_[end] == '\n' || end == start) return {};
     source_.includes.push_back(
         {std::string(text_.substr(start, end - start)), at_, start, end - start, depth_ > 0});
     rest += text_.substr(offset_, end + 1 - offset_);
@@ -195,11 +194,11 @@ Result<Bytes> RewriteGlsl(ByteView bytes, const std::vector<Rename>& renames) {
   for (const GlslInclude& include : source.includes) {
     const auto rename = std::ranges::find(renames, include.name, &Rename::from);
     if (rename == renames.end()) continue;
-    if (rename->to.find_first_of("\"\n") != kNone) {
+    if (rename->to.find_first_of("\"\n") != std::string::npos) {
       return Error("cannot-rewrite", fmt::format("#include cannot name '{}'", rename->to),
                    "choose a name without quotes or line breaks", include.at);
     }
-    if (rename->to.find('>') == kNone) {
+    if (rename->to.find('>') == std::string::npos) {
       edits.push_back({include.offset, include.length, rename->to});
     } else {
       edits.push_back({include.offset - 1, include.length + 2, '"' + rename->to + '"'});

@@ -12,7 +12,6 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kMaxIncludedBytes = size_t{16} << 20;
 constexpr size_t kMaxInclusions = 10000;
 
@@ -118,7 +117,7 @@ void Canonicalize(std::string_view preprocessed, const GlslSource& source, uint3
     line = Trim(line);
     if (line.starts_with("#line ")) {
       origin.line = LeadingNumber(line.substr(6)) + skew;
-      if (const size_t quote = line.find('"'); quote != kNone) {
+      if (const size_t quote = line.find('"'); quote != std::string::npos) {
         origin.file = LeadingNumber(line.substr(quote + 1));
       }
       continue;

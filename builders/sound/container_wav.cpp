@@ -23,7 +23,7 @@ bool StartsWithWholeChunk(ByteView bytes) {
          LoadRaw<uint32_t>(bytes, 4) <= bytes.size() - kChunkHeaderBytes;
 }
 
-uint32_t SpeakersOf(ByteView format) {
+uint32_t SpeakersOfFormat(ByteView format) {
   constexpr uint16_t kExtensible = 0xFFFE;
   if (format.size() < 24 || LoadRaw<uint16_t>(format, 0) != kExtensible) return 0;
   return LoadRaw<uint32_t>(format, 20);
@@ -70,7 +70,7 @@ Status InspectWav(Container& container) {
     }
     if (size > rest.size()) return CutOff();
     const ByteView body = rest.substr(0, size);
-    if (id == "fmt ") container.speakers = SpeakersOf(body);
+    if (id == "fmt ") container.speakers = SpeakersOfFormat(body);
     if (id == "smpl") container.loop = FirstLoop(body);
     if (id == "ds64" && size >= 16) {
       riff_size = LoadRaw<uint64_t>(body, 0);

@@ -11,7 +11,7 @@
 namespace databuild {
 namespace {
 
-Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, Catalog& catalog) {
+Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, Messages& catalog) {
   const Position at{row.line, 0};
   if (row.cells.size() > names.cells.size()) {
     return Error("csv-row",
@@ -35,17 +35,17 @@ Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, C
 
 }  // namespace
 
-Result<Catalog> ReadCsv(ByteView bytes, const std::string& charset, std::string_view column) {
+Result<Messages> ReadCsv(ByteView bytes, const std::string& charset, std::string_view column) {
   DB_ASSIGN(const std::string text,
             DecodeUnicodeOr(bytes, charset,
                             "save the file as UTF-8, or declare its charset in a rule or a "
                             "sidecar: strings.charset = \"windows-1252\""));
-  if (Trim(text).empty()) return Catalog{};
+  if (Trim(text).empty()) return Messages{};
   DB_ASSIGN(const CsvHeader header, FindCsvHeader(text, column));
   const CsvTable table = ParseCsv(text, header.dialect, std::numeric_limits<size_t>::max());
   if (table.error) return *table.error;
 
-  Catalog catalog;
+  Messages catalog;
   const CsvRow& names = table.rows[header.row];
   // The header row stands for the catalog's header, so a table without strings is not empty.
   catalog.messages.push_back({.texts = {""}, .line = names.line});

@@ -7,7 +7,6 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kContentType = "Content-Type: text/plain; charset=UTF-8\n";
 
 // The header with its escapes still in it. The parser cannot find it, since in Shift JIS and Big5
@@ -33,7 +32,7 @@ std::string RawHeader(std::string_view po) {
 
 // What follows `name =` in lower-case text.
 std::string_view Parameter(std::string_view text, std::string_view name) {
-  for (size_t at = text.find(name); at != kNone; at = text.find(name, at + 1)) {
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
     const std::string_view rest = Trim(text.substr(at + name.size()));
     if (!rest.starts_with('=')) continue;
     const std::string_view value = Trim(rest.substr(1));

@@ -14,8 +14,6 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool IsAscii(std::string_view text) {
   return std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0; });
 }
@@ -124,7 +122,8 @@ class PoParser {
     const uint32_t first_line = line_;
     std::string text;
     for (; Rest().starts_with('"'); SkipBlank()) DB_TRY(ReadString(text));
-    if (FindInvalidUtf8(text) == kNone && text.find('\0') == kNone) return text;
+    if (FindInvalidUtf8(text) == std::string::npos && text.find('\0') == std::string::npos)
+      return text;
     return Error("po-syntax", "the escapes in this string give NUL, or bytes that are not text",
                  "write the characters themselves", {first_line, 0});
   }
@@ -168,7 +167,8 @@ class PoParser {
       offset_ += 2;
       return {};
     }
-    if (const size_t letter = rest.empty() ? kNone : kLetters.find(rest[0]); letter != kNone) {
+    if (const size_t letter = rest.empty() ? std::string::npos : kLetters.find(rest[0]);
+        letter != std::string::npos) {
       out += kMeanings[letter];
       offset_ += 2;
       return {};
@@ -205,7 +205,7 @@ Result<std::string> LegacyCharset(ByteView bytes) {
 
 }  // namespace
 
-Result<Catalog> ReadPo(ByteView bytes, const std::string& fallback_charset) {
+Result<Messages> ReadPo(ByteView bytes, const std::string& fallback_charset) {
   DB_ASSIGN(const std::string charset, LegacyCharset(bytes));
   DB_ASSIGN(const std::string text,
             charset.empty() ? DecodeUnicodeOr(bytes, fallback_charset,
@@ -213,9 +213,9 @@ Result<Catalog> ReadPo(ByteView bytes, const std::string& fallback_charset) {
                                               "the header: \"Content-Type: text/plain; "
                                               "charset=CP1252\\n\"")
                             : DecodeAs(bytes, charset));
-  Catalog catalog;
+  Messages catalog;
   DB_ASSIGN(catalog.messages, PoParser(text, charset).Parse());
-  if (!charset.empty() && !IsAscii(bytes) && FindInvalidUtf8(bytes) == kNone) {
+  if (!charset.empty() && !IsAscii(bytes) && FindInvalidUtf8(bytes) == std::string::npos) {
     catalog.warnings.push_back(Warning(
         "po-charset", fmt::format("the header declares {}, but the file looks like UTF-8", charset),
         "if it is, declare charset=UTF-8"));

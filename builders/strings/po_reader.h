@@ -1,5 +1,5 @@
 #pragma once
-#include "builders/strings/catalog.h"
+#include "builders/strings/messages.h"
 #include "core/bytes.h"
 #include "core/result.h"
 
@@ -7,6 +7,6 @@ namespace databuild {
 
 /// Every entry but the obsolete ones. `fallback_charset`, which may be empty, serves a file that
 /// is not Unicode and declares no other charset.
-Result<Catalog> ReadPo(ByteView bytes, const std::string& fallback_charset);
+Result<Messages> ReadPo(ByteView bytes, const std::string& fallback_charset);
 
 }  // namespace databuild

@@ -27,7 +27,7 @@ BuilderInfo Describe() {
           .facts = {"strings", "untranslated"}};
 }
 
-Result<Catalog> ReadCatalog(const Job& job) {
+Result<Messages> ReadCatalog(const Job& job) {
   const InputFile& source = job.source();
   const std::string charset(job.settings.String("charset"));
   // A rule can give the type to a plain .csv, a .tsv or a .pot.
@@ -74,7 +74,7 @@ class StringsBuilder : public Builder {
   StringsBuilder() : Builder(Describe()) {}
 
   Result<CompileOutput> Compile(const Job& job) const override {
-    DB_ASSIGN(Catalog catalog, ReadCatalog(job));
+    DB_ASSIGN(Messages catalog, ReadCatalog(job));
     const std::vector<Message>& messages = catalog.messages;
     if (messages.empty()) {
       return Error("strings-empty", "the file has no header and no strings",

@@ -167,7 +167,7 @@ Status AtomicFile::Append(ByteView bytes) {
   return {};
 }
 
-Status AtomicFile::Publish(Durability durability) {
+Status AtomicFile::Commit(Durability durability) {
   if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
     fchmod(file_.descriptor(), old.st_mode & 0777);
   }
@@ -202,7 +202,7 @@ Result<Bytes> ReadFile(const std::string& path) {
 Status WriteFile(const std::string& path, ByteView bytes, Durability durability) {
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
   DB_TRY(file.Append(bytes));
-  return file.Publish(durability);
+  return file.Commit(durability);
 }
 
 Status WriteFileIfChanged(const std::string& path, ByteView bytes, Durability durability) {

@@ -66,7 +66,7 @@ class AtomicFile {
 
   Status Append(ByteView bytes);
   /// Replaces what was at the path, keeping its permissions.
-  Status Publish(Durability durability);
+  Status Commit(Durability durability);
 
  private:
   AtomicFile(File file, std::string temporary, std::string path);

@@ -15,12 +15,12 @@ Diagnostic NotSound(const std::string& configuration) {
 
 Result<BuildReport> BuildNow(Session& session, BuildObserver& progress, BuildRequest request) {
   const Options& options = session.options;
-  DB_ASSIGN(Workspace* const workspace, session.Lock(progress));
+  DB_ASSIGN(Engine* const engine, session.Lock(progress));
   if (request.compile.empty()) request.compile = {"all"};
   if (request.configurations.empty()) request.configurations = session.configurations;
   request.farm = {options.distribute, options.compiled_pull, false, options.remote_branch};
   DB_ASSIGN(request.ship.date, options.Date());
-  return Build(*workspace, request);
+  return Build(*engine, request);
 }
 
 void PrintErrors(const BuildReport& report) {
@@ -36,7 +36,7 @@ Status RefuseWithheld(const BuildReport& report) {
 }
 
 Result<ManifestReader> ManifestOf(Session& session, ByteView root) {
-  session.workspace.reset();
+  session.engine.reset();
   DB_ASSIGN(BranchlessStore* const store, session.Store());
   return ManifestReader::Open(root, *store);
 }

@@ -1,7 +1,7 @@
 // Commands that read compiled assets first build them, so that nothing old passes for new.
 #pragma once
-#include "databuild/build/build.h"
 #include "databuild/cli/session.h"
+#include "databuild/driver/build.h"
 
 namespace databuild {
 

@@ -6,9 +6,9 @@
 #include <new>
 
 #include "core/platform/system.h"
-#include "databuild/build/job_runner.h"
 #include "databuild/cli/options.h"
 #include "databuild/cli/output.h"
+#include "databuild/jobs/job_runner.h"
 
 namespace databuild {
 namespace {

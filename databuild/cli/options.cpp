@@ -5,8 +5,8 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
-#include "databuild/cli/command_outline.h"
-#include "databuild/cli/commands.h"
+#include "databuild/cli/commands/commands.h"
+#include "databuild/cli/manual/command_outline.h"
 #include "databuild/cli/subcommand.h"
 
 namespace databuild {
@@ -162,7 +162,7 @@ class Parser {
                   "Reuse earlier results (default)");
     app_.add_flag("!--no-server", options_.asks_server,
                   "List every folder, without asking a running server what has changed");
-    app_.add_option("--audit", options_.audit_percent,
+    app_.add_option("--audit", options_.recheck_percent,
                     "Compile this share of the reused results again, and compare them")
         ->type_name("PERCENT")
         ->check(CLI::Range(0.0, 100.0).description(""));

@@ -40,7 +40,7 @@ struct Options {
   bool incremental = true;
   bool asks_server = true;
   bool strict = false;
-  double audit_percent = 0;
+  double recheck_percent = 0;
   uint64_t shuffle = 0;
   std::string state_folder;
   bool frozen = false;

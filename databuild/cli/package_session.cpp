@@ -1,9 +1,9 @@
 #include "databuild/cli/package_session.h"
 
 #include "core/platform/folder.h"
-#include "databuild/build/budget_check.h"
-#include "databuild/cli/commands.h"
+#include "databuild/cli/commands/commands.h"
 #include "databuild/cli/current_build.h"
+#include "databuild/ship/budget_check.h"
 
 namespace databuild {
 
@@ -22,17 +22,17 @@ Result<std::unique_ptr<PackageSession>> PackageSession::Open(const Options& opti
   };
   DB_ASSIGN(BuildReport report,
             BuildNow(open->session, open->progress, {.needs_bytes = needs_bytes}));
-  Workspace* const workspace = open->session.workspace.get();
+  Engine* const engine = open->session.engine.get();
   DB_ASSIGN(open->manifest,
-            ManifestReader::Open(report.roots.at(open->configuration.name), *workspace->store));
-  open->guards = GuardReader(*workspace).Read(open->configuration);
-  DB_TRY(workspace->branch->status());
+            ManifestReader::Open(report.roots.at(open->configuration.name), *engine->store));
+  open->guards = GuardReader(engine->graph, engine->results).Read(open->configuration);
+  DB_TRY(engine->branch->status());
   DB_ASSIGN(open->packages, PackageSet::Resolve(open->manifest, open->guards, open->date));
   const std::vector<Diagnostic>& doubts = open->packages.doubts;
   report.diagnostics.insert(report.diagnostics.end(), doubts.begin(), doubts.end());
   PrintErrors(report);
   open->failed = HasErrors(report.diagnostics);
-  DB_ASSIGN(const std::vector<Budget> budgets, ReadBudgets(*workspace));
+  DB_ASSIGN(const std::vector<Budget> budgets, ReadBudgets(engine->graph));
   open->budgets = MeasureBudgets(open->manifest, open->packages, budgets);
 
   return open;

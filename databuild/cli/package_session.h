@@ -5,8 +5,8 @@
 
 #include "databuild/cli/progress.h"
 #include "databuild/cli/session.h"
-#include "manifests/budgets.h"
-#include "manifests/packages.h"
+#include "manifests/packages/budgets.h"
+#include "manifests/packages/packages.h"
 
 namespace databuild {
 

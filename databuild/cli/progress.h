@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "databuild/build/observer.h"
+#include "databuild/jobs/observer.h"
 
 namespace databuild {
 

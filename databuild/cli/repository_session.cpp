@@ -22,10 +22,10 @@ Result<Binding> FindBinding(const Options& options) {
   return binding;
 }
 
-Result<std::unique_ptr<WorkingCopy>> OpenWorkingCopy(const Options& options) {
+Result<std::unique_ptr<Workspace>> OpenWorkingCopy(const Options& options) {
   CatchInterrupts();
   DB_ASSIGN(Binding binding, FindBinding(options));
-  return WorkingCopy::Open(std::move(binding));
+  return Workspace::Open(std::move(binding));
 }
 
 Result<RepositorySession> RepositorySession::Open(const Options& options, bool create_store) {

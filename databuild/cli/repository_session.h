@@ -2,7 +2,7 @@
 #pragma once
 #include "core/json.h"
 #include "databuild/cli/subcommand.h"
-#include "databuild/working_copy/working_copy.h"
+#include "databuild/workspace/workspace.h"
 
 namespace databuild {
 
@@ -13,7 +13,7 @@ Result<repository::Access> WithFlags(const Options& options, repository::Access 
 Result<Binding> FindBinding(const Options& options);
 
 /// The workspace at or above -C, locked. Ctrl-C then stops the command at a safe point.
-Result<std::unique_ptr<WorkingCopy>> OpenWorkingCopy(const Options& options);
+Result<std::unique_ptr<Workspace>> OpenWorkingCopy(const Options& options);
 
 struct RepositorySession {
   /// That of --store, else of --repo, else the workspace's.

@@ -9,15 +9,17 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
-#include "databuild/build/plan.h"
-#include "databuild/build/shared_cache.h"
-#include "databuild/build/ship.h"
 #include "databuild/cli/ci_reports.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/repository_session.h"
+#include "databuild/compile/plan.h"
+#include "databuild/compile/shared_results.h"
+#include "databuild/graph/asset_paths.h"
 #include "databuild/project/given_folders.h"
-#include "databuild/serve/server_hints.h"
+#include "databuild/serve/live/server_hints.h"
+#include "databuild/ship/ship.h"
 #include "databuild/upkeep/clean.h"
+#include "databuild/workspace/checkout.h"
 #include "manifests/output_folder.h"
 
 namespace databuild {
@@ -84,15 +86,22 @@ static Result<RemoteSettings> RemoteOf(const Options& options, const Project& pr
 
 Result<RemoteSettings> Session::Remote() const { return RemoteOf(options, project()); }
 
-Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project) {
-  WorkspaceOptions chosen{
-      .cache_folder = options.CacheFolder(), .frozen = options.frozen, .shuffle = options.shuffle};
-  DB_ASSIGN(chosen.remote, RemoteOf(options, project));
-  if (Binding::ExistsIn(project.root)) {
-    DB_ASSIGN(chosen.binding, FindBinding(options));
-  }
-  if (!options.state_folder.empty()) chosen.other_folders.push_back(project.StateFolder());
-  if (!options.keys.empty()) chosen.other_folders.push_back(options.PathOnDisk(options.keys));
+Result<std::optional<Binding>> BindingOf(const Options& options, const Project& project) {
+  if (!Binding::ExistsIn(project.root)) return std::nullopt;
+  DB_ASSIGN(Binding binding, FindBinding(options));
+  return binding;
+}
+
+Result<EngineOptions> EngineOptionsOf(const Options& options, const Project& project) {
+  DB_ASSIGN(RemoteSettings remote, RemoteOf(options, project));
+  DB_ASSIGN(std::optional<Binding> binding, BindingOf(options, project));
+  EngineOptions chosen{.open_sources = SourcesOf(std::move(binding)),
+                       .cache_folder = options.CacheFolder(),
+                       .graph = {.frozen = options.frozen},
+                       .remote = std::move(remote),
+                       .shuffle = options.shuffle};
+  if (!options.state_folder.empty()) chosen.graph.other_folders.push_back(project.StateFolder());
+  if (!options.keys.empty()) chosen.graph.other_folders.push_back(options.PathOnDisk(options.keys));
   const bool builds = options.source_pull || !options.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project);
   return chosen;
@@ -128,17 +137,17 @@ Result<Configuration> Session::OnlyConfiguration() const {
                "give one name to each configuration flag");
 }
 
-Result<Workspace*> Session::Lock(BuildObserver& observer, bool takes_hints) {
+Result<Engine*> Session::Lock(BuildObserver& observer, bool takes_hints) {
   CatchInterrupts();
-  DB_ASSIGN(WorkspaceOptions chosen, WorkspaceOptionsOf(options, project()));
+  DB_ASSIGN(EngineOptions chosen, EngineOptionsOf(options, project()));
   if (takes_hints && options.asks_server && options.incremental)
     chosen.hints = serve::HintsFromServer(project());
-  DB_ASSIGN(workspace, Workspace::Open(*open, std::move(chosen), observer));
-  return workspace.get();
+  DB_ASSIGN(engine, Engine::Open(*open, std::move(chosen), observer));
+  return engine.get();
 }
 
 void LimitCache(Session& session) {
-  session.workspace.reset();
+  session.engine.reset();
   const Result<uint64_t> freed =
       KeepCacheWithinLimit(*session.open, LastCacheFolder(session.project()));
   if (!freed.ok())
@@ -147,19 +156,19 @@ void LimitCache(Session& session) {
     WriteError(fmt::format("The cache passed `cache_mib`; freed {} MiB\n", *freed >> 20));
 }
 
-WithWorkspace WorkspaceOf(const Options& options) {
-  return [&options](const std::function<Status(Workspace&)>& use) -> Status {
+WithEngine EngineOf(const Options& options) {
+  return [&options](const std::function<Status(Engine&)>& use) -> Status {
     BuildObserver silent;
     DB_ASSIGN(Session session, Session::Open(options));
-    DB_ASSIGN(Workspace* const workspace, session.Lock(silent));
-    Status used = use(*workspace);
+    DB_ASSIGN(Engine* const engine, session.Lock(silent));
+    Status used = use(*engine);
     LimitCache(session);
     return used;
   };
 }
 
 Result<BranchlessStore*> Session::Store() {
-  if (workspace != nullptr) return workspace->store.get();
+  if (engine != nullptr) return engine->store.get();
   if (store == nullptr) {
     const std::string folder = options.CacheFolder();
     DB_ASSIGN(store, BranchlessStore::Open(folder.empty() ? LastCacheFolder(project()) : folder));
@@ -192,7 +201,7 @@ Result<ManifestReader> Session::NamedManifest(const std::string& word) {
 Result<ManifestEntry> Session::FindEntry(const ManifestReader& manifest,
                                          const std::string& word) const {
   const std::optional<Guid> guid = Guid::Parse(word);
-  const std::string path = ToAssetPath(project(), word);
+  const std::string path = ToAssetPath(project(), word, Binding::ExistsIn(project().root));
   const Identity identity = open->classifier().Identify(path);
   const auto is_wanted = [&](const ManifestEntry& entry) {
     return guid ? entry.guid == *guid : Fold(entry.path) == identity.folded;

@@ -2,9 +2,10 @@
 #pragma once
 #include <memory>
 
-#include "databuild/build/workspace.h"
 #include "databuild/cli/options.h"
-#include "databuild/workflow/with_workspace.h"
+#include "databuild/driver/engine.h"
+#include "databuild/workspace/binding.h"
+#include "databuild/workspace/workflow/with_engine.h"
 #include "manifests/manifest_reader.h"
 
 namespace databuild {
@@ -19,7 +20,7 @@ struct Session {
   Result<RemoteSettings> Remote() const;
   /// Waits for other builds. From here on, Ctrl-C stops the command at a safe point.
   /// Only a build that stays on this machine may take a server's word for what has changed.
-  Result<Workspace*> Lock(BuildObserver& observer, bool takes_hints = false);
+  Result<Engine*> Lock(BuildObserver& observer, bool takes_hints = false);
 
   /// These take no lock, since manifests appear whole and blobs never change.
   Result<BranchlessStore*> Store();
@@ -36,15 +37,17 @@ struct Session {
   const Options& options;
   std::unique_ptr<OpenProject> open;
   std::vector<Configuration> configurations;
-  std::unique_ptr<Workspace> workspace;
+  std::unique_ptr<Engine> engine;
   std::unique_ptr<BranchlessStore> store;
 };
 
-Result<WorkspaceOptions> WorkspaceOptionsOf(const Options& options, const Project& project);
+/// Nullopt for a project that is no workspace.
+Result<std::optional<Binding>> BindingOf(const Options& options, const Project& project);
+Result<EngineOptions> EngineOptionsOf(const Options& options, const Project& project);
 /// Ends the session's build, and cleans a cache that has passed its limit. A failure only warns.
 void LimitCache(Session& session);
 /// `options` must outlive it.
-WithWorkspace WorkspaceOf(const Options& options);
+WithEngine EngineOf(const Options& options);
 
 /// For a flag or command that needs a farm when none is named.
 Diagnostic NoFarm(std::string_view what);

@@ -15,7 +15,7 @@ double Seconds(Timeline::Clock::duration length) {
   return static_cast<double>(length / std::chrono::microseconds(1)) / 1e6;
 }
 
-Json ToJson(const Timeline::Job& job) {
+Json JobJson(const Timeline::Job& job) {
   return Json::Object().Add("path", job.path).Add("seconds", Seconds(job.length));
 }
 
@@ -27,11 +27,11 @@ std::string Describe(const Timeline::Job& job) {
 
 Json AddTimes(Json summary, const Timeline& timeline) {
   Json slowest = Json::Array();
-  for (const Timeline::Job& job : timeline.slowest()) slowest.Push(ToJson(job));
+  for (const Timeline::Job& job : timeline.slowest()) slowest.Push(JobJson(job));
   Json path = Json::Array();
   for (const Timeline::Step& step : timeline.steps()) {
     Json json = Json::Object().Add("step", step.name).Add("seconds", Seconds(step.length));
-    if (!step.last_job.path.empty()) json.Add("ended_by", ToJson(step.last_job));
+    if (!step.last_job.path.empty()) json.Add("ended_by", JobJson(step.last_job));
     path.Push(std::move(json));
   }
   summary.Add("slowest", std::move(slowest)).Add("critical_path", std::move(path));

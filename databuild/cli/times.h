@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/json.h"
-#include "databuild/build/timeline.h"
+#include "databuild/jobs/timeline.h"
 
 namespace databuild {
 

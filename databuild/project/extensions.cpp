@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "builders/catalog/catalog.h"
+#include "builders/built_in/built_in.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/libraries.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "builders/catalog/catalog.h"
+#include "builders/built_in/built_in.h"
 #include "builders/data/data_builder.h"
 #include "core/path.h"
 #include "core/platform/folder.h"

@@ -114,8 +114,8 @@ class ProjectReader {
 
   Status ReadAudit(const Json& json) {
     DB_ASSIGN(TableReader table, TableReader::Of(json, "audit"));
-    DB_TRY(table.Read("executables", project_.audit_executables));
-    DB_TRY(table.Read("allow", project_.audit_allow));
+    DB_TRY(table.Read("executables", project_.gate_executables));
+    DB_TRY(table.Read("allow", project_.gate_allow));
     Finish(table);
     return {};
   }

@@ -74,8 +74,8 @@ struct Project {
   std::vector<Json> budgets;
   std::map<std::string, ConfigurationChoice> configuration_sets;
   /// For the leak gate. Paths are from the project's folder.
-  std::vector<std::string> audit_executables;
-  std::vector<std::string> audit_allow;
+  std::vector<std::string> gate_executables;
+  std::vector<std::string> gate_allow;
   std::chrono::seconds job_timeout{1800};
   uint64_t memory_budget = 0;
   uint64_t cache_limit = uint64_t{50} << 30;

@@ -1,5 +1,5 @@
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-databuild_library(serve FOLDERS page PUBLIC databuild_workflow databuild_upkeep
+databuild_library(serve FOLDERS feedback http live page PUBLIC databuild_upkeep
   PRIVATE databuild_package databuild_texture PkgConfig::httplib TBB::tbb)
 
 file(GLOB web_files CONFIGURE_DEPENDS page/web/*.html page/web/*.css page/web/*.js page/web/*.svg)

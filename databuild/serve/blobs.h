@@ -2,7 +2,7 @@
 #include <memory>
 #include <mutex>
 
-#include "databuild/serve/http.h"
+#include "databuild/serve/http/http.h"
 #include "remote/farm.h"
 #include "store/branchless_store.h"
 

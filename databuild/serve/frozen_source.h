@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/json.h"
-#include "databuild/build/ship.h"
+#include "databuild/ship/ship.h"
 
 namespace databuild::serve {
 

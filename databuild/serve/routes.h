@@ -1,7 +1,7 @@
 // Each adds routes to a server, which must stop before the other arguments go.
 #pragma once
 #include "databuild/serve/blobs.h"
-#include "databuild/serve/live_build.h"
+#include "databuild/serve/live/live_build.h"
 
 namespace databuild::serve {
 

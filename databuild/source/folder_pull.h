@@ -22,10 +22,10 @@ Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filt
 uint64_t StampOf(const FolderEntry& entry);
 
 /// A project whose sources are the files of its assets folder.
-class FolderOrigin : public SourceOrigin {
+class FolderProvider : public SourceProvider {
  public:
-  /// `project` must outlive the origin.
-  explicit FolderOrigin(const Project& project, ChangeHints hints = {})
+  /// `project` must outlive the provider.
+  explicit FolderProvider(const Project& project, ChangeHints hints = {})
       : project_(project), hints_(std::move(hints)) {}
 
   Result<SourceChanges> Pull(const AssetFilter& filter, SourceTable& table,

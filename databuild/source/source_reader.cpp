@@ -107,7 +107,8 @@ const Bytes* SourceReader::Kept(const Digest& digest) {
 Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
   if (const Bytes* kept = Kept(file.digest)) return sink(*kept);
   if (const std::optional<Bytes> spooled = spool_.Find(file.digest)) return sink(*spooled);
-  if (std::optional<Status> lent = origin_ != nullptr ? origin_->Lend(file, sink) : std::nullopt)
+  if (std::optional<Status> lent =
+          provider_ != nullptr ? provider_->Lend(file, sink) : std::nullopt)
     return *std::move(lent);
   if (file.is_pointer) {
     return Error("lfs-pointer", "this is a Git LFS pointer, and the build needs the real file",
@@ -159,7 +160,7 @@ Bytes SourceReader::Head(const SourceFile& file) {
     lent = piece.substr(0, kHeadSize);
     return Error("enough", "", "");
   };
-  if (origin_ != nullptr && origin_->Lend(file, take_first)) return lent;
+  if (provider_ != nullptr && provider_->Lend(file, take_first)) return lent;
   const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));
   if (!open.ok()) return {};
   Result<Bytes> head = open->ReadAt(0, std::min(file.size, kHeadSize));

@@ -7,7 +7,7 @@
 #include "core/flat_map.h"
 #include "core/platform/file.h"
 #include "databuild/source/source_file.h"
-#include "databuild/source/source_origin.h"
+#include "databuild/source/source_provider.h"
 #include "databuild/source/spool.h"
 
 namespace databuild {
@@ -17,12 +17,12 @@ namespace databuild {
 class SourceReader {
  public:
   /// Up to `keep_budget` bytes of what is hashed stay in memory for the steps that follow, and
-  /// small files past that go to a spool in `scratch_folder`. `origin` lends the files that are not
-  /// in the folder.
+  /// small files past that go to a spool in `scratch_folder`. `provider` lends the files that are
+  /// not in the folder.
   SourceReader(std::string assets_folder, uint64_t keep_budget, std::string scratch_folder,
-               SourceOrigin* origin = nullptr)
+               SourceProvider* provider = nullptr)
       : folder_(std::move(assets_folder)),
-        origin_(origin),
+        provider_(provider),
         keep_budget_(keep_budget),
         spool_(std::move(scratch_folder)) {}
 
@@ -47,7 +47,7 @@ class SourceReader {
   const Bytes* Kept(const Digest& digest);
 
   std::string folder_;
-  SourceOrigin* origin_;
+  SourceProvider* provider_;
   uint64_t keep_budget_;
   Spool spool_;
   std::atomic<size_t> measured_ = 0;

@@ -1,1 +1,1 @@
-databuild_library(upkeep PUBLIC databuild_build PRIVATE TBB::tbb)
+databuild_library(upkeep PUBLIC databuild_workspace PRIVATE TBB::tbb)

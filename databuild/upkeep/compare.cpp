@@ -10,8 +10,8 @@
 #include "core/platform/folder.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
-#include "databuild/build/first_difference.h"
-#include "databuild/build/workspace.h"
+#include "databuild/compile/first_difference.h"
+#include "databuild/driver/engine.h"
 
 namespace databuild {
 namespace {

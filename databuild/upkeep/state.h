@@ -1,7 +1,7 @@
 // A project's state on the disk, for the commands that look after it.
 #pragma once
 #include "core/platform/folder.h"
-#include "databuild/build/observer.h"
+#include "databuild/jobs/observer.h"
 #include "databuild/project/open_project.h"
 #include "manifests/manifest_reader.h"
 

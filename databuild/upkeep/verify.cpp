@@ -6,12 +6,13 @@
 #include <atomic>
 
 #include "core/path.h"
-#include "databuild/build/branch_database.h"
-#include "databuild/build/cache_keys.h"
-#include "databuild/build/job_graph.h"
-#include "databuild/build/shared_cache.h"
+#include "databuild/compile/compile_jobs.h"
+#include "databuild/compile/shared_results.h"
+#include "databuild/graph/branch_database.h"
+#include "databuild/graph/cache_keys.h"
 #include "databuild/source/folder_pull.h"
-#include "databuild/working_copy/downloads.h"
+#include "databuild/workspace/checkout.h"
+#include "databuild/workspace/downloads.h"
 #include "store/remove_database.h"
 #include "store/store_check.h"
 #include "store/store_files.h"
@@ -27,7 +28,7 @@ uint64_t HashOf(const std::string& path, const SourceFile& file) {
 bool AssetsMatchSources(AssetTable& assets, SourceTable& sources) {
   uint64_t sum = 0;
   assets.ForEachSaved([&](const Asset& asset) {
-    if (asset.origin == Origin::kFile) sum += HashOf(asset.file.path, asset.file);
+    if (asset.kind == AssetKind::kFile) sum += HashOf(asset.file.path, asset.file);
     for (const SourceFile& twin : asset.twins) sum += HashOf(twin.path, twin);
   });
   for (const auto& [folder, fingerprint] : sources.Fingerprints()) {

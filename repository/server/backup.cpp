@@ -27,7 +27,7 @@ Result<uint64_t> CopyFiles(Transaction& from, const FileStore& to) {
               source.StreamAndHash([&](ByteView piece) { return copy.Append(piece); }));
     if (read != file.digest)
       return Error("damaged-file", path + " is damaged", "take it from another backup");
-    DB_TRY(copy.Publish(Durability::kLazy));
+    DB_TRY(copy.Commit(Durability::kLazy));
     if (copied.size() == kFilesAtOnce) DB_TRY(to.Admit(std::exchange(copied, {})));
   }
   DB_TRY(to.Admit(copied));

@@ -45,11 +45,11 @@ struct Step {
 
 class Carrier {
  public:
-  Carrier(Edge& edge, const Cargo& cargo)
-      : edge_(edge), transaction_(edge.transaction()), target_(edge.target()), cargo_(cargo) {}
+  Carrier(Edge& edge, const CarriedFolders& carried)
+      : edge_(edge), transaction_(edge.transaction()), target_(edge.target()), carried_(carried) {}
 
   Result<CommitInfo> Run() {
-    for (const auto& [asset, name] : cargo_.assets) DB_TRY(Plan(asset));
+    for (const auto& [asset, name] : carried_.assets) DB_TRY(Plan(asset));
     // Holding one step may take away the room or the id that another was to have.
     std::optional<CommitInfo> commit;
     while (!commit) {
@@ -59,7 +59,7 @@ class Carrier {
     for (const Step& step : steps_) {
       if (step.cause.empty()) {
         edge_.Settle(step.asset, step.theirs, step.at);
-      } else if (step.asset != cargo_.forced) {
+      } else if (step.asset != carried_.forced) {
         Keep(step);
       } else {
         if (step.hold) return CheckedOut(*step.hold);
@@ -74,7 +74,7 @@ class Carrier {
   Status Plan(const Identity& asset) {
     const MergeBase base = edge_.BaseOf(asset);
     // An earlier version would seem to undo what the source has since taken from the target.
-    const int64_t at = edge_.Descendant(base, cargo_.original.id);
+    const int64_t at = edge_.Descendant(base, carried_.original.id);
     std::optional<Entry> theirs = transaction_.AssetAt(edge_.source(), at, asset);
     if (!theirs) {
       edge_.Release(asset);
@@ -83,7 +83,7 @@ class Carrier {
     Step& step = steps_.emplace_back(
         Step{asset, *std::move(theirs), at, transaction_.LiveAsset(target_.id, asset)});
     if (!step.theirs.deleted) step.result = step.theirs;
-    if (asset != cargo_.forced) DB_TRY(Merge(base.entry, step));
+    if (asset != carried_.forced) DB_TRY(Merge(base.entry, step));
     if (step.changes()) step.hold = edge_.HoldOn(asset, step.theirs.path);
     if (step.hold) step.Block(step.hold->user + " has it checked out there");
     return {};
@@ -126,7 +126,7 @@ class Carrier {
     }
     bool any = false;
     for (Step& step : steps_) {
-      if (!step.result || (step.ours && !step.vacates()) || step.asset == cargo_.forced ||
+      if (!step.result || (step.ours && !step.vacates()) || step.asset == carried_.forced ||
           vacated.contains(step.result->path) ||
           !transaction_.Live(target_.id, step.result->path)) {
         continue;
@@ -171,12 +171,12 @@ class Carrier {
   // name it has there.
   Result<IdFile> Ids() {
     DB_ASSIGN(IdFile ids, ReadIds(transaction_, transaction_.Live(target_.id, kIdFile)));
-    if (cargo_.ids) {
+    if (carried_.ids) {
       const auto as_of = [&](int64_t commit) {
         return ReadIds(transaction_, transaction_.VersionAt(edge_.source(), commit, kIdFile));
       };
-      DB_ASSIGN(const IdFile before, as_of(cargo_.original.id - 1));
-      DB_ASSIGN(const IdFile after, as_of(cargo_.original.id));
+      DB_ASSIGN(const IdFile before, as_of(carried_.original.id - 1));
+      DB_ASSIGN(const IdFile after, as_of(carried_.original.id));
       ids = IdFile::Merge(before, std::move(ids), after);
     }
     // What is held goes last, so that it is what passes that turns out not to fit.
@@ -184,7 +184,7 @@ class Carrier {
       for (const Step& step : steps_) {
         if (step.cause.empty() == held || !step.result) continue;
         for (const std::string& name :
-             {cargo_.assets.at(step.asset), step.theirs.name, step.ours ? step.ours->name : ""}) {
+             {carried_.assets.at(step.asset), step.theirs.name, step.ours ? step.ours->name : ""}) {
           if (name != step.result->name && ids.Recorded(name) == step.result->guid.id())
             ids.Erase(name);
         }
@@ -207,8 +207,8 @@ class Carrier {
   }
 
   CommitInfo Description() const {
-    const CommitInfo& original = cargo_.original;
-    return {.user = cargo_.forced ? transaction_.caller.name : original.user,
+    const CommitInfo& original = carried_.original;
+    return {.user = carried_.forced ? transaction_.caller.name : original.user,
             .message = original.integrates != 0
                            ? original.message
                            : fmt::format("{} (commit {} of {})", Split(original.message, '\n')[0],
@@ -220,7 +220,7 @@ class Carrier {
   void Keep(const Step& step) {
     const int64_t our_commit = edge_.OurCommit(step.asset, step.theirs.path);
     std::set<std::string> authors = {
-        cargo_.original.user,
+        carried_.original.user,
         step.hold ? step.hold->user : transaction_.CommitById(our_commit).user};
     authors.erase("");
     edge_.Keep({step.asset,
@@ -229,7 +229,7 @@ class Carrier {
                  step.theirs.path,
                  step.cause,
                  {authors.begin(), authors.end()},
-                 cargo_.original.id,
+                 carried_.original.id,
                  our_commit,
                  step.hold.has_value()}});
   }
@@ -237,12 +237,14 @@ class Carrier {
   Edge& edge_;
   Transaction& transaction_;
   Branch& target_;
-  const Cargo& cargo_;
+  const CarriedFolders& carried_;
   std::vector<Step> steps_;
 };
 
 }  // namespace
 
-Result<CommitInfo> Carry(Edge& edge, const Cargo& cargo) { return Carrier(edge, cargo).Run(); }
+Result<CommitInfo> Carry(Edge& edge, const CarriedFolders& carried) {
+  return Carrier(edge, carried).Run();
+}
 
 }  // namespace databuild::repository

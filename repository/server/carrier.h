@@ -6,7 +6,7 @@
 namespace databuild::repository {
 
 /// What one of the source's commits brings to the target.
-struct Cargo {
+struct CarriedFolders {
   CommitInfo original;
   /// Each with the name that the commit gave it, when that is known.
   std::map<Identity, std::string> assets;
@@ -18,6 +18,6 @@ struct Cargo {
 
 /// Makes one commit to the target of all that can pass, and holds the rest. Its id is 0 when
 /// nothing had to change.
-Result<CommitInfo> Carry(Edge& edge, const Cargo& cargo);
+Result<CommitInfo> Carry(Edge& edge, const CarriedFolders& carried);
 
 }  // namespace databuild::repository

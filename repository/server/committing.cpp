@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLongestMessage = 4096;
 constexpr size_t kLongestId = 64;
-constexpr size_t kLongestName = 2048;
+constexpr size_t kLongestAssetName = 2048;
 
 Status CheckId(std::string_view id) {
   if (!id.empty() && id.size() <= kLongestId) return {};
@@ -28,7 +28,7 @@ Status CheckMessage(std::string_view message) {
 Status CheckChange(const Transaction& transaction, const Change& change) {
   const Entry& entry = change.entry;
   DB_TRY(CheckPath(entry.path));
-  if (entry.content.sidecar.size() > kLargestSidecar || entry.name.size() > kLongestName)
+  if (entry.content.sidecar.size() > kLargestSidecar || entry.name.size() > kLongestAssetName)
     return Error("too-large", "its sidecar is over 1 MiB", "shorten it").In(entry.path);
   if (entry.deleted || transaction.files.Has(entry.content.file)) return {};
   return Error("missing-upload", "its file has not been uploaded", "run the command again")
@@ -93,7 +93,8 @@ CommitReply Repeat(Sql& sql, CommitInfo commit, const Branch& branch, bool stage
 Result<JoinReply> HandleJoin(Transaction& transaction, const JoinRequest& request) {
   DB_TRY(CheckId(request.workspace));
   DB_ASSIGN(const Branch branch, transaction.BranchNamed(request.branch));
-  const WorkspaceRow row{branch.id, transaction.caller.name, request.place.substr(0, kLongestName)};
+  const WorkspaceRow row{branch.id, transaction.caller.name,
+                         request.place.substr(0, kLongestAssetName)};
   transaction.sql.Run(
       "INSERT INTO workspaces VALUES(?1, ?2) ON CONFLICT(id) DO UPDATE SET record = ?2",
       request.workspace, Encode(row));

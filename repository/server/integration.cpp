@@ -11,36 +11,36 @@
 namespace databuild::repository {
 namespace {
 
-Cargo CargoOf(Edge& edge, const CommitInfo& commit) {
+CarriedFolders CarriedFoldersOf(Edge& edge, const CommitInfo& commit) {
   Transaction& transaction = edge.transaction();
-  Cargo cargo{commit};
+  CarriedFolders carried{commit};
   for (const Entry& entry : transaction.sql.All<Entry>(
            "SELECT record FROM history WHERE branch = ?1 AND commit_id = ?2 ORDER BY path",
            edge.source().id, commit.id)) {
     if (entry.path == kIdFile) {
-      cargo.ids = true;
+      carried.ids = true;
       continue;
     }
-    std::string& name = cargo.assets[Identity::Of(entry)];
+    std::string& name = carried.assets[Identity::Of(entry)];
     if (!entry.deleted) name = entry.name;
     // An asset whose path another has taken leaves no deletion.
     const auto replaced = transaction.VersionAt(edge.source(), commit.id - 1, entry.path);
-    if (replaced && !replaced->deleted) cargo.assets.try_emplace(Identity::Of(*replaced));
+    if (replaced && !replaced->deleted) carried.assets.try_emplace(Identity::Of(*replaced));
   }
-  return cargo;
+  return carried;
 }
 
 // What one commit left held is tried together, as one change may be waiting for another.
-Cargo HeldCargoOf(Edge& edge, int64_t commit) {
-  Cargo cargo{edge.transaction().CommitById(commit)};
+CarriedFolders HeldFoldersOf(Edge& edge, int64_t commit) {
+  CarriedFolders carried{edge.transaction().CommitById(commit)};
   for (const HeldChange& held : edge.Held()) {
-    if (held.conflict.their_commit == commit) cargo.assets.try_emplace(held.asset);
+    if (held.conflict.their_commit == commit) carried.assets.try_emplace(held.asset);
   }
-  return cargo;
+  return carried;
 }
 
-Status CarryInto(std::vector<CommitInfo>& made, Edge& edge, const Cargo& cargo) {
-  DB_ASSIGN(CommitInfo commit, Carry(edge, cargo));
+Status CarryInto(std::vector<CommitInfo>& made, Edge& edge, const CarriedFolders& carried) {
+  DB_ASSIGN(CommitInfo commit, Carry(edge, carried));
   if (commit.id != 0) made.push_back(std::move(commit));
   return {};
 }
@@ -50,7 +50,7 @@ Status CarryHeld(Edge& edge, bool all, std::vector<CommitInfo>& made) {
   for (const HeldChange& held : edge.Held()) {
     if (all || edge.MayPass(held)) commits.insert(held.conflict.their_commit);
   }
-  for (const int64_t commit : commits) DB_TRY(CarryInto(made, edge, HeldCargoOf(edge, commit)));
+  for (const int64_t commit : commits) DB_TRY(CarryInto(made, edge, HeldFoldersOf(edge, commit)));
   return {};
 }
 
@@ -60,7 +60,7 @@ Status CarryNew(Edge& edge, std::vector<CommitInfo>& made) {
            edge.through())) {
     // What came from the target does not go back to it.
     if (OriginOf(edge.transaction(), commit) != edge.target().name)
-      DB_TRY(CarryInto(made, edge, CargoOf(edge, commit)));
+      DB_TRY(CarryInto(made, edge, CarriedFoldersOf(edge, commit)));
   }
   edge.CatchUp();
   return {};
@@ -149,9 +149,9 @@ Result<ResolveReply> HandleResolve(Transaction& transaction, const ResolveReques
   DB_ASSIGN(const Branch source, transaction.BranchNamed(held->conflict.source));
   Edge edge(transaction, source, target);
   if (request.theirs) {
-    Cargo cargo = HeldCargoOf(edge, held->conflict.their_commit);
-    cargo.forced = held->asset;
-    DB_TRY(Carry(edge, cargo));
+    CarriedFolders carried = HeldFoldersOf(edge, held->conflict.their_commit);
+    carried.forced = held->asset;
+    DB_TRY(Carry(edge, carried));
   } else {
     const int64_t at = edge.Descendant(edge.BaseOf(held->asset), held->conflict.their_commit);
     edge.Settle(held->asset,

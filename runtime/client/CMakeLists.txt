@@ -17,7 +17,7 @@ set_target_properties(databuild_client PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # Here, as the other benchmarks need their peers' libraries and are off by default.
-add_executable(reload_client ${PROJECT_SOURCE_DIR}/benchmarks/reload_client.c)
+add_executable(reload_client ${PROJECT_SOURCE_DIR}/benchmarks/programs/reload_client.c)
 target_link_libraries(reload_client PRIVATE DataBuild::client)
 target_compile_options(reload_client PRIVATE -pedantic)
 set_target_properties(reload_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

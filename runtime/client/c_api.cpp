@@ -135,7 +135,7 @@ size_t databuild_poll(databuild_client* client, int timeout_ms) {
 }
 
 databuild_snapshot* databuild_snapshot_take(databuild_client* client) {
-  return new databuild_snapshot{client->origin().Current()};
+  return new databuild_snapshot{client->provider().Current()};
 }
 
 databuild_snapshot* databuild_snapshot_copy(const databuild_snapshot* snapshot) {
@@ -150,14 +150,14 @@ void databuild_snapshot_free(databuild_snapshot* snapshot) { delete snapshot; }
 
 databuild_status databuild_package_presence(databuild_client* client, const char* name,
                                             databuild_presence* presence) {
-  const Result<databuild_presence> found = client->origin().PresenceOf(Text(name), {});
+  const Result<databuild_presence> found = client->provider().PresenceOf(Text(name), {});
   *presence = found.ok() ? *found : DATABUILD_PACKAGE_ABSENT;
   return found.ok() ? DATABUILD_OK : Report(found.error());
 }
 
 databuild_status databuild_list_packages(databuild_client* client,
                                          databuild_package_callback callback, void* user) {
-  const Result<std::vector<std::string>> names = client->origin().PackageNames({});
+  const Result<std::vector<std::string>> names = client->provider().PackageNames({});
   if (!names.ok()) return Report(names.error());
   for (const std::string& name : *names) {
     databuild_presence presence{};
@@ -170,7 +170,7 @@ databuild_status databuild_list_packages(databuild_client* client,
 }
 
 databuild_status databuild_add_key(databuild_client* client, const char* key) {
-  return Report(client->origin().AddKey(key != nullptr ? key : ""));
+  return Report(client->provider().AddKey(key != nullptr ? key : ""));
 }
 
 void databuild_assert(databuild_client* client, const char* code, const char* asset,

@@ -16,7 +16,7 @@ std::unique_ptr<Http> Connect(const std::string& url, const Options& options, Co
 }
 
 // Folders are made absolute, as a game may change its own.
-Result<std::unique_ptr<Origin>> OpenOrigin(const Options& options, Counters& counters) {
+Result<std::unique_ptr<Provider>> OpenProvider(const Options& options, Counters& counters) {
   if (std::unique_ptr<Http> http = Connect(options.source, options, counters)) {
     const std::string archive = options.archive.empty() ? "" : AbsolutePath(options.archive);
     if (!archive.empty()) DB_TRY(MakeFolders(archive));
@@ -37,13 +37,13 @@ Status Client::Open(const Options& options) {
   if (options.token.find_first_of("\r\n") != std::string::npos)
     return Error("usage", "the token has a line break", "remove it");
   const Clock::time_point start = Clock::now();
-  DB_ASSIGN(origin_, OpenOrigin(options, counters_));
+  DB_ASSIGN(provider_, OpenProvider(options, counters_));
   reporter_.emplace(
       Connect(options.report_to.empty() ? options.source : options.report_to, options, counters_),
       options.session.empty() ? UserName() + "-" + RandomHex(4) : options.session,
       Clock::now() - start);
-  reloader_.emplace(*origin_, mailbox_);
-  loader_.emplace(*origin_, options.threads, [this](Delivery delivery, Holding holding) {
+  reloader_.emplace(*provider_, mailbox_);
+  loader_.emplace(*provider_, options.threads, [this](Delivery delivery, Holding holding) {
     Loaded(std::move(delivery), std::move(holding));
   });
   return {};

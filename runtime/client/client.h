@@ -30,7 +30,7 @@ class Client {
   /// Returns how many it delivered, which is 0 only at the deadline.
   size_t Poll(Clock::time_point deadline, const std::function<void(const Delivery&)>& deliver);
 
-  Origin& origin() { return *origin_; }
+  Provider& provider() { return *provider_; }
   Reporter& reporter() { return *reporter_; }
   const Counters& counters() const { return counters_; }
 
@@ -38,7 +38,7 @@ class Client {
   void Loaded(Delivery delivery, Holding holding);
 
   Counters counters_;
-  std::unique_ptr<Origin> origin_;
+  std::unique_ptr<Provider> provider_;
   Mailbox mailbox_;
   std::mutex mutex_;
   uint64_t last_id_ = 0;                        // Guarded by mutex_.

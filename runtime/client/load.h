@@ -2,7 +2,7 @@
 #pragma once
 #include <map>
 
-#include "runtime/client/origin.h"
+#include "runtime/client/provider.h"
 
 namespace databuild::client {
 

@@ -11,13 +11,13 @@ constexpr size_t kLargestBatch = 1024;
 constexpr int kMostManifests = 5;
 
 // The GUIDs that a load starts from. Nullopt when only the server can say.
-Result<std::optional<std::vector<Guid>>> FindRoots(Origin& origin, const Snapshot& snapshot,
+Result<std::optional<std::vector<Guid>>> FindRoots(Provider& provider, const Snapshot& snapshot,
                                                    const Load& load, bool may_ask) {
   const Target& target = load.target;
   const std::stop_token stop = load.cancel.get_token();
   if (!target.package.empty()) {
     if (may_ask) return std::nullopt;
-    DB_ASSIGN(Members members, origin.MembersOf(target.package, stop));
+    DB_ASSIGN(Members members, provider.MembersOf(target.package, stop));
     if (!members.complete) return snapshot.Lacks(target.package);
     return std::move(members.guids);
   }
@@ -50,16 +50,16 @@ struct Loader::Job {
   bool refused() const { return answer && !answer->ok(); }
 
   // False when the server must be asked first.
-  Result<bool> Choose(Origin& origin) {
+  Result<bool> Choose(Provider& provider) {
     if (load->cancel.stop_requested()) return Cancelled();
-    snapshot = load->pinned ? load->pinned : origin.Current();
+    snapshot = load->pinned ? load->pinned : provider.Current();
     // An asset that failed to build is in the manifest, where it can be watched for a mend.
     if (refused() &&
         (StatusFor(answer->error()) != DATABUILD_FAILED || !load->target.package.empty()))
       return answer->error();
     auto roots = answer && answer->ok() ? std::optional((*answer)->guids)
-                                        : FindRoots(origin, *snapshot, *load,
-                                                    origin.live() && !load->pinned && !answer);
+                                        : FindRoots(provider, *snapshot, *load,
+                                                    provider.live() && !load->pinned && !answer);
     if (!roots.ok()) return refused() ? answer->error() : roots.error();
     if (!*roots) return false;
     DB_ASSIGN(selection, Select(*snapshot, **std::move(roots), load->with_references, {},
@@ -70,10 +70,11 @@ struct Loader::Job {
   }
 };
 
-Loader::Loader(Origin& origin, int threads, Done done) : origin_(origin), done_(std::move(done)) {
+Loader::Loader(Provider& provider, int threads, Done done)
+    : provider_(provider), done_(std::move(done)) {
   for (int thread = 0; thread < threads; ++thread)
     threads_.emplace_back([this](const std::stop_token& stop) { Work(stop); });
-  if (origin.live())
+  if (provider.live())
     threads_.emplace_back([this](const std::stop_token& stop) { AskServer(stop); });
 }
 
@@ -140,7 +141,7 @@ void Loader::Work(const std::stop_token& stop) {
 }
 
 void Loader::Plan(const JobPointer& job) {
-  const Result<bool> chosen = job->Choose(origin_);
+  const Result<bool> chosen = job->Choose(provider_);
   if (!chosen.ok()) job->status = chosen.error();
   if (chosen.ok() && !*chosen) return Enqueue(unasked_, job);
   if (job->assets.empty()) return Finish(job);
@@ -165,7 +166,7 @@ void Loader::AskServer(const std::stop_token& stop) {
     }
     lock.unlock();
     if (jobs.empty()) continue;
-    auto answers = origin_.Build(targets, stop);
+    auto answers = provider_.Build(targets, stop);
     lock.lock();
     for (size_t i = 0; i < jobs.size(); ++i) {
       jobs[i]->answer.emplace(answers.ok() ? std::move((*answers)[i]) : answers.error());
@@ -180,8 +181,8 @@ void Loader::Finish(const JobPointer& job) {
   // A sync removes the old manifest's blobs, and a server that restarts forgets its manifest.
   if (!job->status.ok() && StatusFor(job->status.error()) == DATABUILD_NOT_FOUND && !load.pinned &&
       !job->refused() && job->attempt < kMostManifests &&
-      origin_.Refresh(load.cancel.get_token()).ok() &&
-      (origin_.live() || origin_.Current() != job->snapshot))
+      provider_.Refresh(load.cancel.get_token()).ok() &&
+      (provider_.live() || provider_.Current() != job->snapshot))
     return Enqueue(ready_, std::make_shared<Job>(Job{job->load, job->attempt + 1}));
   {
     const std::lock_guard lock(mutex_);

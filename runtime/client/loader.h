@@ -14,7 +14,7 @@ class Loader {
   using Done = std::function<void(Delivery, Holding)>;
 
   /// Cancel every load before destroying it.
-  Loader(Origin& origin, int threads, Done done);
+  Loader(Provider& provider, int threads, Done done);
   ~Loader();
 
   void Start(std::shared_ptr<const Load> load, int priority);
@@ -32,7 +32,7 @@ class Loader {
   void Finish(const JobPointer& job);
   void Enqueue(std::map<Rank, JobPointer>& queue, const JobPointer& job);
 
-  Origin& origin_;
+  Provider& provider_;
   const Done done_;
   std::mutex mutex_;
   std::condition_variable_any queued_;

@@ -5,7 +5,7 @@
 namespace databuild::client {
 namespace {
 
-constexpr size_t kLargestBatch = 65536;
+constexpr size_t kMostReloadedAtOnce = 65536;
 constexpr int kMostAsks = 3;
 constexpr std::chrono::seconds kRetryAfter(1);
 
@@ -22,14 +22,14 @@ std::vector<Guid> Suspects(const Holding& holding, const Snapshot& newer) {
 
 }  // namespace
 
-Reloader::Reloader(Origin& origin, Mailbox& mailbox)
-    : origin_(origin),
+Reloader::Reloader(Provider& provider, Mailbox& mailbox)
+    : provider_(provider),
       mailbox_(mailbox),
       runner_([this](const std::stop_token& stop) { Run(stop); }),
-      listener_([this, known = origin.Current()](const std::stop_token& stop) mutable {
+      listener_([this, known = provider.Current()](const std::stop_token& stop) mutable {
         while (!stop.stop_requested()) {
-          origin_.AwaitOtherThan(known, stop);
-          known = origin_.Current();
+          provider_.AwaitOtherThan(known, stop);
+          known = provider_.Current();
           const std::lock_guard lock(mutex_);
           changed_ = true;
           woken_.notify_one();
@@ -38,7 +38,7 @@ Reloader::Reloader(Origin& origin, Mailbox& mailbox)
 
 void Reloader::Watch(std::shared_ptr<const Load> load, Holding holding) {
   const std::lock_guard lock(mutex_);
-  changed_ = changed_ || holding.snapshot != origin_.Current();
+  changed_ = changed_ || holding.snapshot != provider_.Current();
   // Cancelled loads are dropped whenever the list would grow, as the manifest may never change.
   if (arrivals_.size() == arrivals_.capacity())
     std::erase_if(arrivals_, [](const Watched& one) { return one.load->cancel.stop_requested(); });
@@ -77,7 +77,7 @@ bool Reloader::CatchUp(const std::stop_token& stop) {
     }
     caught_up = false;
     // The blobs of a manifest that has been replaced may rightly be gone.
-    if (origin_.Refresh(stop).ok() && origin_.Current() != *snapshot) continue;
+    if (provider_.Refresh(stop).ok() && provider_.Current() != *snapshot) continue;
     if (std::exchange(watched.reported, (*snapshot)->digest()) != (*snapshot)->digest())
       deliveries.push_back({watched.load, *snapshot, assets.error(), {}, true});
   }
@@ -88,8 +88,8 @@ bool Reloader::CatchUp(const std::stop_token& stop) {
 // A server that has restarted has forgotten what was asked of it.
 Result<SnapshotPointer> Reloader::SnapshotWithAllHeld(const std::stop_token& stop) {
   for (int ask = 0; ask < kMostAsks; ++ask) {
-    SnapshotPointer snapshot = origin_.Current();
-    if (!origin_.live()) return snapshot;
+    SnapshotPointer snapshot = provider_.Current();
+    if (!provider_.live()) return snapshot;
     std::set<Guid> lacking;
     for (const Watched& watched : watched_) {
       for (const Guid guid : Suspects(watched.holding, *snapshot)) {
@@ -103,9 +103,9 @@ Result<SnapshotPointer> Reloader::SnapshotWithAllHeld(const std::stop_token& sto
     if (lacking.empty()) return snapshot;
     while (!lacking.empty()) {
       std::vector<Target> targets;
-      while (!lacking.empty() && targets.size() < kLargestBatch)
+      while (!lacking.empty() && targets.size() < kMostReloadedAtOnce)
         targets.push_back({lacking.extract(lacking.begin()).value()});
-      DB_ASSIGN(const auto answers, origin_.Build(targets, stop));
+      DB_ASSIGN(const auto answers, provider_.Build(targets, stop));
       for (size_t i = 0; i < targets.size(); ++i) {
         if (!answers[i].ok()) refused_.insert(targets[i].guid);
       }
@@ -120,8 +120,8 @@ Result<std::vector<LoadedAsset>> Reloader::Reload(Watched& watched,
   Holding& holding = watched.holding;
   const std::stop_token stop = load.cancel.get_token();
   std::vector<Guid> wanted = Suspects(holding, *snapshot);
-  if (!load.target.package.empty() && !origin_.live()) {
-    DB_ASSIGN(const Members members, origin_.MembersOf(load.target.package, stop));
+  if (!load.target.package.empty() && !provider_.live()) {
+    DB_ASSIGN(const Members members, provider_.MembersOf(load.target.package, stop));
     for (const Guid guid : members.guids) {
       if (!holding.digests.contains(guid)) wanted.push_back(guid);
     }

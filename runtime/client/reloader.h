@@ -9,7 +9,7 @@ namespace databuild::client {
 /// Brings finished loads up to each new manifest. All that one changes is posted together.
 class Reloader {
  public:
-  Reloader(Origin& origin, Mailbox& mailbox);
+  Reloader(Provider& provider, Mailbox& mailbox);
 
   void Watch(std::shared_ptr<const Load> load, Holding holding);
 
@@ -27,7 +27,7 @@ class Reloader {
   Result<SnapshotPointer> SnapshotWithAllHeld(const std::stop_token& stop);
   Result<std::vector<LoadedAsset>> Reload(Watched& watched, const SnapshotPointer& snapshot);
 
-  Origin& origin_;
+  Provider& provider_;
   Mailbox& mailbox_;
   std::mutex mutex_;
   std::condition_variable_any woken_;

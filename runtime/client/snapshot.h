@@ -32,7 +32,7 @@ class Snapshot {
 
   virtual Result<Bytes> Read(const ManifestEntry& entry, const std::stop_token& stop) const = 0;
   virtual bool HasLocally(const ManifestEntry& entry) const = 0;
-  /// Covers every entry of this that may be otherwise in `newer`, which is of the same origin.
+  /// Covers every entry of this that may be otherwise in `newer`, which is of the same provider.
   virtual std::vector<GuidRange> ChangedIn(const Snapshot& newer) const = 0;
 
  private:

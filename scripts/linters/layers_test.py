@@ -8,7 +8,7 @@ class LayersTest(unittest.TestCase):
     def test_allows_includes_that_point_down(self) -> None:
         for path, name in [("core/platform/a.cpp", '"core/b.h"'),
                            ("store/a.cpp", "<fmt/core.h>"),
-                           ("databuild/build/a.h", '"databuild/source/b.h"'),
+                           ("databuild/graph/a.h", '"databuild/source/b.h"'),
                            ("worker/a.cpp", '"builders/b.h"'),
                            ("tests/a/a.cpp", '"databuild/cli/b.h"')]:
             self.assertEqual(problems_in(path, f"#include {name}"), [])
@@ -19,8 +19,8 @@ class LayersTest(unittest.TestCase):
                            ("core/a.h", '"../store/b.h"'),
                            ("builders/raw/a.cpp", '"manifests/b.h"'),
                            ("databuild/project/a.h", '"databuild/source/b.h"'),
-                           ("databuild/source/a.h", '"databuild/build/b.h"'),
-                           ("databuild/build/a.h", '"databuild/cli/b.h"'),
+                           ("databuild/source/a.h", '"databuild/graph/b.h"'),
+                           ("databuild/graph/a.h", '"databuild/cli/b.h"'),
                            ("databuild/cli/a.cpp", '"tests/support/b.h"'),
                            ("databuild/cli/a.cpp", '"worker/b.h"'),
                            ("worker/a.cpp", '"databuild/project/b.h"')]:

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "core/platform/folder_update.h"
-#include "manifests/bundle_blocks.h"
-#include "manifests/bundle_extract.h"
+#include "manifests/bundles/bundle_blocks.h"
+#include "manifests/bundles/bundle_extract.h"
 #include "tests/bundles/fixture.h"
 
 namespace databuild::testing {
@@ -100,7 +100,7 @@ TEST_P(Bundles, AreRewrittenOnlyWhenChangedOrDamaged) {
   const auto before = identity();
   other.items[0] = SmallItem(1);
   store_.reads = 0;
-  const PublishCounts counts = Publish({kept, other}, "out");
+  const BundleCounts counts = Publish({kept, other}, "out");
   EXPECT_EQ(std::tuple(counts.written, counts.unchanged, counts.removed), std::tuple(1, 1, 1));
   EXPECT_EQ(store_.reads, 1);
   EXPECT_EQ(identity(), before);
@@ -119,7 +119,7 @@ TEST_F(BundleTest, AnErrorLeavesTheEarlierOutputWhole) {
   Write("out/git.bundle", "mine");
   const Files files = Snapshot("out");
   const auto publish = [&](const BundlePlan& bad) {
-    return CodeOf(PublishBundles({Plan("", 10), bad}, store_, keys_, At("out")));
+    return CodeOf(WriteBundles({Plan("", 10), bad}, store_, keys_, At("out")));
   };
   EXPECT_EQ(publish({"last", "", {{{1}, "lost", Sha256("lost"), 4}}}), "missing-blob");
   EXPECT_EQ(publish({"", "summer"}), "missing-key");
@@ -246,8 +246,7 @@ TEST_F(BundleTest, KeysArePrivateAndNeverOverwritten) {
   const KeyRing ring = Must(KeyRing::Load(At("new")));
   EXPECT_EQ(ring.Find("crlf")->id(), ring.Find("one")->id());
   EXPECT_EQ(ring.Find("wide")->id(), ring.Find("one")->id());
-  EXPECT_EQ(CodeOf(PublishBundles({{"", "one"}, {"", "crlf"}}, store_, ring, At("out"))),
-            "bad-key");
+  EXPECT_EQ(CodeOf(WriteBundles({{"", "one"}, {"", "crlf"}}, store_, ring, At("out"))), "bad-key");
   EXPECT_NE(ring.Require("six").error().fix.find("databuild package keygen six"), Bytes::npos);
   Write("new/cut.key", text.substr(0, 63));
   const auto cut = KeyRing::Load(At("new"));

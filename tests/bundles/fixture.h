@@ -9,8 +9,8 @@
 
 #include "core/platform/folder.h"
 #include "core/platform/program.h"
-#include "manifests/bundle_folder.h"
-#include "manifests/bundle_writer.h"
+#include "manifests/bundles/bundle_folder.h"
+#include "manifests/bundles/bundle_writer.h"
 
 namespace databuild::testing {
 
@@ -90,8 +90,8 @@ class BundleTest : public ::testing::Test {
     return plan;
   }
 
-  PublishCounts Publish(const std::vector<BundlePlan>& plans, const std::string& folder) {
-    return Must(PublishBundles(plans, store_, keys_, At(folder)));
+  BundleCounts Publish(const std::vector<BundlePlan>& plans, const std::string& folder) {
+    return Must(WriteBundles(plans, store_, keys_, At(folder)));
   }
   std::string NameOf(const BundlePlan& plan) const { return Must(BundleFileName(plan, keys_)); }
   Bytes Encode(const BundlePlan& plan) {

@@ -1,6 +1,6 @@
-#include "manifests/patch.h"
-#include "manifests/bundle_catalog.h"
-#include "manifests/patch_delta.h"
+#include "manifests/patches/patch.h"
+#include "manifests/bundles/bundle_catalog.h"
+#include "manifests/patches/patch_delta.h"
 #include "tests/bundles/fixture.h"
 
 namespace databuild::testing {

@@ -5,9 +5,9 @@
 
 #include "core/platform/folder.h"
 #include "formats/catalog_file.h"
-#include "manifests/bundle_catalog.h"
-#include "manifests/patch.h"
-#include "manifests/patch_delta.h"
+#include "manifests/bundles/bundle_catalog.h"
+#include "manifests/patches/patch.h"
+#include "manifests/patches/patch_delta.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace databuild::fuzz {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from programs import BIN, CHECKOUT, ENVIRONMENT, must
 
-SHELLS = CHECKOUT / "databuild/cli/shells"
+SHELLS = CHECKOUT / "databuild/cli/manual/shells"
 
 
 class ManPage(unittest.TestCase):

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "manifests/report_history.h"
-#include "manifests/report_render.h"
+#include "manifests/reports/report_history.h"
+#include "manifests/reports/report_render.h"
 #include "tests/support/sandbox.h"
 
 namespace databuild::testing {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "manifests/secret_scanner.h"
+#include "manifests/gate/secret_scanner.h"
 #include "tests/support/sandbox.h"
 
 namespace databuild::testing {

@@ -23,7 +23,7 @@ class TextureResources : public TextureTest {
   std::string Benchmark(const std::string& script) const {
     return Python(
         fmt::format("import sys\nsys.path.append('{}')\nfrom benchmarks.textures import *\n{}",
-                    (SourceFolder() / "scripts").string(), script));
+                    SourceFolder().string(), script));
   }
 
   /// Fills `assets/`, and returns the first.

@@ -5,10 +5,11 @@
 
 #include "builders/texture/decode.h"
 #include "core/path.h"
-#include "databuild/serve/live_set.h"
+#include "databuild/graph/asset_paths.h"
+#include "databuild/serve/live/live_set.h"
 #include "databuild/serve/page/field_editor.h"
 #include "databuild/serve/page/paging.h"
-#include "databuild/workflow/json_forms.h"
+#include "databuild/workspace/workflow/json_forms.h"
 
 namespace databuild::serve {
 namespace {
@@ -23,16 +24,16 @@ struct Built {
   const ManifestEntry* entry = nullptr;
 };
 
-Result<Built> BuildOne(Workspace& workspace, LiveSet& live, const LiveProject& project,
+Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project,
                        const std::string& word) {
   const std::string path = ResolveName("", word).value_or(word);
-  const auto find = [&] { return FindAsset(workspace, path, project.configuration.audience); };
+  const auto find = [&] { return FindAsset(engine.graph, path, project.configuration.audience); };
   const Asset* asset = find();
-  if (asset == nullptr) return NoSuchAsset(workspace, path);
-  const Asset* chosen = live.Chosen(workspace, asset->id());
+  if (asset == nullptr) return NoSuchAsset(engine.graph, path);
+  const Asset* chosen = live.Chosen(engine, asset->id());
   if (chosen == nullptr || chosen->key != asset->key) return Built{asset};
   const Guid guid = asset->guid();
-  DB_TRY(live.Add(workspace, {guid.id()}));
+  DB_TRY(live.Add(engine, {guid.id()}));
   const ManifestEntry* entry = live.Find(guid);
   return Built{find(), entry != nullptr && !entry->failed ? entry : nullptr};
 }
@@ -73,18 +74,18 @@ Result<Json> DescribeAsset(LiveBuild& build, const std::string& path, size_t ski
   Explanation explanation;
   Json compiled;
   bool is_file = false;
-  DB_TRY(build.Run([&](Workspace& workspace, LiveSet& live) -> Status {
+  DB_TRY(build.Run([&](Engine& engine, LiveSet& live) -> Status {
     const std::shared_ptr<const LiveProject> project = build.project();
-    DB_ASSIGN(const Built built, BuildOne(workspace, live, *project, path));
+    DB_ASSIGN(const Built built, BuildOne(engine, live, *project, path));
     compiled = Json();
     if (built.entry != nullptr) {
       compiled = Json::Object().Add("digest", built.entry->digest.Hex());
       compiled.Add("bytes", built.entry->size)
-          .Add("suffix", workspace.BuilderOf(*built.asset).info().output_suffix);
+          .Add("suffix", engine.graph.BuilderOf(*built.asset).info().output_suffix);
     }
-    is_file = built.asset->origin == Origin::kFile;
-    DB_ASSIGN(explanation,
-              Explain(workspace, ResolveName("", path).value_or(path), project->configuration));
+    is_file = built.asset->kind == AssetKind::kFile;
+    DB_ASSIGN(explanation, Explain(engine.graph, engine.results,
+                                   ResolveName("", path).value_or(path), project->configuration));
     return {};
   }));
   const size_t users = KeepPage(explanation.users, skip);
@@ -123,8 +124,8 @@ Json WhyIncluded(const ManifestIndex& index, Guid guid) {
 
 Result<Bytes> Thumbnail(LiveBuild& build, const std::string& path) {
   Bytes source;
-  DB_TRY(build.Run([&](Workspace& workspace, LiveSet& live) -> Status {
-    DB_ASSIGN(const Built built, BuildOne(workspace, live, *build.project(), path));
+  DB_TRY(build.Run([&](Engine& engine, LiveSet& live) -> Status {
+    DB_ASSIGN(const Built built, BuildOne(engine, live, *build.project(), path));
     const Asset& asset = *built.asset;
     const auto found = live.diagnostics().find(asset.id());
     // A build decodes in a child process. Only bytes that it has survived are decoded in this one.
@@ -132,8 +133,8 @@ Result<Bytes> Thumbnail(LiveBuild& build, const std::string& path) {
         (found != live.diagnostics().end() && HasErrors(found->second)))
       return Error("asset-failed", "this is not a texture that builds", "see its diagnostics")
           .In(path);
-    DB_ASSIGN(source, asset.origin == Origin::kFile ? workspace.reader.Read(asset.file)
-                                                    : workspace.store->Get(asset.file.digest));
+    DB_ASSIGN(source, asset.kind == AssetKind::kFile ? engine.graph.reader.Read(asset.file)
+                                                     : engine.store->Get(asset.file.digest));
     return {};
   }));
   // One at a time, as a decoded image may take a gigabyte.

@@ -1,6 +1,6 @@
 // What the page shows of one asset. Each builds it if need be, as a client's request would.
 #pragma once
-#include "databuild/serve/live_build.h"
+#include "databuild/serve/live/live_build.h"
 #include "databuild/serve/page/manifest_index.h"
 
 namespace databuild::serve {

@@ -4,7 +4,7 @@
 #include "core/platform/folder.h"
 #include "core/text.h"
 #include "databuild/source/asset_filter.h"
-#include "databuild/workflow/local_api.h"
+#include "databuild/workspace/workflow/local_api.h"
 #include "formats/json_edit.h"
 
 namespace databuild::serve {
@@ -23,13 +23,13 @@ Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
   if (path.find('\0') != path.npos || ResolveName("", path) != path ||
       !FieldEditor::Takes(live, path))
     return refused;
-  const AssetFilter filter(live.project(), live.options.other_folders);
+  const AssetFilter filter(live.project(), live.options.graph.other_folders);
   if (filter.SkipsFolderOrAbove(FolderOf(path)) || filter.SkipsFile(path)) return refused;
   const std::string& assets = live.project().assets_folder;
   const std::string named = JoinPath(assets, path);
   const std::optional<std::string> real = RealPath(named);
   if (real && !IsWithin(*real, RealPath(assets).value_or(assets))) return refused;
-  if (live.options.binding) return named;
+  if (live.binding) return named;
   if (!real || !IsFile(*real))
     return Error("no-such-asset", "there is no such file", "check the path").In(path);
   return *real;
@@ -37,11 +37,11 @@ Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
 
 Result<Json> CallWorkspace(const LiveProject& live, const std::string& method, const Json& params) {
   // Only `move` and `uses` need a build's workspace.
-  return LocalApi(*live.options.binding, nullptr).Call(method, params);
+  return LocalApi(*live.binding, nullptr).Call(method, params);
 }
 
 Result<Bytes> ReadSource(const LiveProject& live, const std::string& file) {
-  if (!live.options.binding) return ReadFile(file);
+  if (!live.binding) return ReadFile(file);
   DB_ASSIGN(const Json read, CallWorkspace(live, "read", Json::Object().Add("path", file)));
   return read["text"].is_string() ? read["text"].text : FromHex(read["hex"].text).value_or("");
 }
@@ -113,7 +113,7 @@ Result<Json> FieldEditor::Set(const LiveProject& live, const Json& request) {
   }
 
   const std::lock_guard lock(mutex_);
-  if (live.options.binding) {
+  if (live.binding) {
     Json params = Json::Object().Add("path", file).Add("field", Json::Array(field));
     if (value) params.Add("value", *value);
     return CallWorkspace(live, "set", params.Add("if_digest", request["if_digest"]));
@@ -140,7 +140,7 @@ Result<Json> FieldEditor::Set(const LiveProject& live, const Json& request) {
 Result<Json> FieldEditor::Travel(const LiveProject& live, const std::string& verb,
                                  std::deque<Step>& from, std::deque<Step>& to) {
   const std::lock_guard lock(mutex_);
-  if (live.options.binding) return CallWorkspace(live, verb, Json::Object());
+  if (live.binding) return CallWorkspace(live, verb, Json::Object());
   if (from.empty()) return Error("nothing-to-do", "there is nothing to " + verb, "");
   const std::string path = from.back().path;
   const Result<std::string> file = OnDisk(live, path);

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "core/json.h"
-#include "databuild/serve/live_build.h"
+#include "databuild/serve/live/live_build.h"
 
 namespace databuild::serve {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "manifests/packages.h"
+#include "manifests/packages/packages.h"
 
 namespace databuild::serve {
 

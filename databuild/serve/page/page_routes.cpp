@@ -7,8 +7,8 @@
 #include "databuild/serve/page/web_files.h"
 #include "databuild/serve/page/whole_build.h"
 #include "databuild/serve/routes.h"
-#include "databuild/workflow/json_forms.h"
-#include "manifests/report_history.h"
+#include "databuild/workspace/workflow/json_forms.h"
+#include "manifests/reports/report_history.h"
 
 namespace databuild::serve {
 namespace {
@@ -41,7 +41,7 @@ class Api {
     const std::shared_ptr<const LiveProject> live = build_.project();
     const Result<Digest> manifest =
         DigestOfFile(ManifestPath(live->project(), live->configuration.name));
-    const std::optional<Binding>& binding = live->options.binding;
+    const std::optional<Binding>& binding = live->binding;
     return Json::Object()
         .Add("name", live->project().name)
         .Add("configuration", live->configuration.name)
@@ -109,10 +109,10 @@ class Api {
 
   Result<Json> Repository(const HttpRequest& request) {
     const std::shared_ptr<const LiveProject> live = build_.project();
-    if (!live->options.binding)
+    if (!live->binding)
       return Error("usage", "this project is not a workspace of a repository",
                    "see `databuild repo import`");
-    DB_ASSIGN(const auto server, repository::Connect(live->options.binding->access));
+    DB_ASSIGN(const auto server, repository::Connect(live->binding->access));
     DB_ASSIGN(repository::OverviewReply overview, server->Overview({}));
     const size_t checkouts = KeepPage(overview.checkouts, SkipOf(request));
     const size_t conflicts = KeepPage(overview.conflicts, 0);

@@ -3,7 +3,7 @@
 #include "core/date.h"
 #include "core/platform/folder.h"
 #include "core/wire.h"
-#include "databuild/build/source_guards.h"
+#include "databuild/ship/source_guards.h"
 #include "manifests/manifest_history.h"
 
 namespace databuild::serve {
@@ -33,9 +33,9 @@ Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live)
   const std::string date = Today();
   if (checked_for_ == Hash128(Encode(root, build_.state().sources, date))) return last_;
   SourceGuards guards;
-  DB_TRY(build_.Run([&](Workspace& workspace, LiveSet&) {
-    guards = GuardReader(workspace).Read(build_.project()->configuration);
-    return workspace.branch->status();
+  DB_TRY(build_.Run([&](Engine& engine, LiveSet&) {
+    guards = GuardReader(engine.graph, engine.results).Read(build_.project()->configuration);
+    return engine.branch->status();
   }));
   const Hash now = Hash128(Encode(root, build_.state().sources, date));
   // Most saves leave the guards as they are, and an index takes seconds.

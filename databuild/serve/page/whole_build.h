@@ -1,6 +1,6 @@
 #pragma once
 #include "databuild/serve/blobs.h"
-#include "databuild/serve/live_build.h"
+#include "databuild/serve/live/live_build.h"
 #include "databuild/serve/page/treemap.h"
 
 namespace databuild::serve {

@@ -26,7 +26,7 @@ set(sources
   core/platform/folder_events.cpp core/platform/folder_update.cpp core/platform/mapped_file.cpp
   core/platform/permissions.cpp core/platform/system.cpp
   formats/bundle_versions.cpp formats/catalog_file.cpp formats/id_file.cpp formats/manifest.cpp
-  manifests/bundle_catalog.cpp manifests/bundle_cuts.cpp manifests/output_folder.cpp manifests/patch*.cpp
+  manifests/bundles/bundle_catalog.cpp manifests/bundles/bundle_cuts.cpp manifests/output_folder.cpp manifests/patches/*.cpp
   runtime/bundle_*.cpp schema/*.cpp)
 list(TRANSFORM sources PREPEND ${root}/)
 file(GLOB sources CONFIGURE_DEPENDS ${sources})

@@ -1,1 +1,0 @@
-databuild_library(build PUBLIC databuild_working_copy databuild_manifests PRIVATE databuild_package TBB::tbb)

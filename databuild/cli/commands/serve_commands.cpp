@@ -1,0 +1,127 @@
+#include "databuild/cli/commands/serve_commands.h"
+
+#include <fmt/core.h>
+
+#include "core/platform/system.h"
+#include "core/token.h"
+#include "databuild/cli/current_build.h"
+#include "databuild/cli/output.h"
+#include "databuild/cli/progress.h"
+#include "databuild/cli/repository_session.h"
+#include "databuild/playtest/sync.h"
+#include "databuild/serve/live/server_hints.h"
+#include "databuild/serve/routes.h"
+
+namespace databuild {
+namespace {
+
+constexpr const char* kDefaultAddress = "127.0.0.1:8982";
+
+Result<int> Serve(const Options& options) {
+  CatchInterrupts();
+  DB_ASSIGN(const std::string token, ServeToken(options));
+  DB_ASSIGN(const auto server, BindServer(options, kDefaultAddress));
+  DB_ASSIGN(
+      const auto build,
+      serve::LiveBuild::Start(
+          {.folder = options.folder,
+           .choice = options.choice,
+           .engine = [&](const Project& project) { return EngineOptionsOf(options, project); },
+           .binding = [&](const Project& project) { return BindingOf(options, project); },
+           .pull = options.compiled_pull,
+           .jobs = options.jobs,
+           .report = PrintDiagnostics}));
+  const std::shared_ptr<const serve::LiveProject> first = build->project();
+  serve::Blobs blobs(CacheFolderOf(first->project(), first->options), first->options.remote);
+  AddLiveRoutes(*server, *build, blobs);
+  AddFeedbackRoutes(
+      *server, [&] { return build->project(); }, [&] { return build->state().root; }, blobs);
+  AddPageRoutes(*server, *build, blobs);
+  DB_TRY(OfferHints(*server, token, first->project(), build->watcher()));
+  const Status served = ServeUntilInterrupted(options, *server);
+  WithdrawHints(*server, first->project());
+  build->Stop();
+  server->Stop();
+  DB_TRY(served);
+  return kSucceeded;
+}
+
+Result<int> Sync(const Options& options) {
+  const std::string& written = options.arguments[0];
+  DB_ASSIGN(
+      const auto target,
+      serve::SyncTarget::Open(written.starts_with("adb:") ? written : options.PathOnDisk(written)));
+  Progress progress;
+  DB_ASSIGN(Session session, Session::Open(options));
+  DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, true));
+  BranchlessStore& store = *session.engine->store;
+  DB_ASSIGN(const serve::FrozenSource source, serve::FrozenSource::Of(built.files, store));
+  DB_ASSIGN(const serve::SyncReport report, serve::Sync(source, store, *target));
+  DB_TRY(Answer(
+      options,
+      Json::Object()
+          .Add("manifest", Sha256(source.manifest).Hex())
+          .Add("sent", Json::Array(report.sent))
+          .Add("bytes", report.bytes)
+          .Add("transfers", report.transfers)
+          .Add("removed", report.removed),
+      fmt::format("Sent {}, {} bytes, in {}; removed {}\n", Counted(report.sent.size(), "file"),
+                  report.bytes, Counted(report.transfers, "transfer"), report.removed)));
+  return built.failed ? kFailed : kSucceeded;
+}
+
+}  // namespace
+
+std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flags,
+                                              const std::string& address) {
+  flags.push_back({"--listen", "HOST:PORT", "Default: " + address});
+  flags.push_back(
+      {"--token-file", "FILE", "Instead of $DATABUILD_SERVE_TOKEN. Needed beyond loopback"});
+  flags.push_back(RateLimitFlag());
+  return flags;
+}
+
+Result<std::string> ServeToken(const Options& options) {
+  return ReadToken(options.PathOnDisk(options.Value("--token-file")), "DATABUILD_SERVE_TOKEN");
+}
+
+Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
+                                                      const std::string& address) {
+  DB_ASSIGN(const HostPort listen, HostPort::Parse(options.Value("--listen", address)));
+  DB_ASSIGN(std::string token, ServeToken(options));
+  DB_ASSIGN(const size_t rate, RateLimitOf(options));
+  // Taking it for no token would leave the server open.
+  if (token.empty() && options.Has("--token-file"))
+    return Error("bad-token", "the file is empty", "write the token in it")
+        .In(options.Value("--token-file"));
+  return serve::HttpServer::Bind(listen, std::move(token), rate);
+}
+
+Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) {
+  server.Start();
+  DB_TRY(Answer(options, Json::Object().Add("url", server.Url()),
+                fmt::format("Listening on {}\n", server.Url())));
+  while (!Interrupted()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  return {};
+}
+
+std::vector<Subcommand> ServeSubcommands() {
+  return {{"serve", "", "Give a running game its assets, built on demand and reloaded on save",
+           Serve, "", WithListenFlags({}, kDefaultAddress)},
+          {"sync", "DEST", "Build, and send what changed to a folder or to adb:[SERIAL:]FOLDER",
+           Sync, "adb:/sdcard/game --targetplatform mobile"}};
+}
+
+Subcommand::Flag RateLimitFlag() {
+  return {"--rate-limit", "N",
+          fmt::format("Requests a second from one address. Default: {}", kMostRequestsPerSecond)};
+}
+
+Result<size_t> RateLimitOf(const Options& options) {
+  DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", kMostRequestsPerSecond));
+  if (rate == 0)
+    return Error("usage", "--rate-limit 0 would refuse every request", "give 1 or more");
+  return static_cast<size_t>(rate);
+}
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(compile PUBLIC databuild_graph PRIVATE TBB::tbb)

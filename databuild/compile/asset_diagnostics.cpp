@@ -1,0 +1,97 @@
+#include "databuild/compile/asset_diagnostics.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/wire.h"
+#include "databuild/compile/plan.h"
+#include "databuild/graph/asset_paths.h"
+#include "databuild/graph/membership.h"
+#include "databuild/graph/parts.h"
+
+namespace databuild {
+namespace {
+
+constexpr std::string_view kPartFailed = "part-failed";
+// A deleted folder can leave any number of names missing, and each search reads a folder's rows.
+constexpr size_t kMaxSuggestions = 200;
+constexpr size_t kMaxNamesCompared = 200'000;
+
+const StoredPart* FindPart(const Asset& parent, const Asset& part) {
+  const std::vector<Link> links = parent.LinksAt(0);
+  const auto link = std::ranges::find(links, part.key, &Link::target);
+  const auto found =
+      std::ranges::find(parent.analysis.parts, link->request.name, &StoredPart::name);
+  return found == parent.analysis.parts.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& found) {
+  if (!found.diagnostic.path.empty()) return found.diagnostic;
+  const Asset* owner = &asset;
+  const StoredPart* part = asset.Replacement();
+  if (asset.kind != AssetKind::kFile) {
+    const std::vector<const Asset*> parents = ParentsOf(graph_, asset);
+    if (!parents.empty()) part = FindPart(*(owner = parents.front()), asset);
+  }
+  if (part == nullptr || !part->origins) {
+    Diagnostic placed =
+        found.diagnostic.In(asset.FileAt(found.file < asset.tree_size() ? found.file : 0).path);
+    if (found.file >= asset.tree_size()) placed.at = {};
+    return placed;
+  }
+  if (!graph_.cache.store.Has(*part->origins)) static_cast<void>(RunSplit(graph_, *owner));
+  const Result<Bytes> stored = graph_.cache.store.Get(*part->origins);
+  const auto origins = Decode<std::vector<LineOrigin>>(stored.ok() ? *stored : "")
+                           .value_or(std::vector<LineOrigin>());
+  const uint32_t line = found.diagnostic.at.line;
+  const bool known =
+      line > 0 && line <= origins.size() && origins[line - 1].file < owner->tree_size();
+  Diagnostic placed = found.diagnostic.In(owner->FileAt(known ? origins[line - 1].file : 0).path);
+  placed.at = {known ? origins[line - 1].line : 0, 0};
+  return placed;
+}
+
+Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
+  Diagnostic diagnostic = problem.diagnostic;
+  if (problem.missing.empty()) return diagnostic;
+  if (nearest_.size() < kMaxSuggestions && names_compared_ < kMaxNamesCompared &&
+      !nearest_.contains(problem.missing)) {
+    nearest_[problem.missing] = NearestFile(graph_, problem.missing, &names_compared_);
+  }
+  const auto found = nearest_.find(problem.missing);
+  if (found != nearest_.end() && !found->second.empty()) {
+    diagnostic.fix = fmt::format("did you mean '/{}'? If not, {}", found->second, diagnostic.fix);
+  }
+  return diagnostic;
+}
+
+std::vector<Diagnostic> AssetDiagnostics::Of(const Asset& asset, const CompiledRow* row) {
+  std::vector<Diagnostic> diagnostics = asset.traits->problems;
+  for (const Problem& problem : asset.analysis.problems)
+    diagnostics.push_back(WithSuggestion(problem));
+  if (row == nullptr) return diagnostics;
+  for (const JobDiagnostic& found : row->result.diagnostics)
+    diagnostics.push_back(Place(asset, found));
+  if (row->part_failed) {
+    diagnostics.push_back(Error(std::string(kPartFailed),
+                                "a shader or an image of this asset failed to compile",
+                                "correct the error reported for that one")
+                              .In(asset.file.path));
+  }
+  return diagnostics;
+}
+
+void TidyDiagnostics(std::vector<Diagnostic>& diagnostics) {
+  const auto urgency = [](const Diagnostic& d) {
+    return !d.is_error() ? 0 : d.code == kPartFailed ? 1 : 2;
+  };
+  std::ranges::sort(diagnostics, [&](const Diagnostic& a, const Diagnostic& b) {
+    return urgency(a) != urgency(b) ? urgency(a) < urgency(b) : a < b;
+  });
+  diagnostics.erase(std::unique(diagnostics.begin(), diagnostics.end()), diagnostics.end());
+}
+
+}  // namespace databuild

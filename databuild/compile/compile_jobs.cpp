@@ -1,0 +1,122 @@
+#include "databuild/compile/compile_jobs.h"
+
+#include "core/wire.h"
+#include "databuild/graph/job_inputs.h"
+#include "databuild/graph/parts.h"
+
+namespace databuild {
+namespace {
+
+// Smaller copies go through memory, and so into a pack.
+constexpr uint64_t kStreamedSize = uint64_t{1} << 20;
+
+class CompileJobs final : public JobList {
+ public:
+  CompileJobs(Graph& graph, const std::vector<Task>& tasks) : graph_(graph), tasks_(tasks) {}
+
+  size_t size() const override { return tasks_.size(); }
+
+  Description Describe(size_t job) override {
+    const Task& task = tasks_[job];
+    const Asset& asset = *task.asset;
+    const Builder& builder = graph_.BuilderOf(asset);
+    Description description{&builder, &asset.file.path, {}, asset.TreeBytes()};
+    // Only the costly, isolated builders are worth a read.
+    const bool peek = builder.info().isolated && asset.kind == AssetKind::kFile;
+    description.cost = builder.Estimate(peek ? graph_.reader.Head(asset.file) : Bytes(),
+                                        description.input_bytes, task.compiler->options);
+    if (builder.info().distributable)
+      description.batch_kind = static_cast<uint32_t>(task.compiler->id);
+    return description;
+  }
+
+  Result<JobOutput> Run(size_t job, uint32_t threads) override {
+    const Asset& asset = *tasks_[job].asset;
+    const Builder& builder = graph_.BuilderOf(asset);
+    ResultStore& store = graph_.cache.store;
+    if (builder.info().copies && asset.kind == AssetKind::kFile &&
+        asset.file.size >= kStreamedSize) {
+      DB_TRY(store.PutStream(asset.file.digest, [&](const ByteSink& sink) {
+        return graph_.reader.Stream(asset.file, sink);
+      }));
+      return JobOutput{.blob = {asset.file.digest, asset.file.size}};
+    }
+    DB_ASSIGN(Job inputs, MakeCompileJob(graph_, asset, tasks_[job].compiler->options));
+    inputs.threads = threads;
+    JobOutput made;
+    DB_ASSIGN(made.output, graph_.runner.Compile(builder, inputs));
+    const Bytes bytes = std::move(made.output.bytes);
+    if (made.failed()) return made;
+    DB_ASSIGN(made.blob.digest, store.Put(bytes));
+    made.blob.size = bytes.size();
+    return made;
+  }
+
+  Result<OutgoingJob> Outgoing(size_t job) override {
+    return MakeOutgoingJob(graph_, *tasks_[job].asset, tasks_[job].compiler->options);
+  }
+
+  // A failure is a result with diagnostics and no blob.
+  void Finish(size_t job, Result<JobOutput> made, bool by_worker) override {
+    CompiledRow& row = *tasks_[job].row;
+    row.ran_builder = true;
+    row.by_worker = by_worker;
+    if (!made.ok() || made->failed()) {
+      row.result = {.diagnostics = made.ok() ? std::move(made->output.diagnostics)
+                                             : std::vector<JobDiagnostic>{{made.error()}}};
+      return;
+    }
+    CompileOutput& output = made->output;
+    row.result = {made->blob.digest,         made->blob.size,
+                  std::move(output.facts),   std::move(output.diagnostics),
+                  std::move(output.secrets), std::move(output.references)};
+    CacheResult(graph_.cache.store, tasks_[job].key, row.result);
+  }
+
+ private:
+  Graph& graph_;
+  const std::vector<Task>& tasks_;
+};
+
+void PrefetchSources(Graph& graph, const std::vector<Task>& tasks) {
+  std::vector<const SourceFile*> files;
+  for (const Task& task : tasks) {
+    if (PartBlobOf(*task.asset)) continue;
+    for (size_t i = 0; i < task.asset->tree_size(); ++i) files.push_back(&task.asset->FileAt(i));
+  }
+  graph.provider.Prefetch(files);
+}
+
+}  // namespace
+
+bool FindCached(ResultStore& store, const Task& task) {
+  const std::optional<StoredResult> stored = store.FindResult(task.key);
+  CompiledResult result;
+  if (!stored || !WireReader(stored->result).Read(result).done() || !store.Has(result.digest) ||
+      !(stored->references.empty() ||
+        WireReader(stored->references).Read(result.references).done())) {
+    return false;
+  }
+  task.row->result = std::move(result);
+  return true;
+}
+
+void CacheResult(ResultStore& store, const Hash& key, const CompiledResult& result) {
+  store.AddResult(key,
+                  {Encode(result), result.references.empty() ? "" : Encode(result.references)});
+}
+
+void RunJobs(Graph& graph, Executor& executor, const std::vector<Task>& tasks,
+             std::string_view verb) {
+  std::vector<const Asset*> from_parts;
+  for (const Task& task : tasks) {
+    if (PartBlobOf(*task.asset)) from_parts.push_back(task.asset);
+  }
+  if (graph.provider.Lends()) PrefetchSources(graph, tasks);
+  RestoreParts(graph, from_parts);
+  executor.timeline.Begin("compile");
+  CompileJobs jobs(graph, tasks);
+  executor.Run(jobs, verb);
+}
+
+}  // namespace databuild

@@ -1,0 +1,39 @@
+#include "databuild/compile/plan.h"
+
+namespace databuild {
+
+Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& configurations) {
+  Plan plan{configurations};
+  for (const Configuration& configuration : configurations) {
+    std::map<TypeId, Slice>& slices = plan.slices.emplace_back();
+    for (const auto& [packed, state] : graph.assets.groups()) {
+      const Group group = Group::Unpack(packed);
+      if (packed != 0 && state.assets > 0 && group.Enters(configuration))
+        slices[group.type].groups.push_back(packed);
+    }
+    for (auto& [type, slice] : slices) {
+      const Builder& builder = *graph.builders.Find(type);
+      slice.compiler =
+          results.rows
+              .CompilerFor(builder.info(), graph.builders.VersionOf(type),
+                           builder.Options(configuration.target, configuration.environment),
+                           graph.assets.next_generation() - 1)
+              .id;
+      plan.groups[slice.compiler].insert(slice.groups.begin(), slice.groups.end());
+    }
+  }
+  return plan;
+}
+
+const Asset* ChosenFile(Graph& graph, uint32_t id, const Configuration& configuration) {
+  const Asset* best = nullptr;
+  for (const Asset* asset : graph.assets.FamilyOf(id)) {
+    const int64_t group = asset->PackedGroup();
+    if (group == 0 || !Group::Unpack(group).Enters(configuration)) continue;
+    if (best == nullptr || asset->specialization().rank() >= best->specialization().rank())
+      best = asset;
+  }
+  return best;
+}
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(driver PUBLIC databuild_sharing databuild_ship)

@@ -1,0 +1,102 @@
+#include "databuild/graph/asset.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/wire.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kShortLinkBytes = 48;
+
+}  // namespace
+
+bool Link::RefersToRaw() const {
+  return guid.type() == kRawType &&
+         (request.kind == LinkKind::kReference || request.kind == LinkKind::kWeakReference);
+}
+
+void LinkList::Add(const std::vector<Link>& links) {
+  WireWriter out;
+  for (const Link& link : links) out.Add(link);
+  bytes_ += out.bytes();
+}
+
+std::vector<Link> LinkList::Unpack() const {
+  std::vector<Link> links;
+  links.reserve(bytes_.size() / kShortLinkBytes);
+  for (WireReader reader(bytes_); reader.has_more();) reader.Read(links.emplace_back());
+  return links;
+}
+
+const Traits& SharedTraits::operator*() const {
+  static const Traits kNone;
+  return traits_ != nullptr ? *traits_ : kNone;
+}
+
+std::tuple<Traits&> SharedTraits::Fields() {
+  const auto own = std::make_shared<Traits>();
+  traits_ = own;
+  return *own;
+}
+
+int64_t Group::Pack() const {
+  return int64_t{type} << 48 | int64_t{excluded_regions} << 16 |
+         int64_t{specialization.Pack()} << 2 | static_cast<int64_t>(stage);
+}
+
+Group Group::Unpack(int64_t packed) {
+  return {static_cast<TypeId>(packed >> 48), Specialization::Unpack(packed >> 2),
+          static_cast<Environment>(packed & 3), static_cast<uint32_t>(packed >> 16)};
+}
+
+bool Group::Enters(const Configuration& configuration) const {
+  return stage >= configuration.environment && specialization.Serves(configuration.audience) &&
+         !Excludes(configuration.audience.region);
+}
+
+uint64_t Asset::NameHash() const { return Hash64(Fold(name())); }
+
+int64_t Asset::PackedGroup() const {
+  return wanted || IsBlocked()
+             ? Group{traits->type, specialization(), stage, excluded_regions}.Pack()
+             : 0;
+}
+
+bool Asset::IsBlocked() const {
+  return HasErrors(traits->problems) ||
+         std::ranges::any_of(analysis.problems, &Diagnostic::is_error, &Problem::diagnostic);
+}
+
+const StoredPart* Asset::Replacement() const {
+  const auto found = std::ranges::find_if(analysis.parts, &std::string::empty, &StoredPart::name);
+  return found == analysis.parts.end() ? nullptr : &*found;
+}
+
+Position Asset::PlaceOf(Guid target) const {
+  for (const Link& link : LinksAt(0)) {
+    if (link.guid == target) return link.request.at;
+  }
+  return {};
+}
+
+uint64_t Asset::TreeBytes() const {
+  uint64_t bytes = file.size;
+  for (const IncludedFile& included : analysis.includes) bytes += included.file.size;
+  return bytes;
+}
+
+const SourceFile& Asset::FileAt(size_t index) const {
+  return index == 0 ? file : analysis.includes[index - 1].file;
+}
+
+const std::string& Asset::SuffixAt(size_t index) const {
+  return index == 0 ? traits->suffix : analysis.includes[index - 1].suffix;
+}
+
+const LinkList& Asset::PackedLinksAt(size_t index) const {
+  return index == 0 ? analysis.links : analysis.includes[index - 1].links;
+}
+
+}  // namespace databuild

@@ -1,0 +1,227 @@
+// What the branch database remembers about one asset.
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "builders/job.h"
+#include "databuild/project/classifier.h"
+#include "databuild/source/source_file.h"
+
+namespace databuild {
+
+/// The id, then the specialization, so that an asset and its specializations lie together.
+using AssetKey = int64_t;
+
+inline AssetKey KeyOf(uint32_t id, Specialization specialization) {
+  return AssetKey{id} << Specialization::kBits | specialization.Pack();
+}
+inline uint32_t IdOf(AssetKey key) { return static_cast<uint32_t>(key >> Specialization::kBits); }
+
+/// Assets that every configuration takes or leaves together. Being up to date is tracked by group.
+struct Group {
+  TypeId type = 0;
+  Specialization specialization;
+  Environment stage = Environment::kShipping;
+  /// A bit for each region's number.
+  uint32_t excluded_regions = 0;
+
+  /// Never 0, which stands for an asset that is not built.
+  int64_t Pack() const;
+  static Group Unpack(int64_t packed);
+  bool Excludes(uint8_t region) const { return (excluded_regions >> region & 1) != 0; }
+  bool Enters(const Configuration& configuration) const;
+};
+
+/// A request, and what it resolved to.
+struct Link {
+  Request request;
+  /// For all but includes. A reference has the key of the base, which need not exist.
+  std::optional<AssetKey> target;
+  Guid guid;
+  /// For an include: its index in the asset's tree.
+  std::optional<uint32_t> file;
+
+  bool RefersToRaw() const;
+  DATABUILD_FIELDS(request, target, guid, file)
+};
+
+/// A file's links, kept encoded: as objects they would be half of a large project's memory.
+class LinkList {
+ public:
+  bool empty() const { return bytes_.empty(); }
+  void Add(const std::vector<Link>& links);
+  std::vector<Link> Unpack() const;
+
+  DATABUILD_FIELDS(bytes_)
+
+ private:
+  Bytes bytes_;
+};
+
+struct Dependency {
+  AssetKey key = 0;
+  Hash tree_hash;
+  DATABUILD_FIELDS(key, tree_hash)
+};
+
+/// Traits, which most assets have in common with their neighbours.
+class SharedTraits {
+ public:
+  SharedTraits() = default;
+  SharedTraits(Traits traits) : traits_(std::make_shared<const Traits>(std::move(traits))) {}
+
+  const Traits& operator*() const;
+  const Traits* operator->() const { return &**this; }
+
+  auto Fields() const { return std::tie(**this); }
+  /// For decoding into: they are no longer shared.
+  std::tuple<Traits&> Fields();
+
+ private:
+  std::shared_ptr<const Traits> traits_;
+};
+
+struct IncludedFile {
+  SourceFile file;
+  std::string suffix;
+  std::string role;
+  LinkList links;
+
+  DATABUILD_FIELDS(file, suffix, role, links)
+};
+
+/// A Part whose bytes and line origins are in the store.
+struct StoredPart {
+  std::string name;
+  std::string type;
+  std::string suffix;
+  Digest digest;
+  uint64_t size = 0;
+  Settings settings;
+  bool shared = false;
+  std::optional<Digest> origins;
+
+  DATABUILD_FIELDS(name, type, suffix, digest, size, settings, shared, origins)
+};
+
+enum class LookupKind : uint8_t {
+  /// Any change to the target, or to what it depends on, matters.
+  kContent,
+  /// Only whether it exists, and its spelling, type and id.
+  kIdentity,
+  kPart,
+};
+
+/// A name that an asset looked for, found or not. These make up the index of reverse dependencies.
+struct Lookup {
+  /// Hash64 of the folded name. A collision costs a needless look, and nothing else.
+  uint64_t name = 0;
+  LookupKind kind = LookupKind::kContent;
+
+  auto operator<=>(const Lookup&) const = default;
+  DATABUILD_FIELDS(name, kind)
+};
+
+struct Problem {
+  Diagnostic diagnostic;
+  /// The path that was not found. A similar one is suggested when reporting, so it is never stale.
+  std::string missing;
+
+  DATABUILD_FIELDS(diagnostic, missing)
+};
+
+/// What scanning, resolving and splitting found.
+struct Analysis {
+  LinkList links;
+  /// One for each dependency link of the tree that was found.
+  std::vector<Dependency> dependencies;
+  /// Entry `i` has index `i + 1` in the tree, whose first file is the asset's own.
+  std::vector<IncludedFile> includes;
+  std::vector<StoredPart> parts;
+  /// Sorted and distinct.
+  std::vector<Lookup> lookups;
+  std::vector<Problem> problems;
+  std::optional<Environment> declared_stage;
+  /// A builder failed, perhaps by accident, so every build tries again.
+  bool retry = false;
+  /// A link refers to a Raw asset, which may be a feeder.
+  bool refers_to_raw = false;
+  DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
+                   refers_to_raw)
+};
+
+/// One reason why a source hash changed.
+struct Change {
+  std::string text;
+  /// The dependency whose own changes continue the chain.
+  std::optional<AssetKey> dependency;
+
+  DATABUILD_FIELDS(text, dependency)
+};
+
+enum class AssetKind : uint8_t { kFile, kPart, kSharedPart };
+
+struct Asset {
+  AssetKey key = 0;
+  AssetKind kind = AssetKind::kFile;
+  /// A part's bytes are in the store, and its path is made up.
+  SourceFile file;
+  /// Other files that claim the same GUID, which is an error.
+  std::vector<SourceFile> twins;
+  /// Identity::name, or empty when that is the path.
+  std::string base_name;
+  SharedTraits traits;
+  /// Of the builder that analysed it.
+  uint64_t builder_version = 0;
+  Analysis analysis;
+
+  /// After inheriting from its base, or from its parents.
+  Environment stage = Environment::kShipping;
+  uint32_t excluded_regions = 0;
+  /// False for a feeder that nothing refers to.
+  bool wanted = true;
+  /// It lies on a cycle of dependencies, or depends on one.
+  bool cyclic = false;
+  /// Covers every input of the asset, through the whole tree.
+  Hash tree_hash;
+  /// The same, unless a part is compiled in the asset's place.
+  Hash source_hash;
+  /// Why the source hash last changed, and in which generation. Empty when the asset is new.
+  std::vector<Change> changes;
+  int64_t changed_in = 0;
+
+  uint32_t id() const { return IdOf(key); }
+  Specialization specialization() const { return Specialization::Unpack(key); }
+  Guid guid() const { return Guid::Make(traits->type, id()); }
+  const std::string& name() const { return base_name.empty() ? file.path : base_name; }
+  uint64_t NameHash() const;
+  /// 0 when it is not built.
+  int64_t PackedGroup() const;
+  /// It fails without its builder being run.
+  bool IsBlocked() const;
+  const StoredPart* Replacement() const;
+  /// Where its own file first names `target`, if it does.
+  Position PlaceOf(Guid target) const;
+
+  size_t tree_size() const { return analysis.includes.size() + 1; }
+  uint64_t TreeBytes() const;
+  const SourceFile& FileAt(size_t index) const;
+  const std::string& SuffixAt(size_t index) const;
+  const LinkList& PackedLinksAt(size_t index) const;
+  std::vector<Link> LinksAt(size_t index) const { return PackedLinksAt(index).Unpack(); }
+
+  DATABUILD_FIELDS(kind, file, twins, base_name, traits, builder_version, analysis, stage,
+                   excluded_regions, wanted, cyclic, tree_hash, source_hash, changes, changed_in)
+};
+
+/// Calls `visit` with each link of each file of the asset's tree.
+template <typename Visit>
+void ForEachLink(const Asset& asset, const Visit& visit) {
+  for (size_t index = 0; index < asset.tree_size(); ++index) {
+    for (const Link& link : asset.LinksAt(index)) visit(link);
+  }
+}
+
+}  // namespace databuild

@@ -1,0 +1,22 @@
+#include "databuild/graph/cache_keys.h"
+
+#include "core/wire.h"
+#include "databuild/graph/source_hash.h"
+
+namespace databuild {
+
+Hash ScanKey(const Hash& version, const Asset& asset, size_t file) {
+  const ScanInput input{.suffix = asset.SuffixAt(file),
+                        .role = file == 0 ? "" : asset.analysis.includes[file - 1].role};
+  return Hash128(Encode('s', version, asset.FileAt(file).digest, input));
+}
+
+Hash SplitKey(const Hash& version, const Asset& asset) {
+  return Hash128(Encode('p', version, IncludeHash(asset)));
+}
+
+Hash ResultKey(const Hash& compiler, const Hash& source) {
+  return Hash128(Encode(compiler, source));
+}
+
+}  // namespace databuild

@@ -1,0 +1,47 @@
+#pragma once
+#include <mutex>
+#include <string>
+
+#include "databuild/graph/asset_table.h"
+#include "databuild/jobs/cache.h"
+#include "databuild/jobs/job_runner.h"
+#include "databuild/source/source_reader.h"
+#include "formats/id_file.h"
+#include "schema/schema.h"
+
+namespace databuild {
+
+/// What Builder::Flatten has made in this build, by type and tree hash.
+struct FlattenedAssets {
+  std::mutex mutex;
+  FlatMap<Hash, Bytes> bytes;
+};
+
+/// A branch's sources, the assets that they are, and what each names.
+struct Graph {
+  const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits->type); }
+  /// Its rule's, or else its type's.
+  const std::string& OwnerOf(const Asset& asset) const {
+    return asset.traits->owner.empty() ? BuilderOf(asset).info().owner : asset.traits->owner;
+  }
+
+  const Project& project;
+  const BuilderRegistry& builders;
+  const Classifier& classifier;
+  const schema::Schema& schema;
+  /// The branch's, which keeps the first failure to read or write it.
+  Database& database;
+  SourceProvider& provider;
+  /// Scans, and the bytes of parts.
+  Cache& cache;
+  IdFile ids;
+
+  JobRunner runner{project, builders};
+  SourceTable sources{database};
+  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.StateFolder(),
+                      &provider};
+  AssetTable assets{database};
+  FlattenedAssets flattened;
+};
+
+}  // namespace databuild

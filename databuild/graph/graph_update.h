@@ -1,0 +1,22 @@
+#pragma once
+#include <vector>
+
+#include "databuild/graph/graph.h"
+#include "databuild/jobs/executor.h"
+
+namespace databuild {
+
+struct GraphOptions {
+  /// Absolute folders that hold no assets, wherever they are.
+  std::vector<std::string> other_folders;
+  /// A change to databuild.ids is an error.
+  bool frozen = false;
+};
+
+/// Pulls, scans and keys: brings the source table and every asset's source hash up to date. Its
+/// work follows the change. The edits are left in `graph.assets`, to be saved. Returns the pull's
+/// diagnostics.
+Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
+                                            const GraphOptions& options);
+
+}  // namespace databuild

@@ -1,0 +1,102 @@
+#include "databuild/graph/membership.h"
+
+#include <algorithm>
+#include <map>
+
+namespace databuild {
+namespace {
+
+// Most assets have neither parts nor feeders, and their links need not be unpacked.
+template <typename Visit>
+void ForEachPartOrFeeder(const Asset& asset, const Visit& visit) {
+  if (asset.analysis.refers_to_raw || !asset.analysis.parts.empty()) ForEachLink(asset, visit);
+}
+
+Environment OwnStage(const Asset& asset) {
+  return std::min(asset.traits->stage,
+                  asset.analysis.declared_stage.value_or(Environment::kShipping));
+}
+
+void SettleFile(AssetTable& assets, Asset& asset) {
+  asset.stage = OwnStage(asset);
+  asset.excluded_regions = asset.traits->excluded_regions;
+  if (asset.specialization() == Specialization{}) return;
+  if (const Asset* base = assets.Find(KeyOf(asset.id(), {}))) {
+    asset.stage = std::min(asset.stage, OwnStage(*base));
+    asset.excluded_regions |= base->traits->excluded_regions;
+  }
+  // A file made for a region stands in for one that the region excludes.
+  asset.excluded_regions &= ~(1U << asset.specialization().region);
+}
+
+void SettlePart(Graph& graph, AssetKey key, std::vector<const Asset*> parents) {
+  const Asset* known = graph.assets.Find(key);
+  if (known == nullptr || known->kind == AssetKind::kFile) return;
+  for (const Asset* parent : ParentsOf(graph, *known)) parents.push_back(parent);
+  if (parents.empty()) return graph.assets.Remove(key);
+  Asset& part = graph.assets.Change(key);
+  part.stage = Environment::kDevelopment;
+  part.excluded_regions = ~0U;
+  for (const Asset* parent : parents) {
+    part.stage = std::max(part.stage, parent->stage);
+    part.excluded_regions &= parent->excluded_regions;
+  }
+}
+
+void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {
+  for (const Asset* member : assets.FamilyOf(id)) {
+    if (!member->traits->feeder) continue;
+    const auto refers = [&](const AssetTable::User& user) {
+      if (user.kind != LookupKind::kIdentity) return false;
+      const Asset* asset = assets.Find(user.key);
+      bool found = false;
+      if (asset != nullptr)
+        ForEachLink(*asset,
+                    [&](const Link& link) { found |= link.RefersToRaw() && link.guid.id() == id; });
+      return found;
+    };
+    assets.Change(member->key).wanted =
+        edited_user || std::ranges::any_of(assets.UsersOf(member->NameHash()), refers);
+  }
+}
+
+}  // namespace
+
+std::vector<const Asset*> ParentsOf(Graph& graph, const Asset& part) {
+  std::vector<const Asset*> parents;
+  for (const AssetTable::User& user : graph.assets.UsersOf(part.NameHash())) {
+    const Asset* parent = user.kind == LookupKind::kPart ? graph.assets.Find(user.key) : nullptr;
+    if (parent != nullptr && std::ranges::count(parent->LinksAt(0), part.key, &Link::target) > 0) {
+      parents.push_back(parent);
+    }
+  }
+  std::ranges::sort(parents, {},
+                    [](const Asset* parent) { return std::string_view(parent->file.path); });
+  return parents;
+}
+
+void SettleMembership(Graph& graph) {
+  // Those that an edit began or ceased to use, with the edited assets that use them now.
+  std::map<AssetKey, std::vector<const Asset*>> parts;
+  std::map<uint32_t, bool> feeders;
+  for (const AssetTable::Edit& edit : graph.assets.edits()) {
+    if (edit.before != nullptr) {
+      ForEachPartOrFeeder(*edit.before, [&](const Link& link) {
+        if (link.request.kind == LinkKind::kPart) parts.try_emplace(*link.target);
+        if (link.RefersToRaw()) feeders.try_emplace(link.guid.id());
+      });
+    }
+    if (edit.after == nullptr || edit.after->kind != AssetKind::kFile) continue;
+    SettleFile(graph.assets, *edit.after);
+    edit.after->wanted = true;
+    if (edit.after->traits->feeder) feeders.try_emplace(edit.after->id());
+    ForEachPartOrFeeder(*edit.after, [&](const Link& link) {
+      if (link.request.kind == LinkKind::kPart) parts[*link.target].push_back(edit.after);
+      if (link.RefersToRaw()) feeders[link.guid.id()] = true;
+    });
+  }
+  for (auto& [key, parents] : parts) SettlePart(graph, key, std::move(parents));
+  for (const auto& [id, edited_user] : feeders) SettleFeeders(graph.assets, id, edited_user);
+}
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(inspect PUBLIC databuild_compile)

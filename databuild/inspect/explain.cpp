@@ -1,0 +1,164 @@
+#include "databuild/inspect/explain.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "databuild/compile/asset_diagnostics.h"
+#include "databuild/compile/plan.h"
+#include "databuild/graph/asset_paths.h"
+#include "databuild/graph/membership.h"
+#include "databuild/graph/names.h"
+#include "remote/farm.h"
+
+namespace databuild {
+namespace {
+
+constexpr size_t kMaxReasons = 100;
+
+std::string NameOf(LinkKind kind) {
+  constexpr const char* kNames[] = {"include", "dependency", "reference", "weak reference", "part"};
+  return kNames[static_cast<int>(kind)];
+}
+
+const Asset* FindPart(Graph& graph, const std::string& path) {
+  const std::string folded = Fold(path);
+  for (const AssetTable::User& user : graph.assets.UsersOf(Hash64(folded))) {
+    const Asset* parent = user.kind == LookupKind::kPart ? graph.assets.Find(user.key) : nullptr;
+    if (parent == nullptr) continue;
+    for (const Link& link : parent->LinksAt(0)) {
+      const Asset* part =
+          link.request.kind == LinkKind::kPart ? graph.assets.Find(*link.target) : nullptr;
+      if (part != nullptr && Fold(part->name()) == folded) return part;
+    }
+  }
+  return nullptr;
+}
+
+void AddReasons(Graph& graph, const Asset& asset, const std::string& indent,
+                std::vector<std::string>& out) {
+  if (asset.changes.empty()) out.push_back(indent + asset.file.path + ": new");
+  for (const Change& change : asset.changes) {
+    if (out.size() >= kMaxReasons) return;
+    out.push_back(indent + change.text);
+    const Asset* dependency = change.dependency ? graph.assets.Find(*change.dependency) : nullptr;
+    if (dependency != nullptr) AddReasons(graph, *dependency, indent + "  ", out);
+  }
+}
+
+std::vector<Explanation::Neighbour> InputsOf(Graph& graph, const Asset& asset) {
+  std::vector<Explanation::Neighbour> inputs;
+  for (size_t file = 0; file < asset.tree_size(); ++file) {
+    for (const Link& link : asset.LinksAt(file)) {
+      std::string path = link.file ? asset.FileAt(*link.file).path : "";
+      if (link.target) {
+        const Asset* exact = graph.assets.Find(*link.target);
+        const Family family = graph.assets.FamilyOf(link.guid.id());
+        path = exact != nullptr ? exact->file.path : family.empty() ? "" : family.front()->name();
+      }
+      inputs.push_back({path.empty() ? link.request.name : path,
+                        (path.empty() ? "missing " : "") + NameOf(link.request.kind),
+                        file == 0 ? "" : asset.FileAt(file).path});
+    }
+  }
+  return inputs;
+}
+
+// The first kind by which `user` names `asset`, in the order of LinkKind.
+std::optional<LinkKind> HowUsed(const Asset& user, const Asset& asset) {
+  std::optional<LinkKind> how;
+  ForEachLink(user, [&](const Link& link) {
+    const bool exact = link.request.kind == LinkKind::kDependency;
+    const bool names_it = link.file ? user.FileAt(*link.file).path == asset.file.path
+                          : exact   ? link.target == asset.key
+                                    : link.guid == asset.guid();
+    if (names_it) how = std::min(how.value_or(link.request.kind), link.request.kind);
+  });
+  return how;
+}
+
+std::vector<Explanation::Neighbour> UsersOf(Graph& graph, const Asset& asset) {
+  std::vector<Explanation::Neighbour> users;
+  std::set<AssetKey> seen = {asset.key};
+  std::vector<const Asset*> queue = {&asset};
+  for (size_t next = 0; next < queue.size(); ++next) {
+    const Asset& used = *queue[next];
+    const size_t first = users.size();
+    for (const AssetTable::User& found : graph.assets.UsersOf(used.NameHash())) {
+      const Asset* user = graph.assets.Find(found.key);
+      const std::optional<LinkKind> how = user != nullptr ? HowUsed(*user, used) : std::nullopt;
+      if (!how || (next > 0 && how != LinkKind::kDependency) || !seen.insert(user->key).second)
+        continue;
+      users.push_back({user->file.path, NameOf(*how), next == 0 ? "" : used.file.path});
+      if (how == LinkKind::kInclude || how == LinkKind::kDependency) queue.push_back(user);
+    }
+    std::ranges::sort(users.begin() + static_cast<ptrdiff_t>(first), users.end(), {},
+                      &Explanation::Neighbour::path);
+  }
+  return users;
+}
+
+std::string SharedCacheOutcome(const Graph& graph, const CompiledRow& row) {
+  if (row.pulled) return "hit";
+  if (!row.miss.empty()) return "missed, as " + row.miss;
+  if (graph.cache.farm.settings().caches.empty() || !row.ran_builder) return "";
+  return "not asked, as the build had --no-incremental, or no --compiledpull";
+}
+
+}  // namespace
+
+const Asset* FindAsset(Graph& graph, const std::string& path, Specialization audience) {
+  const Identity identity = graph.classifier.Identify(path);
+  const Asset* best = FindFile(graph, identity, identity.specialization == Specialization{});
+  if (best == nullptr) return FindPart(graph, path);
+  if (identity.specialization != Specialization{}) return best;
+  for (const Asset* member : graph.assets.FamilyOf(best->id())) {
+    const Specialization authored = member->specialization();
+    const bool better =
+        !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
+    if (authored.Serves(audience) && better) best = member;
+  }
+  return best;
+}
+
+Result<Explanation> Explain(Graph& graph, Results& results, const std::string& path,
+                            const Configuration& configuration) {
+  const Asset* asset = FindAsset(graph, path, configuration.audience);
+  DB_TRY(results.database.status());
+  const Builder* builder = asset != nullptr ? graph.builders.Find(asset->traits->type) : nullptr;
+  if (builder == nullptr) return NoSuchAsset(graph, path);
+
+  const Settings options = builder->Options(configuration.target, configuration.environment);
+  const Compiler* compiler = nullptr;
+  for (const auto& [id, known] : results.rows.compilers()) {
+    if (known.type == asset->traits->type && known.options == options) compiler = &known;
+  }
+  const std::optional<CompiledRow> row =
+      compiler != nullptr ? results.rows.Find(compiler->id, asset->key) : std::nullopt;
+
+  Explanation explanation{asset->file.path, asset->guid(), builder->info().type};
+  explanation.state = !row                                     ? "not built"
+                      : row->source_hash != asset->source_hash ? "out of date"
+                      : row->failed()                          ? "failed"
+                      : row->ran_builder                       ? "compiled"
+                                                               : "reused";
+  explanation.source_hash = asset->source_hash;
+  explanation.settings = WithDefaults(builder->info(), asset->traits->settings);
+  if (compiler != nullptr && compiler->created_in >= asset->changed_in)
+    explanation.reasons = compiler->differences;
+  if (explanation.reasons.empty() ||
+      (!asset->changes.empty() && compiler->created_in == asset->changed_in)) {
+    AddReasons(graph, *asset, "", explanation.reasons);
+  }
+  if (row) {
+    explanation.shared_cache = SharedCacheOutcome(graph, *row);
+    explanation.by_worker = row->by_worker;
+  }
+  explanation.inputs = InputsOf(graph, *asset);
+  explanation.users = UsersOf(graph, *asset);
+  explanation.diagnostics = AssetDiagnostics(graph).Of(*asset, row ? &*row : nullptr);
+  TidyDiagnostics(explanation.diagnostics);
+  return explanation;
+}
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(jobs PUBLIC databuild_project PRIVATE TBB::tbb)

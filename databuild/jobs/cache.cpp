@@ -1,0 +1,22 @@
+#include "databuild/jobs/cache.h"
+
+#include <tbb/parallel_invoke.h>
+
+#include "remote/published_indexes.h"
+
+namespace databuild {
+
+const Bytes* Cache::FindPublished(const Hash& key) const {
+  return published != nullptr ? published->Find(key) : nullptr;
+}
+
+std::vector<BlobId> Cache::Fetch(std::vector<BlobId> blobs) const {
+  return farm.Fetch(std::move(blobs), store);
+}
+
+void Cache::WhileStoreFlushes(const std::function<void()>& write_branch) const {
+  // The store keeps a failure, and the next commit reports it.
+  tbb::parallel_invoke(write_branch, [&] { static_cast<void>(store.Flush()); });
+}
+
+}  // namespace databuild

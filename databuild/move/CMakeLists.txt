@@ -1,0 +1,1 @@
+databuild_library(move PUBLIC databuild_graph)

@@ -1,0 +1,262 @@
+#include "databuild/move/move.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/text.h"
+#include "databuild/graph/asset_paths.h"
+#include "databuild/graph/names.h"
+#include "databuild/graph/source_matcher.h"
+#include "databuild/move/move_journal.h"
+
+namespace databuild {
+namespace {
+
+class Mover {
+ public:
+  explicit Mover(Graph& graph) : graph_(graph) {}
+
+  Result<MovePlan> Run(const std::string& from, const std::string& to) {
+    DB_TRY(PlanRenames(from, to));
+    for (const Asset* asset : AffectedAssets()) {
+      for (size_t file = 0; file < asset->tree_size(); ++file) DB_TRY(PlanRewrite(*asset, file));
+    }
+    PlanIds();
+    DB_TRY(graph_.database.status());
+    for (const auto& [path, rewrite] : rewrites_) report_.rewritten.push_back(NewPath(path));
+    return MovePlan{std::move(report_), std::move(renames_), std::move(rewrites_)};
+  }
+
+ private:
+  std::string OnDisk(const std::string& path) const {
+    return JoinPath(graph_.project.assets_folder, path);
+  }
+  // In a workspace, a source need not be on the disk.
+  std::vector<std::string> SourcesAt(const std::string& path) const {
+    if (!graph_.provider.Lends() || path.ends_with(".meta")) return {};
+    std::vector<std::string> files = graph_.sources.FilesUnder(path);
+    std::erase_if(files, [&](const std::string& file) { return !IsWithin(file, path); });
+    return files;
+  }
+  bool Exists(const std::string& path) const {
+    return StatusOf(OnDisk(path)) || !SourcesAt(path).empty();
+  }
+  bool NamesFolder(const std::string& path) const {
+    if (StatusOf(OnDisk(path))) return IsFolder(OnDisk(path));
+    const std::vector<std::string> files = SourcesAt(path);
+    return !files.empty() && files[0] != path;
+  }
+  const Asset* AssetAt(const std::string& path) {
+    return FindFile(graph_, graph_.classifier.Identify(path));
+  }
+
+  Status PlanRenames(const std::string& from, std::string to) {
+    if (from.empty() || from.starts_with("..") || !Exists(from)) return NoSuchAsset(graph_, from);
+    if (NamesFolder(to)) to = JoinPath(to, FileNameOf(from));
+    if (IsWithin(to, from))
+      return Error("bad-move", fmt::format("cannot move '{}' into itself", from),
+                   "choose another place");
+    DB_TRY(AddRename(from, to));
+    const Asset* asset = NamesFolder(from) ? nullptr : AssetAt(from);
+    if (asset != nullptr && asset->specialization() == Specialization{})
+      DB_TRY(AddSpecializations(*asset, to));
+
+    for (const auto& [old_root, new_root] : renames_) {
+      for (const std::string& path : graph_.sources.FilesUnder(old_root)) {
+        if (IsWithin(path, old_root))
+          report_.moved.emplace_back(path, new_root + path.substr(old_root.size()));
+      }
+    }
+    for (const auto& [old_path, new_path] : report_.moved) {
+      const Asset* occupant = AssetAt(new_path);
+      if (occupant != nullptr && occupant->file.path != old_path)
+        return Occupied(occupant->file.path);
+      new_paths_[Fold(old_path)] = new_path;
+    }
+    return {};
+  }
+
+  static Diagnostic Occupied(const std::string& path) {
+    return Error("bad-move", fmt::format("'{}' exists already", path),
+                 "remove it, or choose another name");
+  }
+
+  Status AddRename(const std::string& from, const std::string& to) {
+    for (const std::string suffix : {"", ".meta"}) {
+      if (!Exists(from + suffix)) continue;
+      if (Exists(to + suffix)) return Occupied(to + suffix);
+      renames_.emplace_back(from + suffix, to + suffix);
+    }
+    return {};
+  }
+
+  // Their tags go before the new name's first dot.
+  Status AddSpecializations(const Asset& base, const std::string& to) {
+    const size_t dot = std::min(to.find('.', to.size() - FileNameOf(to).size()), to.size());
+    for (const Asset* member : graph_.assets.FamilyOf(base.id())) {
+      if (member->key == base.key || FolderOf(member->file.path) != FolderOf(base.file.path))
+        continue;
+      std::vector<std::pair<size_t, std::string>> tags;
+      for (const Axis& axis : graph_.project.axes) {
+        const uint8_t number = member->specialization().*axis.field;
+        const std::string tag = "@" + axis.NameOf(number);
+        if (number != 0) tags.emplace_back(Fold(member->file.path).rfind(Fold(tag)), tag);
+      }
+      std::ranges::sort(tags, std::greater());
+      std::string path = to;
+      for (const auto& [position, tag] : tags) path.insert(dot, tag);
+      DB_TRY(AddRename(member->file.path, path));
+    }
+    return {};
+  }
+
+  // Also for a path that names nothing, inside a folder that moves.
+  std::string NewPath(const std::string& path) const {
+    const std::string folded = Fold(path);
+    if (const auto found = new_paths_.find(folded); found != new_paths_.end()) return found->second;
+    const auto& [old_root, new_root] = renames_.front();
+    if (!IsWithin(folded, Fold(old_root))) return path;
+    size_t rest = 0;
+    for (size_t depth = Split(old_root, '/').size(); depth > 0; --depth)
+      rest = path.find('/', rest + 1);
+    return new_root + path.substr(std::min(rest, path.size()));
+  }
+
+  std::set<const Asset*> AffectedAssets() {
+    std::set<const Asset*> affected;
+    for (const auto& [old_path, new_path] : report_.moved) {
+      const Asset* asset = AssetAt(old_path);
+      if (asset == nullptr) continue;
+      affected.insert(asset);
+      for (const AssetTable::User& user : graph_.assets.UsersOf(asset->NameHash())) {
+        affected.insert(graph_.assets.Find(user.key));
+      }
+      const Identity identity = graph_.classifier.Identify(new_path);
+      if (graph_.classifier.Classify(new_path, identity, asset->file.sidecar) != *asset->traits) {
+        report_.warnings.push_back(
+            Warning("rules-differ",
+                    "other rules match the file here: its settings, stage or type differ",
+                    "check the `match` patterns in databuild.toml")
+                .In(new_path));
+      }
+    }
+    for (const Asset* package :
+         graph_.assets.Select([](const Group& group) { return group.type == kPackageType; }))
+      affected.insert(package);
+    affected.erase(nullptr);
+    for (const AssetKey key : graph_.assets.ToRetry()) {
+      const Asset* asset = graph_.assets.Find(key);
+      if (asset == nullptr || !asset->analysis.links.empty()) continue;
+      report_.warnings.push_back(
+          Warning("not-rewritten", "this file has errors, so its references were not looked at",
+                  "correct it, and any reference to what moved")
+              .In(NewPath(asset->file.path)));
+    }
+    return affected;
+  }
+
+  // The name that a request must have after the move, if its old one will no longer do.
+  std::optional<std::string> NewName(const std::string& file, const Request& request) {
+    Resolution found = Resolve(graph_, file, request);
+    if (found.target == nullptr && request.search_root) {
+      // A package's pattern, which is read from the assets folder when it matches nothing nearer.
+      const std::vector<PathPattern> readings = ReadingsOf(file, request.name);
+      if (readings.size() == 2 && !matcher_.MatchesAnyFile(readings[0]))
+        found.path = *ResolveName("", request.name);
+    }
+    if (request.kind == LinkKind::kPart || found.path.empty()) return std::nullopt;
+    const std::string target = NewPath(found.path);
+    const std::string folder(FolderOf(NewPath(file)));
+    const bool from_root = ResolveName(FolderOf(file), request.name) != found.path;
+    if (target == found.path && folder == FolderOf(file)) return std::nullopt;
+    if (ResolveName(from_root ? "" : folder, request.name) == target) return std::nullopt;
+    if (request.name.starts_with('/') || request.name.starts_with('\\')) return "/" + target;
+    return from_root ? target : RelativeName(folder, target);
+  }
+
+  Status PlanRewrite(const Asset& asset, size_t index) {
+    const SourceFile& file = asset.FileAt(index);
+    if (rewrites_.contains(file.path)) return {};
+    std::vector<Rename> renames;
+    for (const Link& link : asset.LinksAt(index)) {
+      if (std::ranges::count(renames, link.request.name, &Rename::from) > 0) continue;
+      if (auto name = NewName(file.path, link.request))
+        renames.push_back({link.request.name, *std::move(name)});
+    }
+    if (renames.empty()) return {};
+    ScanInput input{.suffix = asset.SuffixAt(index),
+                    .role = index == 0 ? "" : asset.analysis.includes[index - 1].role};
+    DB_ASSIGN(input.bytes, graph_.reader.Read(file));
+    Result<Bytes> edited = graph_.BuilderOf(asset).Rewrite(input, renames);
+    if (!edited.ok()) return edited.error().In(file.path);
+    rewrites_[file.path] = {std::move(input.bytes), *std::move(edited)};
+    return {};
+  }
+
+  // An id follows its asset when the whole family moves to a name that is free.
+  void PlanIds() {
+    std::map<std::string, std::pair<std::string, uint32_t>> kept;
+    for (const auto& [old_path, new_path] : report_.moved) {
+      const Asset* asset = AssetAt(old_path);
+      const Identity identity = graph_.classifier.Identify(new_path);
+      if (asset == nullptr || FindFile(graph_, identity, true) != nullptr) continue;
+      const auto moves = [&](const auto& member) {
+        return new_paths_.contains(Fold(member->file.path));
+      };
+      if (std::ranges::all_of(graph_.assets.FamilyOf(asset->id()), moves)) {
+        kept.try_emplace(Fold(asset->name()), identity.folded, asset->id());
+      }
+    }
+    for (const auto& [old_name, kept_as] : kept) {
+      graph_.ids.Erase(old_name);
+      graph_.ids.Erase(kept_as.first);
+      if (IdFile::NaturalId(kept_as.first) != kept_as.second)
+        graph_.ids.Record(kept_as.first, kept_as.second);
+    }
+  }
+
+  Graph& graph_;
+  /// What moves on the disk, the file or folder that was named first.
+  std::vector<std::pair<std::string, std::string>> renames_;
+  /// By folded old path.
+  std::map<std::string, std::string> new_paths_;
+  /// By old path.
+  std::map<std::string, MovePlan::Rewrite> rewrites_;
+  SourceMatcher matcher_{graph_};
+  MoveReport report_;
+};
+
+}  // namespace
+
+Result<MovePlan> PlanMove(Graph& graph, const std::string& from, const std::string& to) {
+  const std::string source = ToAssetPath(graph, from);
+  // When OLD is a path on the disk rather than an asset path, so is NEW.
+  std::optional<std::string> target = ResolveName("", to);
+  if (source != ResolveName("", from)) {
+    const std::string absolute = AbsolutePath(to, StatusOf(from) ? "" : graph.project.root);
+    if (IsWithin(absolute, graph.project.assets_folder)) {
+      target = ResolveName("", absolute.substr(graph.project.assets_folder.size()));
+    }
+  }
+  if (!target) {
+    return Error("bad-move", fmt::format("'{}' is outside the assets folder", to),
+                 "give a path relative to the assets folder");
+  }
+  if (to.ends_with('/') && FindFile(graph, graph.classifier.Identify(source)) != nullptr) {
+    target = JoinPath(*target, FileNameOf(source));
+  }
+  return Mover(graph).Run(source, *target);
+}
+
+Result<MoveReport> MoveAssets(Graph& graph, const std::string& from, const std::string& to) {
+  DB_ASSIGN(MovePlan plan, PlanMove(graph, from, to));
+  const bool keeps_ids = !graph.ids.unsaved_name().empty();
+  DB_TRY(MakeMove(graph.project, plan, keeps_ids ? std::optional(graph.ids.Text()) : std::nullopt));
+  return std::move(plan.report);
+}
+
+}  // namespace databuild

@@ -1,0 +1,112 @@
+#include "databuild/move/move_journal.h"
+
+#include "core/newer_format.h"
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/leftovers.h"
+#include "core/wire.h"
+
+namespace databuild {
+namespace {
+
+constexpr std::string_view kMagic = "databuild-move 1\n";
+
+// Paths are from the project's folder. Each step can be made twice.
+struct Journal {
+  struct Write {
+    std::string path;
+    /// None when the file is absent.
+    std::optional<Bytes> before;
+    std::optional<Bytes> after;
+    DATABUILD_FIELDS(path, before, after)
+  };
+  struct Rename {
+    std::string from;
+    std::string to;
+    DATABUILD_FIELDS(from, to)
+  };
+
+  std::vector<Write> writes;
+  std::vector<Rename> renames;
+  DATABUILD_FIELDS(writes, renames)
+};
+
+std::string JournalPath(const Project& project) { return project.StateFolder() + "/move"; }
+
+std::optional<Bytes> Held(const std::string& path) {
+  Result<Bytes> bytes = ReadFile(path);
+  return bytes.ok() ? std::optional(*std::move(bytes)) : std::nullopt;
+}
+
+// A file that holds something else has been saved since, or has moved already.
+Status Replace(const std::string& path, const std::optional<Bytes>& from,
+               const std::optional<Bytes>& to) {
+  const std::string real = RealPath(path).value_or(path);
+  RemoveHalfWritten(std::string(FolderOf(real)));
+  if (Held(real) != from) return {};
+  return to ? WriteFile(real, *to) : RemovePath(real);
+}
+
+Status Rename(const std::string& from, const std::string& to) {
+  return StatusOf(from) && !StatusOf(to) ? MovePath(from, to) : Status();
+}
+
+Status Play(const Project& project, const Journal& journal, bool backwards) {
+  const auto at = [&](const std::string& path) { return AbsolutePath(path, project.root); };
+  if (backwards) {
+    for (const Journal::Rename& rename : journal.renames)
+      DB_TRY(Rename(at(rename.to), at(rename.from)));
+  }
+  for (const Journal::Write& write : journal.writes)
+    DB_TRY(backwards ? Replace(at(write.path), write.after, write.before)
+                     : Replace(at(write.path), write.before, write.after));
+  if (!backwards) {
+    // A file must not reach its new name without its new bytes.
+    DB_TRY(SyncFileSystem(project.assets_folder));
+    for (const Journal::Rename& rename : journal.renames)
+      DB_TRY(Rename(at(rename.from), at(rename.to)));
+  }
+  DB_TRY(SyncFileSystem(project.assets_folder));
+  DB_TRY(SyncPath(project.root));
+  DB_TRY(RemovePath(JournalPath(project)));
+  return SyncPath(project.StateFolder());
+}
+
+}  // namespace
+
+Status MakeMove(const Project& project, const MovePlan& plan, const std::optional<Bytes>& ids) {
+  const auto named = [&](const std::string& path) {
+    return RelativeName(project.root.substr(1), JoinPath(project.assets_folder, path).substr(1));
+  };
+  Journal journal;
+  for (const auto& [path, rewrite] : plan.rewrites)
+    journal.writes.push_back({named(path), rewrite.before, rewrite.after});
+  if (ids)
+    journal.writes.push_back({std::string(kIdFile), Held(JoinPath(project.root, kIdFile)), ids});
+  for (const auto& [from, to] : plan.renames) journal.renames.push_back({named(from), named(to)});
+  DB_TRY(WriteFile(JournalPath(project), Bytes(kMagic) + Encode(journal)));
+  Status made = SyncPath(project.StateFolder());
+  if (made.ok()) made = Play(project, journal, false);
+  // If this fails too, the journal stays, and the next command finishes the move.
+  if (!made.ok() && IsFile(JournalPath(project))) static_cast<void>(Play(project, journal, true));
+  return made;
+}
+
+Status FinishInterruptedMove(const Project& project, std::vector<Diagnostic>& warnings) {
+  if (!IsFile(JournalPath(project))) return {};
+  DB_ASSIGN(const Bytes bytes, ReadFile(JournalPath(project)));
+  DB_TRY(RefuseNewerText(JournalPath(project), bytes, "databuild-move ", 1));
+  const std::optional<Journal> journal =
+      bytes.starts_with(kMagic) ? Decode<Journal>(bytes.substr(kMagic.size())) : std::nullopt;
+  if (!journal) {
+    return Error("damaged-file",
+                 JournalPath(project) + " records an unfinished move, and is damaged",
+                 "delete that file, and check the files that were being moved");
+  }
+  DB_TRY(Play(project, *journal, false));
+  warnings.push_back(
+      Warning("move-finished", "an interrupted `databuild mv` has now been finished", "none"));
+  return {};
+}
+
+}  // namespace databuild

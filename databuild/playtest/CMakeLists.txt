@@ -1,0 +1,1 @@
+databuild_library(playtest PUBLIC databuild_serve PRIVATE TBB::tbb)

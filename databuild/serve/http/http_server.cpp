@@ -1,0 +1,283 @@
+#include <fmt/core.h>
+#include <httplib.h>
+
+#include "core/diagnostic_json.h"
+#include "core/text.h"
+#include "core/token.h"
+#include "databuild/serve/http/http.h"
+
+namespace databuild::serve {
+namespace {
+
+constexpr size_t kLargestBody = size_t{4} << 20;
+constexpr size_t kMostConnections = 512;
+constexpr int64_t kLongestWaitSeconds = 60;
+// With no charset the library would compress it, at Brotli's slowest setting.
+constexpr const char* kJson = "application/json; charset=utf-8";
+
+// A thread for each connection, as clients wait on theirs for changes.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  void enqueue(std::function<void()> connection) override {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [&] { return running_ < kMostConnections; });
+    ++running_;
+    std::thread([this, connection = std::move(connection)] {
+      connection();
+      const std::lock_guard ending(mutex_);
+      --running_;
+      ended_.notify_all();
+    }).detach();
+  }
+  void shutdown() override {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [&] { return running_ == 0; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  size_t running_ = 0;  // Guarded by mutex_.
+};
+
+int StatusFor(const std::string& code) {
+  if (code == "usage" || code == "bad-path") return 400;
+  if (code == "bad-token") return 401;
+  if (code == "forbidden") return 403;
+  if (code == kTooManyRequests) return 429;
+  if (code.starts_with("no-") || code == "missing-blob") return 404;
+  if (code == "stale" || code == "checked-out" || code == "nothing-to-do") return 409;
+  if (code == "interrupted" || code.ends_with("-unavailable")) return 503;
+  return code == "io" || code == "database" ? 500 : 422;
+}
+
+HttpReply ReplyFor(const Diagnostic& error) {
+  HttpReply reply = HttpReply::Of(Json::Object().Add("error", ToJson(error)));
+  reply.status = StatusFor(error.code);
+  return reply;
+}
+
+// Through a provider, which the library neither compresses nor cuts into ranges again.
+void SendPart(const std::shared_ptr<const HttpReply>& reply, uint64_t first, uint64_t size,
+              httplib::Response& response) {
+  if (size == 0) return response.set_content("", reply->type);
+  response.set_content_provider(
+      size, reply->type, [reply, first, size](size_t, size_t, httplib::DataSink& out) {
+        if (!reply->source) return out.write(reply->body.data() + first, size);
+        uint64_t at = 0;
+        static_cast<void>(reply->source([&](ByteView piece) -> Status {
+          const uint64_t from = std::clamp(first, at, at + piece.size());
+          const uint64_t to = std::clamp(first + size, at, at + piece.size());
+          if (to > from && !out.write(piece.data() + (from - at), to - from))
+            return Error("io", "", "");
+          at += piece.size();
+          return at >= first + size && at < reply->source_size ? Error("io", "", "") : Status();
+        }));
+        return at >= first + size;
+      });
+}
+
+void Send(HttpReply reply, const httplib::Request& request, httplib::Response& response) {
+  // The library's own handling reads past the end for a range that does.
+  const httplib::Ranges ranges = std::exchange(const_cast<httplib::Request&>(request).ranges, {});
+  response.status = reply.status;
+  response.set_header("Cache-Control", "no-cache");
+  response.set_header("X-Content-Type-Options", "nosniff");
+  response.set_header("Cross-Origin-Resource-Policy", "same-origin");
+  response.set_header("Content-Security-Policy",
+                      "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'");
+  const std::string etag = "\"" + reply.etag + "\"";
+  if (!reply.etag.empty()) {
+    response.set_header("ETag", etag);
+    response.set_header("Accept-Ranges", "bytes");
+    if (request.get_header_value("If-None-Match").find(etag) != std::string::npos)
+      response.status = 304;
+  }
+  if (response.status == 304) return;
+  const auto size = static_cast<int64_t>(reply.source ? reply.source_size : reply.body.size());
+  int64_t first = 0;
+  int64_t last = size - 1;
+  if (ranges.size() == 1 && !reply.etag.empty() &&
+      (!request.has_header("If-Range") || request.get_header_value("If-Range") == etag)) {
+    const auto [from, to] = ranges[0];
+    first = from >= 0 ? from : std::max<int64_t>(0, size - std::max<int64_t>(to, 0));
+    if (from >= 0 && to >= 0) last = std::min<int64_t>(last, to);
+    response.status = first > last ? 416 : 206;
+    response.set_header("Content-Range", first > last
+                                             ? fmt::format("bytes */{}", size)
+                                             : fmt::format("bytes {}-{}/{}", first, last, size));
+  }
+  SendPart(std::make_shared<HttpReply>(std::move(reply)), static_cast<uint64_t>(first),
+           static_cast<uint64_t>(std::max<int64_t>(0, last + 1 - first)), response);
+}
+
+class Server final : public HttpServer, private httplib::Server {
+ public:
+  Server(HostPort address, std::string token, size_t most_per_second)
+      : address_(std::move(address)), token_(std::move(token)), rate_(most_per_second) {
+    new_task_queue = [] { return new ThreadPerConnection; };
+    set_tcp_nodelay(true);
+    set_keep_alive_max_count(SIZE_MAX);
+    set_keep_alive_timeout(2);
+    set_payload_max_length(kLargestBody);
+    // The default lets a second server share the port.
+    set_socket_options([](socket_t socket) {
+      const int yes = 1;
+      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    });
+    // Before the library matches a regular expression against the path, or reads a body.
+    set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
+      const Status admitted = Admit(request, response);
+      if (admitted.ok() && request.method == "POST" && posts_.contains(request.path))
+        return HandlerResponse::Unhandled;
+      Result<HttpReply> reply = admitted.ok() ? Dispatch(request) : admitted.error();
+      Send(reply.ok() ? *std::move(reply) : ReplyFor(reply.error()), request, response);
+      if (request.method != "GET") response.set_header("Connection", "close");
+      return HandlerResponse::Handled;
+    });
+    httplib::Server::Post(
+        ".*", [this](const httplib::Request& request, httplib::Response& response) {
+          Result<HttpReply> reply = Dispatch(request);
+          Send(reply.ok() ? *std::move(reply) : ReplyFor(reply.error()), request, response);
+        });
+  }
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server() override { Stop(); }
+
+  Status Listen() {
+    const std::string host = address_.host.starts_with('[')
+                                 ? address_.host.substr(1, address_.host.size() - 2)
+                                 : address_.host;
+    const int port = address_.port == 0                  ? bind_to_any_port(host)
+                     : bind_to_port(host, address_.port) ? address_.port
+                                                         : -1;
+    if (port < 0)
+      return Error("io", fmt::format("cannot listen on {}", address_.ToString()),
+                   "stop what uses that port, or pass another --listen");
+    // The library's backlog of 5 would make a crowd of clients wait a second each.
+    ::listen(svr_sock_, SOMAXCONN);
+    address_.port = static_cast<uint16_t>(port);
+    return {};
+  }
+
+  void Get(std::string route, serve::Handler handler) override {
+    gets_[std::move(route)] = std::move(handler);
+  }
+  void Post(std::string route, serve::Handler handler) override {
+    posts_[std::move(route)] = std::move(handler);
+  }
+  const HostPort& address() const override { return address_; }
+
+  void Start() override {
+    thread_ = std::thread([this] { listen_after_bind(); });
+    while (!is_running()) std::this_thread::yield();
+  }
+  void Stop() override {
+    stop();
+    if (thread_.joinable()) thread_.join();
+  }
+
+ private:
+  std::string CookieName() const { return fmt::format("databuild{}=", address_.port); }
+
+  bool HasToken(const httplib::Request& request, httplib::Response& response) const {
+    const auto is_token = [&](std::string_view given) { return Sha256(given) == Sha256(token_); };
+    const std::string cookie = CookieName() + Sha256("cookie" + token_).Hex();
+    if (request.path == "/" && is_token(request.get_param_value("token"))) {
+      response.set_header("Set-Cookie", cookie + "; HttpOnly; SameSite=Strict; Path=/");
+      return true;
+    }
+    const std::string cookies = request.get_header_value("Cookie");
+    return is_token(BearerToken(request.get_header_value("Authorization"))) ||
+           std::ranges::any_of(Split(cookies, ';'), [&](std::string_view given) {
+             return Sha256(Trim(given)) == Sha256(cookie);
+           });
+  }
+
+  Status Admit(const httplib::Request& request, httplib::Response& response) const {
+    if (Status counted = rate_.Admit(request.remote_addr); !counted.ok()) {
+      response.set_header("Retry-After", "1");
+      return counted;
+    }
+    const std::string host = request.get_header_value("Host");
+    const Result<HostPort> named = HostPort::Parse(
+        host.ends_with(']') || host.find(':') == std::string::npos ? host + ":80" : host);
+    // A page whose own name has been made to resolve here still sends that name.
+    if (token_.empty() && !(named.ok() && named->IsLoopback()))
+      return Error("forbidden", "the Host is not a loopback name",
+                   "use 127.0.0.1, or give the server a token");
+    const std::string origin = request.get_header_value("Origin");
+    if (request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host)
+      return Error("forbidden", "the request comes from another site's page",
+                   "use the server's own page");
+    if (!token_.empty() && !HasToken(request, response))
+      return Error("bad-token", "the token is missing or wrong",
+                   "send it as `Authorization: Bearer`, or open /?token=TOKEN");
+    if (request.method != "POST") return {};
+    if (!request.get_header_value("Content-Type").starts_with("application/json") ||
+        request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding"))
+      return Error("usage", "a POST is plain JSON with a Content-Length",
+                   "send `Content-Type: application/json`");
+    return {};
+  }
+
+  Result<HttpReply> Dispatch(const httplib::Request& request) const {
+    const bool reads = request.method == "GET" || request.method == "HEAD";
+    for (const auto& [route, handler] : reads ? gets_ : posts_) {
+      const std::string_view start = std::string_view(route).substr(0, route.find('*'));
+      if ((!reads && request.method != "POST") ||
+          (route.ends_with('*') ? !request.path.starts_with(start) : request.path != route))
+        continue;
+      HttpRequest plain{request.path.substr(start.size()),
+                        {request.params.begin(), request.params.end()}};
+      if (!reads) {
+        Result<Json> body = ParseJson(request.body);
+        if (!body.ok() || !body->is_object())
+          return Error("usage", body.ok() ? "the body is not an object" : body.error().cause,
+                       "send a JSON object");
+        plain.body = *std::move(body);
+      }
+      return handler(plain);
+    }
+    return Error("no-such-route", fmt::format("there is no {} {}", request.method, request.path),
+                 "see docs/serve.md");
+  }
+
+  HostPort address_;
+  const std::string token_;
+  mutable RateLimit rate_;
+  std::map<std::string, serve::Handler> gets_;
+  std::map<std::string, serve::Handler> posts_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::string HttpRequest::Query(const std::string& name) const {
+  const auto found = query.find(name);
+  return found == query.end() ? "" : found->second;
+}
+
+std::chrono::milliseconds HttpRequest::Wait() const {
+  const Result<Json> seconds = ParseJson(Query("wait"));
+  const double asked = seconds.ok() ? seconds->AsDouble().value_or(0) : 0;
+  return std::chrono::milliseconds(
+      static_cast<int64_t>(std::clamp<double>(asked, 0, kLongestWaitSeconds) * 1000));
+}
+
+HttpReply HttpReply::Of(const Json& json) { return {kJson, WriteJson(json) + "\n"}; }
+
+Result<std::unique_ptr<HttpServer>> HttpServer::Bind(const HostPort& address, std::string token,
+                                                     size_t most_per_second) {
+  if (token.empty() && !address.IsLoopback()) {
+    return Error("usage",
+                 fmt::format("{} is beyond loopback, and so needs a token", address.ToString()),
+                 "set $DATABUILD_SERVE_TOKEN, or pass --token-file FILE");
+  }
+  auto server = std::make_unique<Server>(address, std::move(token), most_per_second);
+  DB_TRY(server->Listen());
+  return std::unique_ptr<HttpServer>(std::move(server));
+}
+
+}  // namespace databuild::serve

@@ -1,0 +1,334 @@
+#include "databuild/serve/live/live_build.h"
+
+#include <fmt/core.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "core/path.h"
+#include "core/platform/folder.h"
+#include "core/platform/system.h"
+#include "core/wire.h"
+#include "databuild/compile/asset_diagnostics.h"
+#include "databuild/driver/build.h"
+#include "databuild/project/configurations.h"
+#include "databuild/serve/live/live_set.h"
+#include "databuild/upkeep/clean.h"
+#include "databuild/workspace/changes.h"
+
+namespace databuild::serve {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A client waits for one slice at most.
+constexpr std::chrono::milliseconds kSlice(500);
+constexpr size_t kLargestBatch = 4096;
+constexpr std::chrono::milliseconds kProgressEvery(100);
+// Measuring the cache would delay a save, so it waits for a pause.
+constexpr std::chrono::seconds kPause(2);
+constexpr std::chrono::seconds kRetryAfter(2);
+
+// The bytes of those that are small, as two saves can have one status.
+Bytes StampOfProject(const std::set<std::string>& files, const std::string& schemas_folder) {
+  constexpr uint64_t kLargestRead = 256 << 10;
+  WireWriter stamp;
+  if (const auto schemas = ListTree(schemas_folder); schemas.ok()) stamp.Add(*schemas);
+  for (const std::string& path : files) {
+    const FileStatus status = StatusOf(path).value_or(FileStatus{});
+    const Result<Bytes> bytes =
+        status.size <= kLargestRead ? ReadFile(path) : Encode(status.changed, status.inode);
+    stamp.Add(path, bytes.ok() ? Hash128(*bytes) : Hash{});
+  }
+  return stamp.bytes();
+}
+
+}  // namespace
+
+LiveBuild::LiveBuild(LiveOptions options)
+    : options_(std::move(options)), live_(std::make_unique<LiveSet>()) {
+  state_.root = EncodeManifestRoot({});
+  state_.manifest = Sha256(state_.root);
+  watcher_ = std::make_unique<Watcher>([this] {
+    const std::lock_guard lock(mutex_);
+    saved_ = true;
+    work_.notify_one();
+  });
+}
+
+Result<std::unique_ptr<LiveBuild>> LiveBuild::Start(LiveOptions options) {
+  std::unique_ptr<LiveBuild> build(new LiveBuild(std::move(options)));
+  DB_TRY(build->LoadProjectIfChanged());
+  build->thread_ = std::thread([self = build.get()] {
+    tbb::task_arena(self->options_.jobs > 0 ? self->options_.jobs : tbb::task_arena::automatic)
+        .execute([&] { self->Loop(); });
+  });
+  return build;
+}
+
+LiveBuild::~LiveBuild() {
+  Stop();
+  if (thread_.joinable()) thread_.join();
+  watcher_.reset();
+}
+
+void LiveBuild::Stop() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  work_.notify_one();
+  changed_.notify_all();
+}
+
+Status LiveBuild::LoadProjectIfChanged() {
+  const std::shared_ptr<const LiveProject> old = project();
+  const Bytes before =
+      old != nullptr ? StampOfProject(project_files_, old->project().schemas_folder) : "";
+  if (old != nullptr && before == project_stamp_) return {};
+  auto loaded = std::make_shared<LiveProject>();
+  DB_ASSIGN(loaded->open, OpenProject::Load(options_.folder));
+  const Project& project = loaded->project();
+  DB_ASSIGN(const auto configurations, ExpandConfigurations(project, options_.choice));
+  if (configurations.size() != 1)
+    return Error("usage",
+                 fmt::format("a server has one configuration, and the flags choose {}",
+                             configurations.size()),
+                 "give one name to each configuration flag");
+  loaded->configuration = configurations[0];
+  DB_ASSIGN(loaded->options, options_.engine(project));
+  DB_ASSIGN(loaded->binding, options_.binding(project));
+  loaded->options.hints = [this, folder = project.assets_folder](uint64_t filter,
+                                                                 const std::string& cursor) {
+    return watcher_->Since(folder, filter, cursor);
+  };
+
+  DB_ASSIGN(const std::set<std::string> own, ProjectFilesOf(project));
+  project_files_.clear();
+  for (const std::string& path : own) {
+    if (path != kIdFile) project_files_.insert(JoinPath(project.root, path));
+  }
+  // What was seen before the load, so that a save during it loads the project again.
+  project_stamp_ = old != nullptr ? before : "";
+  std::set<std::string> watched = project_files_;
+  watched.insert({JoinPath(project.root, kIdFile), JoinPath(project.schemas_folder, "new.ddl")});
+  if (loaded->binding) watched.insert(loaded->binding->Folder() + "/workspace.db-journal");
+  std::vector<std::string> other_folders = loaded->options.graph.other_folders;
+  other_folders.push_back(CacheFolderOf(project, loaded->options));
+  watcher_->Watch(project, other_folders, watched);
+  const std::lock_guard lock(mutex_);
+  project_ = std::move(loaded);
+  return {};
+}
+
+std::shared_ptr<const LiveProject> LiveBuild::project() const {
+  const std::lock_guard lock(mutex_);
+  return project_;
+}
+
+LiveState LiveBuild::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+LiveState LiveBuild::WaitUntil(const std::function<bool(const LiveState&)>& done,
+                               std::chrono::milliseconds timeout) const {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, timeout, [&] { return stopping_ || done(state_); });
+  return state_;
+}
+
+void LiveBuild::Update(const std::function<void(LiveState&)>& change) {
+  const std::lock_guard lock(mutex_);
+  change(state_);
+  ++state_.version;
+  changed_.notify_all();
+}
+
+Status LiveBuild::Run(Task task) {
+  std::unique_lock lock(mutex_);
+  if (stopping_) return InterruptedError();
+  std::future<Status> done = pending_.emplace_back(Pending{std::move(task)}).done.get_future();
+  work_.notify_one();
+  lock.unlock();
+  return done.get();
+}
+
+void LiveBuild::BuildEverything() {
+  const std::lock_guard lock(mutex_);
+  builds_everything_ = true;
+  work_.notify_one();
+}
+
+void LiveBuild::Loop() {
+  for (bool last = false; !last;) {
+    std::unique_lock lock(mutex_);
+    const auto has_work = [&] {
+      return stopping_ || saved_ || builds_everything_ || !pending_.empty();
+    };
+    if (live_->compiled() != measured_at_ && !work_.wait_for(lock, kPause, has_work)) {
+      lock.unlock();
+      LimitCache();
+      lock.lock();
+    }
+    if (std::ranges::any_of(*state_.diagnostics, MayPass)) {
+      work_.wait_for(lock, kRetryAfter, has_work);
+    } else {
+      work_.wait(lock, has_work);
+    }
+    std::vector<Pending> pending = std::exchange(pending_, {});
+    last = stopping_;
+    saved_ = false;
+    lock.unlock();
+
+    const Status cycled = last ? InterruptedError() : Cycle(pending);
+    if (!cycled.ok()) live_->Distrust();
+    for (Pending& waiting : pending) {
+      if (!waiting.answered) waiting.done.set_value(cycled);
+    }
+    if (cycled.ok() || cycled.error().code == "interrupted") {
+      if (Interrupted()) Stop();
+      continue;
+    }
+    unbuilt_.reset();
+    Update([&](LiveState& state) {
+      builds_everything_ = false;
+      state.progress = {};
+    });
+    Show({cycled.error()});
+  }
+}
+
+Status LiveBuild::Cycle(std::vector<Pending>& pending) {
+  // Until a broken project file or schema is mended, the last good one serves.
+  const Status reloaded = LoadProjectIfChanged();
+  const std::shared_ptr<const LiveProject> loaded = project();
+  DB_ASSIGN(const auto engine, Engine::Open(*loaded->open, loaded->options, *this));
+  const bool project_changed = std::exchange(built_project_, loaded) != loaded;
+  std::vector<Status> done;
+  int passes = 0;
+  const auto build_live = [&](BuildPass& pass) -> Status {
+    if (++passes > 1) live_->Distrust();
+    DB_TRY(live_->Refresh(*engine, pass, project_changed));
+    done.clear();
+    for (const Pending& waiting : pending) done.push_back(waiting.task(*engine, *live_));
+    return {};
+  };
+  // A save is in nobody's cache, and should not wait for the farm.
+  const bool pulls = options_.pull && (project_changed || !pending.empty());
+  DB_ASSIGN(BuildReport report, Build(*engine, {.on_demand = build_live,
+                                                .configurations = {loaded->configuration},
+                                                .farm = {.pull = pulls}}));
+  std::vector<Diagnostic>& diagnostics = report.diagnostics;
+
+  DB_ASSIGN(const Bytes root, live_->WriteManifest(*engine));
+  DB_TRY(engine->store->Flush());
+  DB_TRY(pin_.Hold(CacheFolderOf(loaded->project(), loaded->options), root));
+  Update([&](LiveState& state) {
+    state.root = root;
+    state.manifest = Sha256(root);
+    state.assets = live_->size();
+    state.sources = Hash64(Encode(engine->sources.branch, engine->graph.assets.next_generation()));
+    state.compiled = live_->compiled();
+    if (!unbuilt_) state.progress = {};
+  });
+  for (size_t i = 0; i < pending.size(); ++i) {
+    if (!std::exchange(pending[i].answered, true)) pending[i].done.set_value(done[i]);
+  }
+  if (!reloaded.ok()) diagnostics.push_back(reloaded.error());
+  if (whole_build_generation_ != engine->graph.assets.next_generation())
+    whole_build_diagnostics_.clear();
+  DB_TRY(BuildSlice(*engine, options_.pull));
+
+  for (const auto& [id, found] : live_->diagnostics())
+    diagnostics.insert(diagnostics.end(), found.begin(), found.end());
+  Show(std::move(diagnostics));
+  return engine->Commit();
+}
+
+Status LiveBuild::BuildSlice(Engine& engine, bool pulls) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!builds_everything_) return {};
+  }
+  const auto compile_some = [&](BuildPass& pass) -> Status {
+    DB_TRY(live_->Refresh(engine, pass, false));
+    if (!unbuilt_) {
+      unbuilt_ = live_->Unbuilt(engine);
+      unbuilt_at_start_ = unbuilt_->size();
+    }
+    const Clock::time_point end = Clock::now() + kSlice;
+    for (size_t batch = 2; !unbuilt_->empty() && Clock::now() < end;
+         batch = std::min(batch * 2, kLargestBatch)) {
+      const size_t left = unbuilt_->size() - std::min(batch, unbuilt_->size());
+      DB_TRY(live_->Compile(engine,
+                            {unbuilt_->begin() + static_cast<ptrdiff_t>(left), unbuilt_->end()}));
+      unbuilt_->resize(left);
+    }
+    return {};
+  };
+  DB_TRY(Build(engine, {.on_demand = compile_some,
+                        .configurations = {project()->configuration},
+                        .farm = {.pull = pulls}}));
+  Update([&](LiveState& state) {
+    state.progress = {"Building everything", unbuilt_at_start_ - unbuilt_->size(),
+                      unbuilt_at_start_};
+  });
+  if (!unbuilt_->empty()) return {};
+  DB_ASSIGN(BuildReport report,
+            Build(engine, {.compile = {"all"}, .configurations = {project()->configuration}}));
+  whole_build_diagnostics_ = std::move(report.diagnostics);
+  whole_build_generation_ = engine.graph.assets.next_generation();
+  unbuilt_.reset();
+  Update([&](LiveState& state) {
+    builds_everything_ = false;
+    state.progress = {};
+  });
+  return {};
+}
+
+void LiveBuild::LimitCache() {
+  measured_at_ = live_->compiled();
+  const std::shared_ptr<const LiveProject> loaded = project();
+  const Result<uint64_t> freed =
+      KeepCacheWithinLimit(*loaded->open, CacheFolderOf(loaded->project(), loaded->options));
+  if (!freed.ok() && freed.error().code != "interrupted")
+    options_.report({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
+}
+
+void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {
+  diagnostics.insert(diagnostics.end(), whole_build_diagnostics_.begin(),
+                     whole_build_diagnostics_.end());
+  TidyDiagnostics(diagnostics);
+  const auto old = state().diagnostics;
+  if (diagnostics == *old) return;
+  const std::set<Diagnostic> known(old->begin(), old->end());
+  std::vector<Diagnostic> fresh;
+  std::ranges::copy_if(diagnostics, std::back_inserter(fresh),
+                       [&](const Diagnostic& found) { return !known.contains(found); });
+  options_.report(fresh);
+  Update([&](LiveState& state) {
+    state.diagnostics = std::make_shared<std::vector<Diagnostic>>(std::move(diagnostics));
+  });
+}
+
+void LiveBuild::Waiting() {
+  Update([](LiveState& state) { state.progress = {"Waiting for another build"}; });
+}
+
+void LiveBuild::StartPhase(std::string_view verb, size_t steps) {
+  const std::lock_guard lock(mutex_);
+  if (builds_everything_) return;
+  state_.progress = {std::string(verb), 0, steps};
+  next_progress_ = Clock::now() + kProgressEvery;
+}
+
+void LiveBuild::Advance(std::string_view) {
+  const std::lock_guard lock(mutex_);
+  if (builds_everything_) return;
+  ++state_.progress.done;
+  if (Clock::now() < next_progress_) return;
+  next_progress_ = Clock::now() + kProgressEvery;
+  ++state_.version;
+  changed_.notify_all();
+}
+
+}  // namespace databuild::serve

@@ -1,0 +1,137 @@
+#pragma once
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "databuild/serve/live/watcher.h"
+#include "databuild/upkeep/manifest_pin.h"
+#include "databuild/workspace/binding.h"
+#include "databuild/workspace/workflow/with_engine.h"
+#include "formats/manifest.h"
+
+namespace databuild::serve {
+
+struct LiveOptions {
+  std::string folder;
+  /// Must choose one configuration.
+  ConfigurationChoice choice;
+  /// Called for each project that is loaded.
+  std::function<Result<EngineOptions>(const Project&)> engine;
+  std::function<Result<std::optional<Binding>>(const Project&)> binding;
+  bool pull = false;
+  int jobs = 0;
+  /// Hears those that are new, on the build's thread.
+  std::function<void(const std::vector<Diagnostic>&)> report;
+};
+
+/// The project as it last loaded without error.
+struct LiveProject {
+  std::unique_ptr<OpenProject> open;
+  Configuration configuration;
+  EngineOptions options;
+  /// For a workspace.
+  std::optional<Binding> binding;
+
+  const Project& project() const { return open->project(); }
+};
+
+struct LiveState {
+  /// Counts up whenever any of the rest changes.
+  uint64_t version = 0;
+  /// The live manifest's root. Its shards and assets are in the store.
+  Bytes root;
+  Digest manifest;
+  size_t assets = 0;
+  /// Changes when any source does.
+  uint64_t sources = 0;
+  /// Builder runs since the server started.
+  size_t compiled = 0;
+  /// `verb` is empty when nothing is being built.
+  struct Progress {
+    std::string verb;
+    size_t done = 0;
+    size_t total = 0;
+  } progress;
+  /// Of the project, the live assets, and the last build of everything.
+  std::shared_ptr<const std::vector<Diagnostic>> diagnostics =
+      std::make_shared<std::vector<Diagnostic>>();
+};
+
+class LiveSet;
+
+/// Keeps the live manifest up to date, on a thread of its own. Any thread may call any method.
+class LiveBuild : private BuildObserver {
+ public:
+  /// Fails when the project does not load. The first look at the sources is in the background.
+  static Result<std::unique_ptr<LiveBuild>> Start(LiveOptions options);
+  ~LiveBuild() override;
+
+  std::shared_ptr<const LiveProject> project() const;
+  LiveState state() const;
+  /// Returns when `done` accepts the state, at the timeout, or on Stop.
+  LiveState WaitUntil(const std::function<bool(const LiveState&)>& done,
+                      std::chrono::milliseconds timeout) const;
+  Watcher& watcher() { return *watcher_; }
+
+  /// Waits for `task` to run on the build's thread, with the graph up to date with every save so
+  /// far. What it adds to the live set is in the manifest on return. It runs again when a file is
+  /// saved meanwhile.
+  using Task = std::function<Status(Engine&, LiveSet&)>;
+  Status Run(Task task);
+  /// Builds the whole configuration and writes its manifest, in the background and in slices, so
+  /// that clients' requests go first.
+  void BuildEverything();
+  /// Ends every wait. Later tasks fail.
+  void Stop();
+
+ private:
+  struct Pending {
+    Task task;
+    std::promise<Status> done;
+    bool answered = false;
+  };
+
+  explicit LiveBuild(LiveOptions options);
+  Status LoadProjectIfChanged();
+  void Loop();
+  Status Cycle(std::vector<Pending>& pending);
+  Status BuildSlice(Engine& engine, bool pulls);
+  void LimitCache();
+  void Update(const std::function<void(LiveState&)>& change);
+  void Show(std::vector<Diagnostic> diagnostics);
+
+  void Waiting() override;
+  void StartPhase(std::string_view verb, size_t steps) override;
+  void Advance(std::string_view path) override;
+
+  const LiveOptions options_;
+  std::unique_ptr<Watcher> watcher_;
+  /// These are the build's thread's.
+  std::unique_ptr<LiveSet> live_;
+  ManifestPin pin_;
+  /// What live_->compiled() was when the cache was last measured.
+  size_t measured_at_ = 0;
+  std::shared_ptr<const LiveProject> built_project_;
+  Bytes project_stamp_;
+  std::set<std::string> project_files_;
+  std::optional<std::vector<uint32_t>> unbuilt_;
+  size_t unbuilt_at_start_ = 0;
+  /// They stand until a source changes.
+  std::vector<Diagnostic> whole_build_diagnostics_;
+  int64_t whole_build_generation_ = 0;
+
+  mutable std::mutex mutex_;  // Guards all below.
+  mutable std::condition_variable changed_;
+  std::condition_variable work_;
+  std::shared_ptr<const LiveProject> project_;
+  LiveState state_;
+  std::chrono::steady_clock::time_point next_progress_;
+  std::vector<Pending> pending_;
+  bool saved_ = true;
+  bool builds_everything_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace databuild::serve

@@ -1,0 +1,79 @@
+#include "databuild/serve/live/server_hints.h"
+
+#include "core/platform/folder.h"
+#include "core/platform/private_file.h"
+#include "core/wire.h"
+
+namespace databuild::serve {
+namespace {
+
+constexpr std::chrono::milliseconds kPatience(200);
+
+struct Contact {
+  std::string url;
+  std::string token;
+  DATABUILD_FIELDS(url, token)
+};
+
+std::string ContactPath(const Project& project) { return project.StateFolder() + "/server"; }
+
+std::optional<Contact> ReadContact(const Project& project) {
+  const Result<Bytes> bytes = ReadFile(ContactPath(project));
+  return bytes.ok() ? Decode<Contact>(*bytes) : std::nullopt;
+}
+
+std::string LocalUrl(const HttpServer& server) {
+  HostPort address = server.address();
+  if (address.host == "0.0.0.0" || address.host == "[::]") address.host = "localhost";
+  return "http://" + address.ToString();
+}
+
+}  // namespace
+
+Status OfferHints(HttpServer& server, const std::string& token, const Project& project,
+                  Watcher& watcher) {
+  // Paths are in hexadecimal, as they need not be UTF-8.
+  server.Post("/changes", [&watcher](const HttpRequest& request) -> Result<HttpReply> {
+    const std::optional<ChangedFolders> changed =
+        watcher.Since(FromHex(request.body["folder"].text).value_or(""),
+                      request.body["filter"].AsUint().value_or(0), request.body["cursor"].text);
+    if (!changed) return Error("no-project", "this server watches another folder", "");
+    Json folders = Json::Array();
+    for (const std::string& folder : changed->folders) folders.Push(ToHex(folder));
+    return HttpReply::Of(Json::Object()
+                             .Add("cursor", changed->cursor)
+                             .Add("everything", changed->everything)
+                             .Add("folders", std::move(folders)));
+  });
+  DB_TRY(MakeFolders(project.StateFolder()));
+  DB_TRY(RemovePath(ContactPath(project)));
+  DB_TRY(CreatePrivateFile(ContactPath(project), Encode(Contact{LocalUrl(server), token})));
+  return {};
+}
+
+void WithdrawHints(const HttpServer& server, const Project& project) {
+  if (ReadContact(project).value_or(Contact{}).url == LocalUrl(server))
+    static_cast<void>(RemovePath(ContactPath(project)));
+}
+
+ChangeHints HintsFromServer(const Project& project) {
+  const std::optional<Contact> contact = ReadContact(project);
+  if (!contact) return nullptr;
+  return [contact, folder = project.assets_folder](
+             uint64_t filter, const std::string& cursor) -> std::optional<ChangedFolders> {
+    const auto client = HttpClient::To(contact->url, contact->token, kPatience);
+    const Result<Json> reply = client.ok()
+                                   ? (*client)->Post("/changes", Json::Object()
+                                                                     .Add("folder", ToHex(folder))
+                                                                     .Add("filter", filter)
+                                                                     .Add("cursor", cursor))
+                                   : client.error();
+    if (!reply.ok() || !(*reply)["everything"].is_bool()) return std::nullopt;
+    ChangedFolders changed{(*reply)["cursor"].text, (*reply)["everything"].boolean};
+    for (const Json& hex : (*reply)["folders"].items)
+      changed.folders.push_back(FromHex(hex.text).value_or(""));
+    return changed;
+  };
+}
+
+}  // namespace databuild::serve

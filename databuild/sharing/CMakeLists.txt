@@ -1,0 +1,1 @@
+databuild_library(sharing PUBLIC databuild_compile PRIVATE TBB::tbb)

@@ -1,0 +1,118 @@
+#include "databuild/sharing/publish.h"
+
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+
+#include "core/platform/system.h"
+#include "databuild/compile/shared_results.h"
+#include "databuild/graph/cache_keys.h"
+#include "databuild/graph/parts.h"
+#include "remote/farm.h"
+#include "remote/index_publisher.h"
+
+namespace databuild {
+namespace {
+
+// A git branch cannot hold a colon.
+constexpr std::string_view kReservedPrefix = "reserved:";
+
+void AddScans(Graph& graph, Publication& publication) {
+  std::vector<AssetKey> with_parts;
+  graph.assets.ForEachSaved([&](const Asset& asset) {
+    const BuilderInfo& info = graph.BuilderOf(asset).info();
+    const Hash& version = graph.builders.VersionOf(info.type_id);
+    const auto add = [&](const Hash& key) {
+      if (std::optional<Bytes> scan = graph.cache.store.FindScan(key)) {
+        publication.entries.push_back({key, *std::move(scan)});
+      }
+    };
+    for (size_t file = 0; info.scans && file < asset.tree_size(); ++file) {
+      add(ScanKey(version, asset, file));
+    }
+    if (info.splits) add(SplitKey(version, asset));
+    if (PartBlobOf(asset)) with_parts.push_back(asset.key);
+    publication.entries.push_back(OutlineOf(asset));
+  });
+  // For whoever compiles a part, for another target, and has only a pointer to its parent.
+  std::vector<const Asset*> assets;
+  assets.reserve(with_parts.size());
+  for (const AssetKey key : with_parts) assets.push_back(graph.assets.Find(key));
+  RestoreParts(graph, assets);
+  for (const Asset* asset : assets) {
+    const BlobId blob = *PartBlobOf(*asset);
+    if (graph.cache.store.Has(blob.digest)) {
+      publication.blobs.push_back(OutgoingBlob::In(graph.cache.store, blob));
+    }
+  }
+}
+
+size_t AddResults(Graph& graph, Results& results, const Plan& plan, Publication& publication) {
+  size_t count = 0;
+  for (const auto& [id, groups] : plan.groups) {
+    const Compiler& compiler = results.rows.compilers().at(id);
+    const BuilderInfo& info = graph.builders.Find(compiler.type)->info();
+    publication.compilers.push_back(
+        {compiler.hash,
+         {info.type, graph.builders.VersionOf(compiler.type), info.versions},
+         compiler.options});
+    results.rows.ForEachRow(id, groups, [&](const CompiledRow& row) {
+      if (!row.result.ok()) return;
+      ++count;
+      const Hash key = ResultKey(compiler.hash, row.source_hash);
+      publication.entries.push_back({key, EncodeSharedResult(row.result)});
+      publication.blobs.push_back(OutgoingBlob::In(results.cache.store, row.result.blob()));
+      if (!info.portable) publication.first_wins.insert(key);
+    });
+  }
+  return count;
+}
+
+Status PublishTo(Graph& graph, Endpoint& endpoint, const Publication& publication,
+                 const std::string& branch, const std::string& reservation) {
+  const std::string& project = graph.cache.farm.settings().project;
+  DB_TRY(PublishBranch(endpoint, graph.cache.store, IndexAction(project, branch), publication,
+                       PeriodOf(WallClock())));
+  if (reservation.empty()) return {};
+  return ReserveBuild(endpoint, graph.cache.store,
+                      IndexAction(project, std::string(kReservedPrefix) + reservation),
+                      publication);
+}
+
+}  // namespace
+
+Result<PublishOutcome> PublishResults(Graph& graph, Results& results, const Plan& plan,
+                                      const std::string& branch, const std::string& reservation) {
+  Publication publication{.blob_of = [](ByteView value) {
+    const std::optional<CompiledResult> result = DecodeSharedResult(value);
+    return result ? std::optional(result->blob()) : std::nullopt;
+  }};
+  PublishOutcome outcome{AddResults(graph, results, plan, publication)};
+  AddScans(graph, publication);
+  DB_TRY(results.database.status());
+  std::vector<IndexEntry>& entries = publication.entries;
+  tbb::parallel_sort(entries,
+                     [](const IndexEntry& a, const IndexEntry& b) { return a.key < b.key; });
+  const auto same_key = [](const IndexEntry& a, const IndexEntry& b) { return a.key == b.key; };
+  entries.erase(std::unique(entries.begin(), entries.end(), same_key), entries.end());
+
+  for (const Address& address : results.cache.farm.settings().caches) {
+    const Farm::Server* server = results.cache.farm.Reach(address);
+    if (server == nullptr) continue;
+    const Status published = PublishTo(graph, *server->endpoint, publication, branch, reservation);
+    if (published.ok()) {
+      outcome.servers.push_back(address.ToString());
+    } else {
+      results.cache.farm.Report(address, published.error());
+    }
+  }
+  if (Interrupted()) return InterruptedError();
+  if (outcome.servers.empty()) {
+    outcome.diagnostics.push_back(
+        Error("publish-failed", "the build is done, but no server took its results",
+              "correct what the farm's warnings say, and run this again"));
+  }
+  return outcome;
+}
+
+}  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_library(ship PUBLIC databuild_compile PRIVATE databuild_package TBB::tbb)

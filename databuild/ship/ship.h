@@ -1,0 +1,108 @@
+// The one exit. Whatever goes to players is resolved, passes the leak gate, and is planned here.
+#pragma once
+#include <map>
+#include <string>
+#include <vector>
+
+#include "databuild/ship/ignored_guards.h"
+#include "databuild/ship/source_guards.h"
+#include "databuild/ship/source_leaks.h"
+#include "manifests/bundles/bundle_writer.h"
+#include "manifests/gate/leak_gate.h"
+
+namespace databuild {
+
+/// What becomes of a build. Outside development, all but the first pass the gate.
+enum class WayOut : uint8_t {
+  kNone,
+  /// Nothing is written, as in CI.
+  kCheck,
+  /// The same, and development passes the gate too.
+  kCheckAll,
+  kBundles,
+  /// A manifest and its assets, unencrypted: an export, a sync or a playtest.
+  kLooseFiles,
+};
+
+/// Paths are absolute, or empty for the default.
+struct ShipRequest {
+  WayOut way = WayOut::kNone;
+  /// Empty for today.
+  std::string date;
+  std::string out;
+  std::string keys;
+  /// For the leak gate to read as well.
+  std::vector<std::string> executables;
+  /// False where the game is not built, and the project's executables are absent.
+  bool reads_project_executables = true;
+
+  bool Gates(Environment environment) const {
+    return way == WayOut::kCheckAll ||
+           (way != WayOut::kNone && environment != Environment::kDevelopment);
+  }
+};
+
+/// In development the whole build, and otherwise what a player without keys may read.
+struct LooseFiles {
+  /// A manifest's root, whose shards and assets are in the store.
+  Bytes root;
+  /// Each package's name and members.
+  std::vector<std::pair<std::string, std::vector<Guid>>> packages;
+};
+
+struct ShipReport {
+  GateCounts gate;
+  /// The most assets, in any configuration, that are in no package and so do not ship.
+  size_t unpackaged = 0;
+  /// By folder, and by configuration. Only development's loose files go out after an error.
+  std::map<std::string, BundleCounts> bundles;
+  std::map<std::string, LooseFiles> loose;
+};
+
+std::string BundleFolderOf(const Project& project, const std::string& out,
+                           const std::string& configuration);
+
+/// In two steps, so that nothing is released until every configuration has passed.
+class Shipment {
+ public:
+  /// `warnings` are the build's so far.
+  Shipment(Graph& graph, GuardReader& guards, ShipRequest request,
+           const std::vector<Diagnostic>& warnings);
+
+  const std::string& date() const { return request_.date; }
+  /// Runs the checks that the way out needs, and prepares what it writes. Configurations with equal
+  /// content are looked at once.
+  Result<std::vector<Diagnostic>> Add(const Configuration& configuration,
+                                      const ManifestReader& manifest, bool sound);
+  /// `all_passed` releases all that was added.
+  Result<ShipReport> Finish(bool all_passed);
+
+ private:
+  struct Prepared {
+    std::vector<Diagnostic> diagnostics;
+    /// Encoded to save memory.
+    Bytes plans;
+    LooseFiles loose;
+    /// These loose files go out whatever has failed.
+    bool is_development = false;
+  };
+
+  Status Prepare(const Configuration& configuration, const ManifestReader& manifest,
+                 const std::vector<std::string>& strays, Prepared& prepared);
+  Status LoadKeys();
+  std::vector<Diagnostic> Doubts(const PackageSet& set, Environment environment);
+  Result<std::vector<Diagnostic>> RunGate(const PackageSet& set, std::vector<std::string> given);
+
+  Graph& graph_;
+  GuardReader& guards_;
+  ShipRequest request_;
+  std::vector<Diagnostic> doubts_;
+  std::optional<std::vector<MistakenGuard>> mistaken_;
+  SourceLeaks source_leaks_{graph_};
+  std::optional<KeyRing> keys_;
+  std::map<Hash, Prepared> by_content_;
+  std::map<std::string, const Prepared*> configurations_;
+  ShipReport report_;
+};
+
+}  // namespace databuild

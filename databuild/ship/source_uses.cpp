@@ -1,0 +1,116 @@
+#include "databuild/ship/source_uses.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "schema/stripping.h"
+
+namespace databuild {
+namespace {
+
+bool MayHideOrLeaveOut(Graph& graph, const Configuration& configuration) {
+  const schema::Sections kept =
+      schema::SectionsFor(configuration.target, configuration.environment);
+  return std::ranges::any_of(graph.assets.groups(), [&](const auto& stored) {
+    const Group group = Group::Unpack(stored.first);
+    if (stored.first == 0 || stored.second.assets == 0) return false;
+    if (!group.Enters(configuration) || group.specialization != Specialization{}) return true;
+    const schema::AssetType* type = schema::FindAssetType(graph.schema, group.type);
+    return type != nullptr &&
+           (type->package || schema::ReachesField(graph.schema, *type, [&](const auto& field) {
+              return !schema::Keeps(kept, field);
+            }));
+  });
+}
+
+class UseFinder {
+ public:
+  UseFinder(Graph& graph, Results& results, const Configuration& configuration)
+      : graph_(graph),
+        results_(results),
+        slices_(MakePlan(graph, results, {configuration}).slices[0]) {
+    for (const Asset* asset : LeftOutFiles(graph, configuration, [](TypeId) { return true; }))
+      left_out_.insert(asset->key);
+  }
+
+  std::vector<Use> Run() {
+    graph_.assets.ForEachSaved([&](const Asset& asset) {
+      if (asset.PackedGroup() == 0 || asset.analysis.links.empty()) return;
+      if (left_out_.contains(asset.key)) return AddLinks(asset, Use::Kind::kLeftOut, {});
+      const bool declared = schema::FindAssetType(graph_.schema, asset.traits->type) != nullptr;
+      AddLinks(asset, Use::Kind::kInput, declared ? AddFields(asset) : std::vector<uint32_t>());
+    });
+    return std::move(uses_);
+  }
+
+ private:
+  void Add(const Asset& from, uint32_t to, Use::Kind kind) {
+    if (to != from.id()) uses_.push_back({from.id(), to, kind});
+  }
+
+  // Only the compiled form shows which fields were stripped. Returns the ids that fields name.
+  std::vector<uint32_t> AddFields(const Asset& asset) {
+    const std::optional<CompiledRow> row =
+        results_.rows.Find(slices_.at(asset.traits->type).compiler, asset.key);
+    const bool known = row && row->result.ok() && row->source_hash == asset.source_hash;
+    std::vector<uint32_t> kept;
+    for (const Reference& reference : known ? row->result.references : std::vector<Reference>()) {
+      kept.push_back(reference.target.id());
+      if (reference.weak) Add(asset, kept.back(), Use::Kind::kWeak);
+    }
+    std::ranges::sort(kept);
+    std::vector<uint32_t> named;
+    for (const Link& link : asset.LinksAt(0)) {
+      if (!link.target || link.request.kind == LinkKind::kDependency) continue;
+      named.push_back(link.guid.id());
+      if (!std::ranges::binary_search(kept, named.back()))
+        Add(asset, named.back(), known ? Use::Kind::kLeftOut : Use::Kind::kWeak);
+    }
+    std::ranges::sort(named);
+    return named;
+  }
+
+  void AddLinks(const Asset& asset, Use::Kind kind, const std::vector<uint32_t>& except) {
+    ForEachLink(asset, [&](const Link& link) {
+      if (link.target && !std::ranges::binary_search(except, link.guid.id()))
+        Add(asset, link.guid.id(), kind);
+    });
+    for (const IncludedFile& included : asset.analysis.includes)
+      Add(asset, graph_.ids.IdOf(graph_.classifier.Identify(included.file.path).folded), kind);
+  }
+
+  Graph& graph_;
+  Results& results_;
+  const std::map<TypeId, Slice> slices_;
+  std::unordered_set<AssetKey> left_out_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace
+
+std::vector<const Asset*> LeftOutFiles(Graph& graph, const Configuration& configuration,
+                                       const std::function<bool(TypeId)>& wanted) {
+  // An untagged file that enters is left out only for a tagged one.
+  std::set<uint32_t> ids;
+  for (const Asset* asset : graph.assets.Select([&](const Group& group) {
+         return !group.Enters(configuration) ? wanted(group.type)
+                                             : group.specialization != Specialization{};
+       }))
+    ids.insert(asset->id());
+  std::vector<const Asset*> files;
+  for (const uint32_t id : ids) {
+    const Asset* chosen = ChosenFile(graph, id, configuration);
+    for (const Asset* member : graph.assets.FamilyOf(id)) {
+      if (member != chosen && member->PackedGroup() != 0 && wanted(member->traits->type))
+        files.push_back(member);
+    }
+  }
+  return files;
+}
+
+std::vector<Use> FindUses(Graph& graph, Results& results, const Configuration& configuration) {
+  if (!MayHideOrLeaveOut(graph, configuration)) return {};
+  return UseFinder(graph, results, configuration).Run();
+}
+
+}  // namespace databuild

@@ -1,1 +1,0 @@
-databuild_library(workflow PUBLIC databuild_build PRIVATE TBB::tbb)

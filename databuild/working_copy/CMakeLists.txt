@@ -1,1 +1,0 @@
-databuild_library(working_copy PUBLIC databuild_source databuild_repository PRIVATE databuild_command TBB::tbb)

@@ -1,0 +1,191 @@
+#include "databuild/workspace/workflow/data_ci.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/wire.h"
+#include "databuild/project/configurations.h"
+#include "databuild/workspace/changes.h"
+#include "databuild/workspace/pull.h"
+
+namespace databuild {
+namespace {
+
+constexpr std::string_view kStateProperty = "ci";
+constexpr size_t kMostUndelivered = 1000;
+
+struct CiState {
+  int64_t built = 0;
+  bool unpublished = false;
+  /// The failures and the conflicts that stand, and have been told.
+  std::vector<Hash> failures;
+  std::vector<Hash> conflicts;
+  std::vector<Notice> outbox;
+  DATABUILD_FIELDS(built, unpublished, failures, conflicts, outbox)
+};
+
+// No fault of the content.
+bool IsOutage(const Diagnostic& error) {
+  return error.code == repository::kUnavailable || error.code == "interrupted" ||
+         error.code == "io" || error.code == "usage" || error.code == "database";
+}
+
+class Round {
+ public:
+  Round(const Binding& binding, const CiSettings& settings)
+      : binding_(binding), settings_(settings) {}
+
+  Result<CiRound> Run(const WithEngine& with_engine) {
+    DB_ASSIGN(auto copy, Workspace::Open(binding_));
+    state_ = Decode<CiState>(copy->Property(kStateProperty)).value_or(CiState{});
+    if (copy->Pulled().commit == state_.built) DB_TRY(PullCommits(*copy, true));
+    const int64_t pulled = copy->Pulled().commit;
+    DB_ASSIGN(server_, repository::Connect(binding_.access));
+    DB_ASSIGN(const auto history, server_->History({binding_.branch, "", pulled, 1}));
+    if (!history.versions.empty()) head_ = history.versions[0].commit;
+    if (pulled != state_.built || state_.unpublished) {
+      DB_TRY(CheckClean(*copy));
+      copy.reset();
+      DB_TRY(BuildAll(with_engine));
+      DB_ASSIGN(copy, Workspace::Open(binding_));
+      DB_TRY(BlameFailures(*copy));
+      if (pulled != state_.built) round_.commit = head_;
+      state_.built = pulled;
+    }
+    DB_TRY(Address(*copy));
+    // Before sending, so that a crash repeats a notice rather than losing it.
+    DB_TRY(Save(*copy));
+    Send();
+    DB_TRY(Save(*copy));
+    round_.failing = !state_.failures.empty();
+    round_.unpublished = state_.unpublished;
+    return std::move(round_);
+  }
+
+ private:
+  Status Save(Workspace& copy) const {
+    copy.SetProperty(kStateProperty, Encode(state_));
+    return copy.Commit();
+  }
+
+  Status CheckClean(Workspace& copy) const {
+    const Result<Project> project = LoadProject(binding_.root);
+    if (!project.ok()) return {};
+    DB_ASSIGN(const std::vector<LocalChange> changes, FindChanges(copy, *project));
+    const AssetFilter unbuilt(*project, {}, Wanted::kUnbuilt);
+    for (const LocalChange& change : changes) {
+      if (change.kind == ChangeKind::kUnchanged || change.path == kIdFile ||
+          (change.kind == ChangeKind::kUntracked && !unbuilt.SkipsFile(copy.Shown(change.path))))
+        continue;
+      return Error("local-changes",
+                   "Data CI builds commits, and this workspace has a change of its own",
+                   "give it a fresh clone")
+          .In(copy.Shown(change.path));
+    }
+    return {};
+  }
+
+  Status BuildAll(const WithEngine& with_engine) {
+    const Status built = with_engine([&](Engine& engine) -> Status {
+      const bool shares = !engine.farm.settings().caches.empty();
+      BuildRequest request{.compile = {"all"},
+                           .strict = settings_.strict,
+                           .ship = {.way = WayOut::kCheck, .reads_project_executables = false},
+                           .farm = {settings_.distribute, shares, shares}};
+      DB_ASSIGN(request.configurations, EveryConfiguration(engine.graph.project));
+      DB_ASSIGN(round_.report, Build(engine, request));
+      if (!shares) {
+        round_.warnings.push_back(
+            Warning("publish-failed", "no farm is named, so nothing was published",
+                    "pass --remote grpc://HOST:PORT, or set `url` under [remote]"));
+      }
+      return {};
+    });
+    std::vector<Diagnostic>& diagnostics = round_.report.diagnostics;
+    if (!built.ok()) diagnostics.push_back(built.error());
+    if (const auto outage = std::ranges::find_if(diagnostics, IsOutage);
+        outage != diagnostics.end())
+      return *outage;
+    state_.unpublished = std::ranges::count(diagnostics, "publish-failed", &Diagnostic::code) > 0;
+    return {};
+  }
+
+  // A failure is told once, and again when its file is committed and still fails.
+  Status BlameFailures(Workspace& copy) {
+    const std::set<Hash> known(state_.failures.begin(), state_.failures.end());
+    state_.failures.clear();
+    for (const Diagnostic& failure : round_.report.diagnostics) {
+      if (!failure.is_error() || failure.code == "publish-failed") continue;
+      const Result<std::string> path = copy.PathOf(failure.path);
+      const int64_t version = path.ok() ? CommitOf(copy.Head(*path)) : 0;
+      const Hash key = Hash128(Encode(failure.path, failure.code, failure.cause, version));
+      state_.failures.push_back(key);
+      if (known.contains(key)) continue;
+      std::set<std::string> users;
+      // A file that nobody touched was broken by this commit, unless it is the first one built.
+      if (version == 0 || state_.built != 0) users.insert(head_.user);
+      if (version != 0) {
+        DB_ASSIGN(const auto history, server_->History({binding_.branch, *path, version, 1}));
+        if (!history.versions.empty()) users.insert(history.versions[0].commit.user);
+      }
+      for (const std::string& user : users) due_[user].push_back(failure);
+    }
+    return {};
+  }
+
+  Status Address(Workspace& copy) {
+    DB_ASSIGN(const repository::OverviewReply overview, server_->Overview({}));
+    const std::vector<Hash> known = std::exchange(state_.conflicts, {});
+    for (const repository::Conflict& conflict : overview.conflicts) {
+      if (conflict.branch != binding_.branch || conflict.waits) continue;
+      state_.conflicts.push_back(Hash128(Encode(conflict)));
+      if (std::ranges::count(known, state_.conflicts.back()) > 0) continue;
+      for (const std::string& author : conflict.authors)
+        due_[author].push_back(copy.Shown(Describe(conflict)));
+    }
+    for (const auto& [name, failures] : due_) {
+      const auto listed = std::ranges::find(overview.users, name, &repository::User::name);
+      const repository::User user =
+          listed != overview.users.end() ? *listed : repository::User{name};
+      state_.outbox.push_back({Notice::Channel::kMail, user, head_, failures});
+      state_.outbox.push_back({Notice::Channel::kWebhook, user, head_, failures});
+    }
+    return {};
+  }
+
+  void Send() {
+    std::set<Notice::Channel> down;
+    std::erase_if(state_.outbox, [&](const Notice& notice) {
+      const NoticeSettings& to = settings_.notices;
+      if ((notice.channel == Notice::Channel::kMail ? to.smtp : to.webhook).empty()) return true;
+      const Status sent = Deliver(to, notice);
+      if (sent.ok() && std::ranges::count(round_.told, notice.user.name) == 0)
+        round_.told.push_back(notice.user.name);
+      if (sent.ok()) return true;
+      const bool again = sent.error().code == "not-delivered";
+      if (!again || down.insert(notice.channel).second)
+        round_.warnings.push_back(Warning(sent.error().code, sent.error().cause, sent.error().fix));
+      return !again;
+    });
+    if (state_.outbox.size() > kMostUndelivered)
+      state_.outbox.erase(state_.outbox.begin(), state_.outbox.end() - kMostUndelivered);
+  }
+
+  const Binding& binding_;
+  const CiSettings& settings_;
+  std::unique_ptr<repository::Repository> server_;
+  CiState state_;
+  repository::CommitInfo head_;
+  /// By user.
+  std::map<std::string, std::vector<Diagnostic>> due_;
+  CiRound round_;
+};
+
+}  // namespace
+
+Result<CiRound> RunCiRound(const Binding& binding, const WithEngine& with_engine,
+                           const CiSettings& settings) {
+  return Round(binding, settings).Run(with_engine);
+}
+
+}  // namespace databuild

@@ -1,0 +1,40 @@
+#include "databuild/workspace/workflow/notices.h"
+
+#include <fmt/core.h>
+
+#include "core/diagnostic_json.h"
+#include "core/text.h"
+#include "repository/connect.h"
+
+namespace databuild {
+
+Status Deliver(const NoticeSettings& settings, const Notice& notice) {
+  DB_ASSIGN(const repository::Module* const module, repository::Module::Load());
+  const repository::CommitInfo& commit = notice.commit;
+  const std::string subject =
+      fmt::format("Data CI: {} on {}, as of commit {}", Counted(notice.failures.size(), "failure"),
+                  commit.branch, commit.id);
+  std::string body = fmt::format("For {}. Commit {} is by {}: {}\n\n", Printable(notice.user.name),
+                                 commit.id, Printable(commit.user), Printable(commit.message));
+  for (const Diagnostic& failure : notice.failures) body += Format(failure);
+  if (notice.channel == Notice::Channel::kWebhook) {
+    return module->PostJson(settings.webhook,
+                            WriteJson(Json::Object()
+                                          .Add("text", subject + "\n" + body)
+                                          .Add("user", notice.user.name)
+                                          .Add("email", notice.user.email)
+                                          .Add("branch", commit.branch)
+                                          .Add("commit", commit.id)
+                                          .Add("diagnostics", ToJson(notice.failures))));
+  }
+  if (notice.user.email.empty() && settings.mail_domain.empty()) {
+    return Error("no-address",
+                 fmt::format("{} has no address, and so was not told", notice.user.name),
+                 "pass --mail-domain, or run `databuild repo user add NAME --email ADDRESS`");
+  }
+  const std::string to =
+      notice.user.email.empty() ? notice.user.name + "@" + settings.mail_domain : notice.user.email;
+  return module->SendMail({settings.smtp, settings.mail_from, to, subject, body});
+}
+
+}  // namespace databuild

@@ -1,0 +1,220 @@
+#include "manifests/bundles/bundle_encoder.h"
+
+#include <algorithm>
+
+#include "manifests/bundles/bundle_blocks.h"
+#include "manifests/bundles/bundle_cuts.h"
+
+namespace databuild {
+namespace {
+
+using bundle::Section;
+
+// Raise it when the same plan gives other bytes.
+constexpr std::string_view kEncoderName = "encoder 1, ";
+// Larger blocks would compress better, but a patch holds each changed block whole.
+constexpr uint64_t kDataGroupLimit = 8 << 10;
+constexpr uint64_t kIndexGroupLimit = 4 << 10;
+// Larger values are never held in memory.
+constexpr uint64_t kStreamAbove = 1 << 20;
+constexpr uint64_t kCostOfValue = sizeof(uint64_t) + sizeof(uint32_t);
+
+struct Value {
+  uint64_t guid = 0;
+  uint64_t size = 0;
+};
+using ValueSource = std::function<Status(size_t index, const ByteSink&)>;
+using BlockSink = std::function<Status(RawBlock)>;
+
+RawBlock StartBlock(Section section, std::span<const Value> values) {
+  RawBlock block{{section, values.front().guid, values.back().guid}};
+  AppendRaw(block.bytes, static_cast<uint32_t>(values.size()));
+  for (const Value& value : values) AppendRaw(block.bytes, value.guid);
+  for (const Value& value : values) AppendRaw(block.bytes, static_cast<uint32_t>(value.size));
+  return block;
+}
+
+// Writes a map from GUIDs to bytes. Small values share blocks, and large ones have several.
+class SectionWriter {
+ public:
+  SectionWriter(BlockWriter& writer, Section section, std::vector<Value> values, ValueSource source)
+      : writer_(writer),
+        section_(section),
+        limit_(section == Section::kData ? kDataGroupLimit : kIndexGroupLimit),
+        values_(std::move(values)),
+        source_(std::move(source)),
+        gear_(writer.salt()) {}
+
+  Status Write() {
+    size_t begin = 0;
+    for (size_t index = 0; index < values_.size(); ++index) {
+      if (values_[index].size <= limit_) continue;
+      DB_TRY(AddSmall(begin, index));
+      DB_TRY(AddLarge(index));
+      begin = index + 1;
+    }
+    DB_TRY(AddSmall(begin, values_.size()));
+    return writer_.Flush();
+  }
+
+ private:
+  Status Read(size_t index, const ByteSink& sink) const {
+    uint64_t size = 0;
+    DB_TRY(source_(index, [&](ByteView piece) {
+      size += piece.size();
+      return sink(piece);
+    }));
+    if (size == values_[index].size) return {};
+    return Error("bad-bundle", Guid{values_[index].guid}.ToString() + " is not of its listed size",
+                 "build again with --no-incremental");
+  }
+
+  Status AddSmall(size_t begin, size_t end) {
+    std::vector<Groupable> items;
+    for (size_t index = begin; index < end; ++index) {
+      const Value& value = values_[index];
+      items.push_back({value.size + kCostOfValue, Scramble(value.guid ^ writer_.salt())});
+    }
+    size_t first = begin;
+    for (const size_t cut : CutIntoGroups(items, limit_)) {
+      const size_t last = begin + cut;
+      DB_TRY(writer_.Add(limit_, [this, first, last](std::vector<RawBlock>& out) {
+        return MakeGroup(first, last, out.emplace_back());
+      }));
+      first = last;
+    }
+    return {};
+  }
+
+  Status MakeGroup(size_t begin, size_t end, RawBlock& block) const {
+    block = StartBlock(section_, std::span(values_).subspan(begin, end - begin));
+    const ByteSink append = AppendTo(block.bytes);
+    for (size_t index = begin; index < end; ++index) DB_TRY(Read(index, append));
+    return {};
+  }
+
+  Status AddLarge(size_t index) {
+    if (values_[index].size > kStreamAbove) {
+      // So that no waiting job reads the store from within the store's own sink.
+      DB_TRY(writer_.Flush());
+      return MakePieces(index, [&](RawBlock block) { return writer_.Add(std::move(block)); });
+    }
+    return writer_.Add(values_[index].size, [this, index](std::vector<RawBlock>& out) {
+      return MakePieces(index, [&](RawBlock block) {
+        out.push_back(std::move(block));
+        return Status();
+      });
+    });
+  }
+
+  Status MakePieces(size_t index, const BlockSink& sink) const {
+    Bytes held;
+    const auto cut_while = [&](size_t at_least) -> Status {
+      ByteView rest = held;
+      while (rest.size() >= at_least) {
+        const Value piece{values_[index].guid, FirstPieceSize(gear_, rest)};
+        RawBlock block = StartBlock(section_, {&piece, 1});
+        block.bytes += rest.substr(0, piece.size);
+        rest.remove_prefix(piece.size);
+        DB_TRY(sink(std::move(block)));
+      }
+      held.erase(0, held.size() - rest.size());
+      return {};
+    };
+    DB_TRY(Read(index, [&](ByteView bytes) {
+      held += bytes;
+      return cut_while(kMaxPiece);
+    }));
+    return cut_while(1);
+  }
+
+  BlockWriter& writer_;
+  Section section_;
+  uint64_t limit_;
+  std::vector<Value> values_;
+  ValueSource source_;
+  GearHash gear_;
+};
+
+Status WriteData(BlockWriter& writer, const std::vector<BundleItem>& items, BlobStore& store) {
+  std::vector<Value> values;
+  values.reserve(items.size());
+  for (const BundleItem& item : items) values.push_back({item.guid.value, item.size});
+  const auto source = [&](size_t index, const ByteSink& sink) {
+    return StreamItem(store, items[index], sink);
+  };
+  return SectionWriter(writer, Section::kData, std::move(values), source).Write();
+}
+
+Status WriteIndex(BlockWriter& writer, const std::vector<BundleItem>& items) {
+  std::vector<Value> values;
+  values.reserve(items.size());
+  for (const BundleItem& item : items)
+    values.push_back({item.guid.value, sizeof item.size + item.path.size()});
+  const auto source = [&](size_t index, const ByteSink& sink) -> Status {
+    DB_TRY(sink(bundle::BytesOf(items[index].size)));
+    return sink(items[index].path);
+  };
+  return SectionWriter(writer, Section::kIndex, std::move(values), source).Write();
+}
+
+Status WriteFixups(BlockWriter& writer, const std::vector<WeakFixup>& fixups) {
+  std::vector<Value> values;
+  std::vector<Bytes> lists;
+  for (const WeakFixup& fixup : fixups) {
+    if (values.empty() || values.back().guid != fixup.holder.value) {
+      values.push_back({fixup.holder.value});
+      lists.emplace_back();
+    }
+    AppendRaw(lists.back(), bundle::Fixup{fixup.offset, fixup.target.value});
+    values.back().size = lists.back().size();
+  }
+  const auto source = [&](size_t index, const ByteSink& sink) { return sink(lists[index]); };
+  return SectionWriter(writer, Section::kFixups, std::move(values), source).Write();
+}
+
+// The stored digest would be a trace of the references that are nulled.
+Result<Digest> ShippedDigest(const BundleItem& item, BlobStore& store) {
+  if (item.null_at.empty()) return item.digest;
+  Sha256Stream hasher;
+  DB_TRY(StreamItem(store, item, [&](ByteView piece) {
+    hasher.Update(piece);
+    return Status();
+  }));
+  return hasher.Finish();
+}
+
+}  // namespace
+
+Result<bundle::Sha> StampOf(const BundlePlan& plan, BlobStore& store) {
+  if (std::ranges::adjacent_find(plan.items, std::greater_equal(), &BundleItem::guid) !=
+          plan.items.end() ||
+      !std::ranges::is_sorted(plan.fixups, {}, &WeakFixup::holder))
+    return Error("bad-bundle", "a bundle's assets are out of order", "report this as a bug");
+  Sha256Stream hasher;
+  hasher.Update(std::string(kEncoderName) + CompressorName());
+  hasher.Update(bundle::BytesOf(uint64_t{plan.items.size()}));
+  for (const BundleItem& item : plan.items) {
+    if (item.path.size() > bundle::kMaxPath)
+      return Error("bad-path", item.guid.ToString() + " has a path of over 64 KiB", "shorten it");
+    DB_ASSIGN(const Digest digest, ShippedDigest(item, store));
+    hasher.Update(bundle::BytesOf(std::array{item.guid.value, item.size, item.path.size()}));
+    hasher.Update(item.path);
+    hasher.Update(digest.view());
+  }
+  for (const WeakFixup& fixup : plan.fixups)
+    hasher.Update(
+        bundle::BytesOf(std::array{fixup.holder.value, fixup.offset, fixup.target.value}));
+  return hasher.Finish().bytes;
+}
+
+Result<Digest> EncodeBundle(const BundlePlan& plan, const bundle::Sha& stamp, BlobStore& store,
+                            const runtime::BundleKey* key, const ByteSink& sink) {
+  BlockWriter writer(key, sink);
+  DB_TRY(WriteData(writer, plan.items, store));
+  DB_TRY(WriteIndex(writer, plan.items));
+  DB_TRY(WriteFixups(writer, plan.fixups));
+  return writer.Finish(stamp);
+}
+
+}  // namespace databuild

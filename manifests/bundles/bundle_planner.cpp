@@ -1,0 +1,103 @@
+#include "manifests/bundles/bundle_planner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/json.h"
+#include "formats/package_file.h"
+
+namespace databuild {
+namespace {
+
+class Planner {
+ public:
+  Planner(const PackageSet& set, std::string_view date)
+      : set_(set), date_(date), homes_(set.entries.size()) {}
+
+  Result<std::vector<BundlePlan>> Run(BlobStore& store) {
+    for (uint32_t entry = 0; entry < set_.entries.size(); ++entry) homes_[entry] = HomesOf(entry);
+    for (uint32_t entry = 0; entry < set_.entries.size(); ++entry) {
+      for (BundlePlan* home : homes_[entry])
+        home->items.push_back(ItemOf(set_.entries[entry], *home));
+    }
+    for (const Package& package : set_.packages) {
+      if (package.ShipsOn(date_) && !package.file.empty()) DB_TRY(AddList(package, store));
+    }
+    std::vector<BundlePlan> plans;
+    for (auto& [name, plan] : plans_) {
+      std::ranges::sort(plan.items, {}, &BundleItem::guid);
+      plans.push_back(std::move(plan));
+    }
+    return plans;
+  }
+
+ private:
+  BundlePlan& Plan(const std::string& name, const std::string& key) {
+    BundlePlan wanted{key.empty() ? name : "", key};
+    return plans_.try_emplace({wanted.name, wanted.key}, wanted).first->second;
+  }
+
+  // Where a plain asset lies depends on plain packages alone, so it tells nothing of hidden ones.
+  std::vector<BundlePlan*> HomesOf(uint32_t entry) {
+    std::vector<BundlePlan*> homes;
+    for (const std::string& key : set_.KeysOf(entry, date_)) homes.push_back(&Plan("", key));
+    std::vector<const Package*> plain;
+    for (const uint32_t index : set_.packages_of[entry]) {
+      const Package& package = set_.packages[index];
+      if (package.key.empty() && package.ShipsOn(date_)) plain.push_back(&package);
+    }
+    if (!plain.empty()) homes.push_back(&Plan(plain.size() == 1 ? plain[0]->name : "shared", ""));
+    return homes;
+  }
+
+  BundleItem ItemOf(const ManifestEntry& entry, const BundlePlan& home) {
+    BundleItem item{entry.guid, entry.path, entry.digest, entry.size};
+    std::vector<ManifestReference> weak = entry.references;
+    std::erase_if(weak, [](const ManifestReference& reference) { return !reference.weak; });
+    std::ranges::sort(weak, {}, &ManifestReference::offset);
+    for (const ManifestReference& reference : weak) {
+      const std::optional<uint32_t> target = set_.IndexOf(reference.target);
+      const std::vector<BundlePlan*> places = target ? homes_[*target] : std::vector<BundlePlan*>();
+      if (std::ranges::any_of(places, [&](const BundlePlan* place) {
+            return place->key.empty() || place == &home;
+          }))
+        continue;
+      item.null_at.push_back(reference.offset);
+      // Between two keys it stays null: either bundle would give away a GUID of the other.
+      if (!home.key.empty()) continue;
+      for (BundlePlan* place : places)
+        place->fixups.push_back({entry.guid, reference.offset, reference.target});
+    }
+    return item;
+  }
+
+  // So that a game can tell whether it has all of a package.
+  Status AddList(const Package& package, BlobStore& store) {
+    Json assets = Json::Array();
+    for (const uint32_t member : package.members) assets.Push(set_.entries[member].guid.ToString());
+    const Bytes list = WriteJson(Json::Object()
+                                     .Add("version", 1)
+                                     .Add("name", package.name)
+                                     .Add("assets", std::move(assets)));
+    DB_ASSIGN(const Digest digest, store.Put(list));
+    Plan(package.name, package.key)
+        .items.push_back({Guid::Make(kPackageTypeNumber, package.id),
+                          "#package/" + package.name + ".json", digest, list.size()});
+    return {};
+  }
+
+  const PackageSet& set_;
+  const std::string_view date_;
+  std::map<std::pair<std::string, std::string>, BundlePlan> plans_;
+  /// For each entry, the bundles that hold it.
+  std::vector<std::vector<BundlePlan*>> homes_;
+};
+
+}  // namespace
+
+Result<std::vector<BundlePlan>> PlanBundles(const PackageSet& set, std::string_view date,
+                                            BlobStore& store) {
+  return Planner(set, date).Run(store);
+}
+
+}  // namespace databuild

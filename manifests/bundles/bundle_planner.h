@@ -1,0 +1,15 @@
+#pragma once
+#include <string_view>
+#include <vector>
+
+#include "manifests/bundles/bundle_plan.h"
+#include "manifests/packages/packages.h"
+
+namespace databuild {
+
+/// Sorts what ships on `date` into bundles: one for each plain package, one for what several of
+/// those share, and one for each key. Puts each package's list of assets in the store, to ship too.
+Result<std::vector<BundlePlan>> PlanBundles(const PackageSet& set, std::string_view date,
+                                            BlobStore& store);
+
+}  // namespace databuild

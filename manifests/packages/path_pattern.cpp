@@ -1,0 +1,26 @@
+#include "manifests/packages/path_pattern.h"
+
+#include "core/path.h"
+#include "core/text.h"
+
+namespace databuild {
+
+bool PathPattern::Matches(std::string_view folded) const {
+  return IsWithin(folded, path) || glob.Matches(folded);
+}
+
+std::vector<PathPattern> ReadingsOf(std::string_view file, const std::string& written) {
+  std::vector<PathPattern> readings;
+  for (const std::string_view folder : {FolderOf(file), std::string_view()}) {
+    const std::optional<std::string> path = ResolveName(folder, written);
+    if (!path || (!readings.empty() && readings[0].path == Fold(*path))) continue;
+    const std::string escaped = ResolveName("", Glob::Escape(folder)).value_or("");
+    Result<Glob> glob = Glob::Parse("/" + ResolveName(escaped, written).value_or(""));
+    if (!glob.ok()) continue;
+    const std::string folded = Fold(*path);
+    readings.push_back({folded, folded.substr(0, folded.find_first_of("*?[{")), *std::move(glob)});
+  }
+  return readings;
+}
+
+}  // namespace databuild
