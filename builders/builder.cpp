@@ -18,7 +18,7 @@ Result<ScanOutput> Builder::Scan(const ScanInput&) const { return ScanOutput{}; 
 Result<SplitOutput> Builder::Split(const Job&) const { return SplitOutput{}; }
 
 Result<Bytes> Builder::Flatten(const Job&) const {
-  return Error("builder-crashed", fmt::format("the {} builder cannot flatten", info_.type),
+  return Error(codes::kBuilderCrashed, fmt::format("the {} builder cannot flatten", info_.type),
                "correct the builder");
 }
 
@@ -29,7 +29,7 @@ Cost Builder::Estimate(ByteView, uint64_t size, const Settings&) const {
 Result<Bytes> Builder::Rewrite(const ScanInput&, const std::vector<Rename>& renames) const {
   const Rename first = renames.empty() ? Rename{} : renames.front();
   return Error(
-      "cannot-rewrite", fmt::format("the {} builder cannot edit its files", info_.type),
+      codes::kCannotRewrite, fmt::format("the {} builder cannot edit its files", info_.type),
       fmt::format("move the file yourself, and change '{}' to '{}'", first.from, first.to));
 }
 

@@ -10,7 +10,7 @@ namespace databuild {
 Status BuilderRegistry::Add(std::unique_ptr<Builder> builder) {
   const BuilderInfo& info = builder->info();
   const auto clash = [&](const std::string& what, const Builder& other) {
-    return Error("type-clash",
+    return Error(codes::kTypeClash,
                  fmt::format("type {} has the same {} as {}", info.type, what, other.info().type),
                  "change one of them");
   };

@@ -36,7 +36,7 @@ Result<HostPort> HostPort::Parse(std::string_view text) {
                                            ? std::nullopt
                                            : ParseNumber<uint16_t>(text.substr(colon + 1));
   if (port && IsHost(host)) return HostPort{host, *port};
-  return Error("bad-address", fmt::format("'{}' is not a host and a port", text),
+  return Error(codes::kBadAddress, fmt::format("'{}' is not a host and a port", text),
                "write, for example, 127.0.0.1:8980");
 }
 
@@ -60,7 +60,7 @@ Result<Address> Address::Parse(std::string_view text) {
   while (instance.ends_with('/')) instance.pop_back();
   if ((scheme != "grpc" && scheme != "grpcs") || !server.ok() || server->port == 0 ||
       Printable(instance) != instance) {
-    return Error("bad-address", fmt::format("'{}' is not a server's address", text),
+    return Error(codes::kBadAddress, fmt::format("'{}' is not a server's address", text),
                  "write grpc://HOST:PORT, or grpcs://HOST:PORT for TLS");
   }
   return Address{*server, scheme == "grpcs", instance};

@@ -19,7 +19,7 @@ Status CheckDate(std::string_view text) {
     const std::chrono::year year(static_cast<int>(number(0, 4)));
     if ((year / std::chrono::month(number(5, 2)) / std::chrono::day(number(8, 2))).ok()) return {};
   }
-  return Error("bad-date", fmt::format("'{}' is not a date", text),
+  return Error(codes::kBadDate, fmt::format("'{}' is not a date", text),
                "write a day as YYYY-MM-DD, such as 2027-03-01");
 }
 

@@ -7,7 +7,7 @@
 
 namespace databuild {
 
-/// The error "bad-date" unless `text` is a day that exists.
+/// The error codes::kBadDate unless `text` is a day that exists.
 Status CheckDate(std::string_view text);
 /// In UTC.
 std::string Today();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/codes.h"
 #include "core/fields.h"
 
 namespace databuild {
@@ -19,7 +20,7 @@ struct Position {
   DATABUILD_FIELDS(line, column)
 };
 
-/// Something to tell the user. `code` is stable, and listed in docs/diagnostics.md.
+/// Something to tell the user. `code` is one of core/codes.h, or a plug-in's own.
 struct Diagnostic {
   std::string path;
   Position at;

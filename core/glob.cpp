@@ -131,7 +131,7 @@ Result<Glob> Glob::Parse(std::string_view pattern) {
   std::ranges::replace(folded, '\\', '/');
   std::vector<std::string> expanded;
   if (pattern.empty() || pattern.size() > 4096 || !ExpandBraces(folded, expanded)) {
-    return Error("bad-glob", fmt::format("cannot use the pattern '{:.80}'", pattern),
+    return Error(codes::kBadGlob, fmt::format("cannot use the pattern '{:.80}'", pattern),
                  "write 1 to 4096 bytes, with 256 {a,b} combinations at most");
   }
   Glob glob;

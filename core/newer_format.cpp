@@ -8,7 +8,7 @@ namespace databuild {
 
 Diagnostic NewerFormat(std::string_view what, int64_t found, int64_t known) {
   return Error(
-      "newer-format",
+      codes::kNewerFormat,
       fmt::format("{} needs a DataBuild that reads its format version {}, and this one reads {}",
                   what, found, known),
       "upgrade DataBuild");

@@ -10,7 +10,7 @@ namespace databuild {
 
 /// From one address.
 inline constexpr size_t kMostRequestsPerSecond = 50'000;
-inline constexpr std::string_view kTooManyRequests = "too-many-requests";
+inline constexpr std::string_view kTooManyRequests = codes::kTooManyRequests;
 
 /// Counts each address's requests in the present second. Any thread may call it.
 class RateLimit {

@@ -55,7 +55,7 @@ Result<Requirement> Requirement::Parse(std::string_view text) {
   if (!value.empty()) parsed.value = ParseValue(value);
   if (parsed.fact.empty() || parsed.fact.find(' ') != std::string::npos || value.empty() ||
       !(orders ? AsNumber(parsed.value).has_value() : op == "==" || op == "!=")) {
-    return Error("bad-requirement", fmt::format("'{}' is not a requirement", text),
+    return Error(codes::kBadRequirement, fmt::format("'{}' is not a requirement", text),
                  "write a fact, a comparison and a value, such as \"width <= 128\" or \"normal_map "
                  "== true\"");
   }

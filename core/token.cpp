@@ -15,7 +15,7 @@ Result<std::string> ReadToken(const std::string& file, const char* variable) {
   if (!file.empty()) {
     DB_ASSIGN(const Bytes bytes, ReadSettingsFile(file));
     if (bytes.size() > kLargestTokenFile)
-      return Error("bad-token", "the file is too large to be a token", "give the token alone")
+      return Error(codes::kBadToken, "the file is too large to be a token", "give the token alone")
           .In(file);
     const Result<std::string> read = NormalizeText(bytes);
     if (!read.ok()) return read.error().In(file);
@@ -23,7 +23,7 @@ Result<std::string> ReadToken(const std::string& file, const char* variable) {
   }
   const std::string token(Trim(text));
   if (std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) return token;
-  return Error("bad-token", "the token holds spaces, or characters that are not ASCII",
+  return Error(codes::kBadToken, "the token holds spaces, or characters that are not ASCII",
                "give the token alone, without its role")
       .In(file);
 }

@@ -129,7 +129,8 @@ Result<Bytes> SetJsonField(ByteView file, const std::vector<std::string>& field,
   if (found != nullptr && value) {
     edits = layout.Replace(*found, bare);
   } else if (parent == nullptr || !parent->is_object()) {
-    return Error("no-such-field", fmt::format("there is no field '{}' to change", Join(field, ".")),
+    return Error(codes::kNoSuchField,
+                 fmt::format("there is no field '{}' to change", Join(field, ".")),
                  "name an object's member, or an item that its array has");
   } else if (value) {
     std::string member = WriteJson(field.back()) + ": " + bare;

@@ -26,7 +26,7 @@ Result<T> Unwrap(ByteView magic, ByteView bytes) {
     std::optional<T> body = Decode<T>(bytes.substr(kHeaderSize));
     if (body && version == kVersion) return *std::move(body);
   }
-  return Error("bad-manifest", "this is not a manifest, or it is damaged",
+  return Error(codes::kBadManifest, "this is not a manifest, or it is damaged",
                "run `databuild --compile all` to write it again");
 }
 

@@ -13,7 +13,7 @@ namespace databuild {
 namespace {
 
 Diagnostic BadValue(const JsonMember& member, const Json& value, std::string_view wanted) {
-  return Error("package-value",
+  return Error(codes::kPackageValue,
                fmt::format("'{}' cannot hold {}", member.key,
                            value.is_string() ? WriteJson(value) : value.KindName()),
                fmt::format("write {}", wanted), value.at);
@@ -53,7 +53,7 @@ Status ReadMember(const JsonMember& member, PackageFile& file) {
                       : BadValue(member, member.value, "development, future or shipping");
   }
   return Error(
-      "package-key", fmt::format("a package has no '{}'", member.key),
+      codes::kPackageKey, fmt::format("a package has no '{}'", member.key),
       SuggestName(member.key, {"roots", "ships", "key", "private", "secrets", "allow", "$stage"}),
       member.at);
 }
@@ -66,7 +66,7 @@ Status CheckKeyName(std::string_view name) {
   };
   if (!name.empty() && name.size() <= 64 && name[0] != '.' && std::ranges::all_of(name, plain))
     return {};
-  return Error("package-value", fmt::format("'{:.70}' cannot be a key's name", name),
+  return Error(codes::kPackageValue, fmt::format("'{:.70}' cannot be a key's name", name),
                "use up to 64 letters, digits, _, - and .");
 }
 
@@ -75,7 +75,7 @@ Result<PackageFile> ReadPackageFile(ByteView bytes) {
   PackageFile file;
   for (const JsonMember& member : json.members) DB_TRY(ReadMember(member, file));
   if (json.Find("roots") != nullptr) return file;
-  return Error("package-key", "a package needs 'roots'", R"(write {"roots": ["/heroes/**"]})",
+  return Error(codes::kPackageKey, "a package needs 'roots'", R"(write {"roots": ["/heroes/**"]})",
                json.at);
 }
 

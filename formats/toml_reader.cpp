@@ -24,8 +24,8 @@ Status CheckKeyDepth(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\n' || text[i] == ',' || text[i] == '=') dots = 0;
     if (text[i] == '.' && ++dots > kMaxJsonDepth) {
-      return Error("too-deep", fmt::format("a key has over {} parts", kMaxJsonDepth), "shorten it",
-                   PositionAt(text, i));
+      return Error(codes::kTooDeep, fmt::format("a key has over {} parts", kMaxJsonDepth),
+                   "shorten it", PositionAt(text, i));
     }
   }
   return {};
@@ -65,14 +65,14 @@ Json Convert(const toml::node& node) {
 
 Result<Json> ParseToml(ByteView bytes) {
   if (bytes.size() > kMaxTomlBytes) {
-    return Error("too-large", "a TOML file may be 4 MiB at most", "use fewer, wider rules");
+    return Error(codes::kTooLarge, "a TOML file may be 4 MiB at most", "use fewer, wider rules");
   }
   DB_ASSIGN(const std::string text, DecodeText(bytes));
   DB_TRY(CheckKeyDepth(text));
   try {
     return Convert(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    return Error("toml-syntax", std::string(error.description()),
+    return Error(codes::kTomlSyntax, std::string(error.description()),
                  "write TOML, such as `key = \"text\"` or `key = true`",
                  PositionOf(error.source()));
   }
@@ -82,7 +82,7 @@ Diagnostic WrongKind(std::string_view name, const Json& value, std::string_view 
   const std::string found = value.is_object()  ? "a table"
                             : value.is_array() ? "an array"
                                                : WriteJson(value);
-  return Error("bad-setting", fmt::format("'{}' cannot be {}", name, found),
+  return Error(codes::kBadSetting, fmt::format("'{}' cannot be {}", name, found),
                fmt::format("write {}", wanted), value.at);
 }
 
@@ -151,7 +151,7 @@ std::vector<Diagnostic> TableReader::UnknownKeys() const {
   std::vector<Diagnostic> errors;
   for (const JsonMember& member : table_->members) {
     if (std::ranges::find(known_, member.key) != known_.end()) continue;
-    errors.push_back(Error("unknown-setting", fmt::format("unknown setting '{}'", member.key),
+    errors.push_back(Error(codes::kUnknownSetting, fmt::format("unknown setting '{}'", member.key),
                            SuggestName(member.key, known_), member.at));
   }
   return errors;

@@ -10,7 +10,7 @@ namespace databuild {
 /// Dates become strings.
 Result<Json> ParseToml(ByteView bytes);
 
-/// Typed reads of one table. A value of the wrong kind is the error "bad-setting".
+/// Typed reads of one table. A value of the wrong kind is the error codes::kBadSetting.
 class TableReader {
  public:
   /// `table` may be null, for one that is absent.
@@ -25,7 +25,7 @@ class TableReader {
   Result<std::vector<Json>> Strings(std::string_view key);
   const Json& Take(std::string_view key);
 
-  /// An "unknown-setting" error for each key that no read has asked for.
+  /// An codes::kUnknownSetting error for each key that no read has asked for.
   std::vector<Diagnostic> UnknownKeys() const;
   /// For a table in which a misspelt key would give a wrong result.
   Status RefuseUnknownKeys() const;

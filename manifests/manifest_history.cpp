@@ -13,10 +13,6 @@ constexpr ptrdiff_t kKeptManifests = 50;
 
 }  // namespace
 
-std::string ManifestHistoryPath(const std::string& state_folder, const std::string& configuration) {
-  return state_folder + "/manifest-history/" + configuration;
-}
-
 std::vector<PastManifest> ReadManifestHistory(const std::string& path) {
   std::vector<PastManifest> history;
   const Result<Bytes> text = ReadFile(path);

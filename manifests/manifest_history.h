@@ -14,7 +14,6 @@ struct PastManifest {
   Digest root;
 };
 
-std::string ManifestHistoryPath(const std::string& state_folder, const std::string& configuration);
 /// Oldest first. Passes over a damaged line. The file may be absent.
 std::vector<PastManifest> ReadManifestHistory(const std::string& path);
 /// Does nothing when `root` is the last already.

@@ -36,12 +36,13 @@ Status RefuseFolderInUse(const std::string& folder) {
   if (!IsFolder(folder) || IsFile(JoinPath(folder, kOutputMarker))) return {};
   DB_ASSIGN(const auto files, ListTree(folder));
   if (files.empty()) return {};
-  return Error("folder-in-use", fmt::format("{} holds files that DataBuild did not write", folder),
+  return Error(codes::kFolderInUse,
+               fmt::format("{} holds files that DataBuild did not write", folder),
                "choose a new or empty folder");
 }
 
 Diagnostic WouldReplace(const std::string& path) {
-  return Error("folder-in-use",
+  return Error(codes::kFolderInUse,
                fmt::format("{} would be replaced, and is not as DataBuild wrote it", path),
                "move or delete that file, or choose another place");
 }
@@ -117,7 +118,8 @@ bool OutputFolder::IsOurs(const std::string& name, const Digest& on_disk) const 
 Result<bool> OutputFolder::Put(const std::string& name, const Digest& digest,
                                const ByteSource& source, bool executable) {
   if (!StaysInside(name))
-    return Error("bad-path", fmt::format("'{}' would lie outside {}", name, folder_), "rename it");
+    return Error(codes::kBadPath, fmt::format("'{}' would lie outside {}", name, folder_),
+                 "rename it");
   const std::string path = JoinPath(folder_, name);
   if (IsFile(path)) {
     DB_ASSIGN(const Digest on_disk, DigestOfFile(path));

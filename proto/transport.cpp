@@ -51,7 +51,7 @@ Result<std::unique_ptr<grpc::Server>> Listen(grpc::ServerBuilder& builder, HostP
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr || port == 0) {
-    return Error("cannot-listen", fmt::format("cannot listen on {}", address.ToString()),
+    return Error(codes::kCannotListen, fmt::format("cannot listen on {}", address.ToString()),
                  key_file.empty()
                      ? "check that the address is this machine's, and that the port is free"
                      : "check that the port is free, and that the key is the certificate's");

@@ -13,7 +13,8 @@ namespace {
 constexpr uint64_t kMaxResultsBytes = uint64_t{256} << 20;
 
 Diagnostic JobFailed(const std::string& cause) {
-  return Error("farm-job", cause, "check the worker's limits, and that it has DataBuild installed");
+  return Error(codes::kFarmJob, cause,
+               "check the worker's limits, and that it has DataBuild installed");
 }
 
 // Keeps a batch's results file in memory, and passes compiled bytes on to the store.
@@ -118,7 +119,7 @@ Result<std::vector<Result<RemoteOutput>>> BatchSender::Collect(const ActionOutco
                                                                const std::stop_token& stop) {
   constexpr int kCommandNotFound = 127;
   if (outcome.exit_code == kCommandNotFound) {
-    return Error("farm-refused", "its machines have no databuild-worker on their PATH",
+    return Error(codes::kFarmRefused, "its machines have no databuild-worker on their PATH",
                  "install DataBuild there, or set `path` under [remote]");
   }
   const auto file = outcome.outputs.find(std::string(kResultsFile));
@@ -140,7 +141,7 @@ Result<std::vector<Result<RemoteOutput>>> BatchSender::Collect(const ActionOutco
   BatchResults results = DecodeBatchResults(catcher.results())
                              .value_or(BatchResults{"it has another version of DataBuild"});
   if (!results.refusal.empty()) {
-    return Error("farm-refused", Printable(results.refusal),
+    return Error(codes::kFarmRefused, Printable(results.refusal),
                  "give it the same DataBuild, libraries and tools, and list the tools in --tools");
   }
   if (results.jobs.size() != jobs) return JobFailed("it answered for other jobs");

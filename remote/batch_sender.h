@@ -29,7 +29,7 @@ class BatchSender {
       : endpoint_(endpoint), settings_(settings), store_(store), timeout_(timeout) {}
 
   /// A result for each job. Besides Endpoint's errors, the whole batch may fail with
-  /// "farm-refused", when the server lacks this builder, and with "farm-job".
+  /// codes::kFarmRefused, when the server lacks this builder, and with codes::kFarmJob.
   Result<std::vector<Result<RemoteOutput>>> Send(const BuilderId& builder,
                                                  std::vector<OutgoingJob> jobs,
                                                  const std::stop_token& stop);

@@ -17,7 +17,7 @@ Result<std::unique_ptr<Endpoint>> Connect(const Address& address, const RemoteSe
   DB_ASSIGN(options.token, ReadToken(settings.token_file, "DATABUILD_TOKEN"));
   if (!options.token.empty() && !address.tls && !address.server.IsLoopback() &&
       !settings.insecure) {
-    return Error("farm-denied", "the token would cross the network unencrypted",
+    return Error(codes::kFarmDenied, "the token would cross the network unencrypted",
                  "use grpcs://, or pass --remote-insecure");
   }
   if (address.tls && !settings.ca_file.empty()) {
@@ -25,7 +25,7 @@ Result<std::unique_ptr<Endpoint>> Connect(const Address& address, const RemoteSe
   }
   const Result<void*> make = LoadModuleFunction("grpc", "DataBuildMakeEndpoint");
   if (!make.ok()) {
-    return Error("farm-unavailable", make.error().cause, "install DataBuild whole, with gRPC");
+    return Error(codes::kFarmUnavailable, make.error().cause, "install DataBuild whole, with gRPC");
   }
   return std::unique_ptr<Endpoint>(
       reinterpret_cast<Endpoint* (*)(const EndpointOptions&)>(*make)(options));

@@ -44,7 +44,7 @@ Scheduler::Time Dispatcher::Now() const {
 void Dispatcher::Serve(size_t server, const std::stop_token& stop) {
   const Farm::Server* reached = farm_.Reach(AddressOf(server), stop);
   if (reached != nullptr && !reached->info.executes) {
-    farm_.Report(AddressOf(server), Error("farm-refused", "it runs no jobs for this client",
+    farm_.Report(AddressOf(server), Error(codes::kFarmRefused, "it runs no jobs for this client",
                                           "use a server that executes, and a token that may"));
   }
   std::unique_lock lock(mutex_);
@@ -114,21 +114,21 @@ void Dispatcher::RunSlot(size_t server, BatchSender& sender) {
 }
 
 void Dispatcher::Abandon(size_t server, const Scheduler::Batch& batch, const Diagnostic& error) {
-  if (error.code == "interrupted") return;
-  if (error.code == "farm-refused") {
+  if (error.code == codes::kInterrupted) return;
+  if (error.code == codes::kFarmRefused) {
     scheduler_.Refuse(server, batch.kind);
     return farm_.Report(AddressOf(server), error);
   }
-  if (error.code == "farm-unavailable" || error.code == "farm-denied") {
+  if (error.code == codes::kFarmUnavailable || error.code == codes::kFarmDenied) {
     scheduler_.Leave(server);
     return farm_.Report(AddressOf(server), error);
   }
   // Any other may be a job's own fault, such as a crash or a source that cannot be read.
   for (const size_t job : batch.jobs) {
     scheduler_.KeepHere(job);
-    if (error.code == "farm-job") failures_[job] = {server, error};
+    if (error.code == codes::kFarmJob) failures_[job] = {server, error};
   }
-  if (error.code == "farm-job" && ++failed_batches_in_a_row_[server] == kMaxFailedBatches) {
+  if (error.code == codes::kFarmJob && ++failed_batches_in_a_row_[server] == kMaxFailedBatches) {
     scheduler_.Leave(server);
   }
 }
@@ -139,15 +139,15 @@ bool Dispatcher::SettleLocal(size_t job, bool succeeded) {
     Sent& sent = sent_.at(*batch);
     sent.stop.request_stop();
     farm_.Report(AddressOf(sent.server),
-                 Error("farm-slow", "it was late with jobs, which were built here",
+                 Error(codes::kFarmSlow, "it was late with jobs, which were built here",
                        "check its load with `databuild farm status`"));
   }
   const auto failure = failures_.extract(job);
   if (failure.empty()) return false;
   const auto& [server, error] = failure.mapped();
-  if (!succeeded) return error.code != "farm-job";
+  if (!succeeded) return error.code != codes::kFarmJob;
   farm_.Report(AddressOf(server),
-               Error("farm-job", "a job that builds here failed there: " + error.cause,
+               Error(codes::kFarmJob, "a job that builds here failed there: " + error.cause,
                      "check the worker's limits and its tools"));
   return false;
 }

@@ -72,8 +72,8 @@ struct Traffic {
 };
 
 /// One server. After Greet, any thread may call any method. The server's failures are the errors
-/// "farm-unavailable" and "farm-denied"; a call that is stopped gives "interrupted"; and those of a
-/// source or a store pass through.
+/// codes::kFarmUnavailable and codes::kFarmDenied; a call that is stopped gives "interrupted"; and
+/// those of a source or a store pass through.
 class Endpoint {
  public:
   virtual ~Endpoint() = default;

@@ -42,10 +42,10 @@ Farm::Server* Farm::Reach(const Address& address, const std::stop_token& stop) {
 }
 
 void Farm::Report(const Address& address, const Diagnostic& error) {
-  if (error.code == "interrupted") return;
+  if (error.code == codes::kInterrupted) return;
   Slot& slot = SlotOf(address);
   const std::lock_guard lock(mutex_);
-  slot.failed |= error.code == "farm-unavailable";
+  slot.failed |= error.code == codes::kFarmUnavailable;
   Diagnostic warning = error;
   warning.severity = Severity::kWarning;
   warning.cause = fmt::format("{}: {}", address.ToString(), error.cause);
@@ -93,7 +93,7 @@ std::vector<Diagnostic> Farm::Warnings() {
         slot.server.endpoint ? slot.server.endpoint->traffic().damaged_blobs : 0;
     if (damaged == 0) continue;
     warnings.push_back(
-        Warning("farm-damaged",
+        Warning(codes::kFarmDamaged,
                 fmt::format("{}: blobs that did not match their digests, and were not used: {}",
                             slot.server.address.ToString(), damaged),
                 "check the server's disk"));

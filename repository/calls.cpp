@@ -21,7 +21,7 @@ std::string_view NameOf(BranchState state) {
 
 Diagnostic Describe(const Conflict& conflict) {
   Diagnostic warning =
-      Warning("conflict",
+      Warning(codes::kConflict,
               fmt::format("commit {} of '{}' is held from '{}': {}", conflict.their_commit,
                           conflict.source, conflict.branch, conflict.cause),
               conflict.waits

@@ -344,7 +344,7 @@ struct PruneReply {
   CALL(Prune, kAdmin, true)
 
 /// The error when no server answers. Any other is a refusal, which has changed nothing.
-inline constexpr std::string_view kUnavailable = "repository-unavailable";
+inline constexpr std::string_view kUnavailable = codes::kRepositoryUnavailable;
 
 /// Any thread may call any method.
 class Repository {

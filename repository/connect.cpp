@@ -39,7 +39,7 @@ Result<std::unique_ptr<Repository>> Connect(const Access& access) {
   for (const Address& server : access.servers) {
     if (options.token.empty() || server.tls || server.server.IsLoopback() || access.insecure)
       continue;
-    return Error("repository-denied", "the token would cross the network unencrypted",
+    return Error(codes::kRepositoryDenied, "the token would cross the network unencrypted",
                  "use grpcs://, or pass --repo-insecure");
   }
   if (!access.ca_file.empty()) {

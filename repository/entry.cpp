@@ -36,7 +36,7 @@ const char* FaultOfPath(std::string_view path) {
 Status CheckPath(std::string_view path) {
   const char* fault = FaultOfPath(path);
   if (fault == nullptr) return {};
-  return Error("bad-path",
+  return Error(codes::kBadPath,
                fmt::format("a repository cannot hold '{}': {}", path.substr(0, 200), fault),
                "name a file inside the project, or rename this one");
 }
@@ -53,13 +53,13 @@ Status CheckName(std::string_view what, std::string_view name) {
     return {};
   }
   return Error(
-      "bad-name", fmt::format("'{}' cannot name a {}", name.substr(0, 200), what),
+      codes::kBadName, fmt::format("'{}' cannot name a {}", name.substr(0, 200), what),
       "use at most 32 characters and no spaces: a letter or digit, then those and . _ - / +");
 }
 
 Status CheckUserName(std::string_view name) {
   if (!name.empty() && name.size() <= kLongestUserName && IsPrintable(name)) return {};
-  return Error("bad-name", fmt::format("'{}' cannot name a user", name.substr(0, 200)),
+  return Error(codes::kBadName, fmt::format("'{}' cannot name a user", name.substr(0, 200)),
                "use 1 to 128 bytes of UTF-8, with no control character");
 }
 
@@ -71,7 +71,7 @@ Status CheckEmail(std::string_view address) {
       !address.ends_with('@') && address.size() < 255 && std::ranges::all_of(address, is_allowed)) {
     return {};
   }
-  return Error("bad-name", fmt::format("'{}' is not an email address", address.substr(0, 200)),
+  return Error(codes::kBadName, fmt::format("'{}' is not an email address", address.substr(0, 200)),
                "write NAME@DOMAIN, in ASCII");
 }
 

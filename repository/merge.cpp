@@ -16,7 +16,7 @@ constexpr uint64_t kLargestMerged = uint64_t{16} << 20;
 constexpr uint64_t kMostBytesParsed = uint64_t{256} << 20;
 constexpr size_t kMostFieldsNamed = 8;
 
-Diagnostic Conflicting(std::string cause) { return Error("conflict", std::move(cause), ""); }
+Diagnostic Conflicting(std::string cause) { return Error(codes::kConflict, std::move(cause), ""); }
 
 using Members = std::map<std::string_view, const Json*>;
 

@@ -31,7 +31,7 @@ constexpr DatabaseSchema kSchema = {
 constexpr size_t kPiece = size_t{1} << 20;
 
 Diagnostic BadSeed(size_t code) {
-  return Error("damaged-file",
+  return Error(codes::kDamagedFile,
                std::string("the seed database cannot be read: ") + ZSTD_getErrorName(code),
                "run `databuild repo seed`");
 }

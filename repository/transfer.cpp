@@ -15,7 +15,7 @@ constexpr uint64_t kBatchBytes = uint64_t{4} << 20;
 constexpr uint64_t kItemBytes = 256;
 
 Diagnostic Damaged(const FileId& file) {
-  return Error("damaged-file",
+  return Error(codes::kDamagedFile,
                fmt::format("the repository's copy of {} is absent or damaged", file.digest.Hex()),
                "restore that file of its store from a backup");
 }
@@ -28,7 +28,7 @@ class Uploader {
     Piece piece{file.id};
     Sha256Stream hasher;
     const auto changed = [&] {
-      return Error("source-changed", "the file changed while it was being sent",
+      return Error(codes::kSourceChanged, "the file changed while it was being sent",
                    "run the command again once it is saved")
           .In(file.path);
     };
@@ -125,7 +125,7 @@ Status DownloadInto(Repository& repository, std::vector<FileId> files, BlobStore
     const Status stored = store.PutStream(files[next].digest, [&](const ByteSink& sink) {
       return DownloadFile(repository, files[next], sink);
     });
-    if (!stored.ok() && stored.error().code != "damaged-file") return stored;
+    if (!stored.ok() && stored.error().code != codes::kDamagedFile) return stored;
     if (damage.ok()) damage = stored;
   }
   return damage;

@@ -15,7 +15,7 @@ uint8_t SectionBits(Sections sections) {
 }
 
 Diagnostic Unreadable(binary::LoadError error) {
-  return Error("binary-invalid", Describe(error), "Build the asset again.");
+  return Error(codes::kBinaryInvalid, Describe(error), "Build the asset again.");
 }
 
 }  // namespace

@@ -268,7 +268,7 @@ Result<Value> FromJson(const BinaryLayout& layout, uint32_t type, const Json& js
   JsonReader reader(layout);
   Value value;
   if (reader.Read(type, json, value)) return value;
-  return Error("binary-value", "a value does not have the form of its declared type",
+  return Error(codes::kBinaryValue, "a value does not have the form of its declared type",
                "If a derived builder changed the value, correct that builder.", reader.misfit());
 }
 
@@ -277,12 +277,13 @@ Result<Json> ToJson(const binary::Layout& layout, uint32_t type, const Value& va
   JsonWriter writer(layout, sections);
   Json json = writer.Write(type, value);
   if (writer.all_finite()) return json;
-  return Error("binary-invalid", "the data holds a number that is not finite, which JSON cannot",
+  return Error(codes::kBinaryInvalid,
+               "the data holds a number that is not finite, which JSON cannot",
                "Build the asset again.");
 }
 
 Diagnostic PastLimit(Position at) {
-  return Error("binary-limit",
+  return Error(codes::kBinaryLimit,
                "the value nests over " + std::to_string(kMaxValueDepth) + " deep, or takes 4 GiB",
                "Split it into assets that refer to each other.", at);
 }

@@ -31,7 +31,7 @@ class NameScope {
   Status Add(const Declaration& named, const std::string& name) {
     const auto [entry, is_new] = seen_.try_emplace(binary::NameHash(name), &named, &name);
     if (is_new || entry->second.first == &named) return {};
-    return Error("name-hash-collision",
+    return Error(codes::kNameHashCollision,
                  "'" + name + "' and '" + *entry->second.second +
                      "' have the same hash, so compiled data cannot tell them apart",
                  "Rename one of them.", named.at)
@@ -249,7 +249,7 @@ uint32_t BinaryLayout::Measure(uint32_t index) {
   }
   if (size > kMaxRecordSize && status_.ok()) {
     const Class& declared = schema_.classes[type.first];
-    status_ = Error("binary-limit", "class '" + declared.name + "' takes over 1 GiB",
+    status_ = Error(codes::kBinaryLimit, "class '" + declared.name + "' takes over 1 GiB",
                     "Make some of its fields optional.", declared.at)
                   .In(declared.file);
   }

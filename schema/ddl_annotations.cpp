@@ -12,7 +12,7 @@ namespace {
 Status Demand(bool holds, const AnnotationSyntax& annotation, std::string_view cause,
               std::string fix) {
   if (holds) return {};
-  return Error("schema-annotation", fmt::format("@{} {}", annotation.name.text, cause),
+  return Error(codes::kSchemaAnnotation, fmt::format("@{} {}", annotation.name.text, cause),
                std::move(fix), annotation.name.at);
 }
 

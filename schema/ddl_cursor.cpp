@@ -37,14 +37,14 @@ Diagnostic TokenCursor::Expected(std::string_view what) const {
                             : token.kind == Token::Kind::kString ? WriteJson(token.text)
                                                                  : fmt::format("'{}'", token.text);
   const bool conflict = Is("<") && Is("<", 1) && Is("<", 2);
-  return Error("schema-syntax", fmt::format("expected {}, found {}", what, found),
+  return Error(codes::kSchemaSyntax, fmt::format("expected {}, found {}", what, found),
                conflict ? "resolve the merge conflict" : fmt::format("write {} before it", what),
                token.at);
 }
 
 Status TokenCursor::CheckDepth(int depth) const {
   if (depth <= kMaxSchemaDepth) return {};
-  return Error("too-deep", fmt::format("this nests more than {} deep", kMaxSchemaDepth),
+  return Error(codes::kTooDeep, fmt::format("this nests more than {} deep", kMaxSchemaDepth),
                "flatten it", Peek().at);
 }
 
@@ -144,8 +144,8 @@ Status TokenCursor::Members(Json& object, int depth) {
     }
     const Token& key = Take();
     if (object.Find(key.text) != nullptr) {
-      return Error("duplicate-key", fmt::format("duplicate key '{}'", key.text), "keep one of them",
-                   key.at);
+      return Error(codes::kDuplicateKey, fmt::format("duplicate key '{}'", key.text),
+                   "keep one of them", key.at);
     }
     if (!Accept("=")) DB_TRY(Expect(":"));
     DB_ASSIGN(Json value, Value(depth));

@@ -25,7 +25,7 @@ Status Declare(const DeclarationSyntax& syntax, Declaration& declaration) {
     }
   }
   if (!syntax.members.empty() || syntax.keyword == "class" || syntax.keyword == "asset") return {};
-  return Error("schema-type", fmt::format("{} {} is empty", syntax.keyword, syntax.name.text),
+  return Error(codes::kSchemaType, fmt::format("{} {} is empty", syntax.keyword, syntax.name.text),
                "give it at least one member", syntax.name.at);
 }
 
@@ -38,7 +38,7 @@ Status CheckDistinct(const std::vector<T>& members) {
     for (const std::string_view name : names) {
       const auto [first, added] = seen.emplace(name, &member);
       if (added) continue;
-      return Error("schema-duplicate",
+      return Error(codes::kSchemaDuplicate,
                    fmt::format("'{}' is already declared at {}:{}", name, first->second->file,
                                first->second->at.line),
                    "rename one of them", member.at);
@@ -59,7 +59,7 @@ Result<int64_t> WrittenValue(const Enum& declared, const Json& written) {
   }
   if (const EnumValue* named = traits::FindNamed(declared.values, written.text))
     return named->value;
-  return Error("schema-value",
+  return Error(codes::kSchemaValue,
                fmt::format("{} cannot be a value of {}", WriteJson(written), declared.name),
                declared.is_flags ? "write a mask below 2^63, or earlier names joined by |"
                                  : "write a whole number",
@@ -76,13 +76,13 @@ Result<int64_t> ValueOf(const Enum& declared, const MemberSyntax& member) {
 
 Status CheckEnumValue(const Enum& declared, const EnumValue& value) {
   if (declared.is_flags ? value.value < 0 : value.value != static_cast<int32_t>(value.value)) {
-    return Error("schema-value", fmt::format("the value of '{}' is out of range", value.name),
+    return Error(codes::kSchemaValue, fmt::format("the value of '{}' is out of range", value.name),
                  declared.is_flags ? "flags have 63 bits" : "an enum's values must fit int32",
                  value.at);
   }
   const auto same = std::ranges::find(declared.values, value.value, &EnumValue::value);
   if (same == declared.values.end()) return {};
-  return Error("schema-duplicate",
+  return Error(codes::kSchemaDuplicate,
                fmt::format("'{}' and '{}' are both {}", same->name, value.name, value.value),
                "change one, or use @former for a second name", value.at);
 }
@@ -98,7 +98,7 @@ Result<std::vector<Field>> ResolveFields(const DeclarationSyntax& syntax, const 
     DB_TRY(AnnotateField(member.annotations, field));
     if (!member.value) continue;
     if (field.required) {
-      return Error("schema-value",
+      return Error(codes::kSchemaValue,
                    fmt::format("'{}' is required, so its default is never used", field.name),
                    "remove the default or @required", member.value->at);
     }
@@ -111,12 +111,13 @@ Result<std::vector<Field>> ResolveFields(const DeclarationSyntax& syntax, const 
 Result<TypeId> AssetId(const Json& written, const Schema& schema) {
   const uint64_t id = written.AsUint().value_or(0);
   if (id < kFirstAssetId || id > Guid::kMaxType) {
-    return Error("schema-asset", "this type id is out of range", "use one from 0x10 to 0xFFF",
+    return Error(codes::kSchemaAsset, "this type id is out of range", "use one from 0x10 to 0xFFF",
                  written.at);
   }
   const auto same = std::ranges::find(schema.assets, id, &AssetType::id);
   if (same == schema.assets.end()) return static_cast<TypeId>(id);
-  return Error("schema-duplicate", fmt::format("0x{:X} is already the id of {}", id, same->name),
+  return Error(codes::kSchemaDuplicate,
+               fmt::format("0x{:X} is already the id of {}", id, same->name),
                "give each asset type its own id", written.at);
 }
 
@@ -124,11 +125,11 @@ Result<std::string> PackageField(const NameSyntax& name, const Class& root) {
   if (name.text.empty()) return name.text;
   const Field* field = traits::FindNamed(root.fields, name.text);
   if (field == nullptr) {
-    return Error("schema-name", fmt::format("{} has no field '{}'", root.name, name.text),
+    return Error(codes::kSchemaName, fmt::format("{} has no field '{}'", root.name, name.text),
                  SuggestName(name.text, traits::NamesOf(root.fields)), name.at);
   }
   if (field->type.kind == Kind::kString) return field->name;
-  return Error("schema-asset", fmt::format("'{}' is not a string", name.text),
+  return Error(codes::kSchemaAsset, fmt::format("'{}' is not a string", name.text),
                "name a string field", name.at);
 }
 
@@ -178,7 +179,7 @@ Result<AssetType> ResolveAsset(const DeclarationSyntax& syntax, const SchemaName
   AssetType asset;
   DB_TRY(Declare(syntax, asset));
   if (!asset.former_names.empty()) {
-    return Error("schema-annotation", "@former is not for asset types",
+    return Error(codes::kSchemaAnnotation, "@former is not for asset types",
                  "remove it, keep the id, and rename the files", asset.at);
   }
   asset.short_name = syntax.name.text;
@@ -187,7 +188,8 @@ Result<AssetType> ResolveAsset(const DeclarationSyntax& syntax, const SchemaName
             names.FindClass(syntax.base.value_or(NameSyntax{}), syntax.name_space));
   for (const NameSyntax& axis : syntax.specializes) {
     if (std::ranges::find(kAxes, axis.text) == kAxes.end()) {
-      return Error("schema-asset", fmt::format("an asset cannot specialize by '{}'", axis.text),
+      return Error(codes::kSchemaAsset,
+                   fmt::format("an asset cannot specialize by '{}'", axis.text),
                    SuggestName(axis.text, kAxes), axis.at);
     }
     AddOnce(asset.specializes, axis.text);

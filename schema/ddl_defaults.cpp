@@ -44,7 +44,7 @@ Diagnostic ErrorAt(const Declaration& where, const char* code, std::string cause
 
 Diagnostic TooDeep(const Declaration& where) {
   return ErrorAt(
-      where, "too-deep",
+      where, codes::kTooDeep,
       fmt::format("types nest more than {} deep around '{}'", kMaxSchemaDepth, where.name),
       "flatten them");
 }
@@ -61,7 +61,7 @@ class Filler {
     if (!fresh) {
       const std::string& name = type.kind == Kind::kClass ? schema_.classes[type.declaration].name
                                                           : schema_.unions[type.declaration].name;
-      return ErrorAt(user, "schema-cycle",
+      return ErrorAt(user, codes::kSchemaCycle,
                      fmt::format("{} contains itself through '{}'", name, user.name),
                      "hold it in an optional or an array that is empty by default");
     }
@@ -91,7 +91,7 @@ class Filler {
       const Extent extent = Measure(fields[i].default_value);
       if (extent.depth > kMaxSchemaDepth) return TooDeep(fields[i]);
       if ((values += extent.values) <= kMaxDefaultValues) continue;
-      return ErrorAt(fields[i], "too-large",
+      return ErrorAt(fields[i], codes::kTooLarge,
                      fmt::format("with '{}', the defaults have more than {} values", fields[i].name,
                                  kMaxDefaultValues),
                      "hold large parts in arrays or optionals");
@@ -123,7 +123,7 @@ class Filler {
     ClearPositions(field.default_value);
     if (faults.empty()) return {};
     const Diagnostic& fault = faults.front().diagnostic;
-    return Error("schema-value", fault.cause, fault.fix, fault.at).In(field.file);
+    return Error(codes::kSchemaValue, fault.cause, fault.fix, fault.at).In(field.file);
   }
 
   Schema& schema_;

@@ -73,7 +73,7 @@ class Lexer {
       }
       const size_t end = text_.find("*/", next_ + 2);
       if (end == std::string_view::npos) {
-        return Error("schema-syntax", "this comment never ends", "close it with */", Here());
+        return Error(codes::kSchemaSyntax, "this comment never ends", "close it with */", Here());
       }
       next_ = end + 2;
     }
@@ -94,7 +94,7 @@ class Lexer {
     }
     if (std::string_view("{}[]()<>,;:.=|?@").find(first) == std::string_view::npos) {
       while ((Peek() & 0xC0) == 0x80) ++next_;
-      return Error("schema-syntax", fmt::format("unexpected '{}'", Printable(Since(start))),
+      return Error(codes::kSchemaSyntax, fmt::format("unexpected '{}'", Printable(Since(start))),
                    "remove it; a name has ASCII letters, digits and _", token.at);
     }
     token.kind = Token::Kind::kSymbol;
@@ -114,7 +114,7 @@ class Lexer {
     while (IsDigit(Peek()) || IsLetter(Peek()) || Peek() == '.' || in_exponent()) ++next_;
     std::optional<std::string> number = AsJsonNumber(Since(start));
     if (!number) {
-      return Error("schema-syntax", fmt::format("'{}' is not a number", Since(start)),
+      return Error(codes::kSchemaSyntax, fmt::format("'{}' is not a number", Since(start)),
                    "write it as 12, -1.5, 2e3 or 0xFF", token.at);
     }
     token.kind = Token::Kind::kNumber;
@@ -126,13 +126,13 @@ class Lexer {
     const size_t start = next_++;
     while (next_ < text_.size() && Peek() != '"' && Peek() != '\n') next_ += Peek() == '\\' ? 2 : 1;
     if (Peek() != '"') {
-      return Error("schema-syntax", "this string never ends", "close it on the same line",
+      return Error(codes::kSchemaSyntax, "this string never ends", "close it on the same line",
                    token.at);
     }
     ++next_;
     Result<Json> value = ParseJson(Since(start));
     if (!value.ok()) {
-      return Error("schema-syntax", value.error().cause, value.error().fix, token.at);
+      return Error(codes::kSchemaSyntax, value.error().cause, value.error().fix, token.at);
     }
     token.kind = Token::Kind::kString;
     token.text = std::move(value->text);
@@ -149,7 +149,7 @@ class Lexer {
 
 Result<std::vector<Token>> Tokenize(ByteView bytes) {
   if (bytes.size() > kMaxSchemaBytes) {
-    return Error("too-large", "a schema file may be 16 MiB at most", "split it into several");
+    return Error(codes::kTooLarge, "a schema file may be 16 MiB at most", "split it into several");
   }
   DB_ASSIGN(const std::string text, DecodeText(bytes));
   return Lexer(text).Run();

@@ -11,7 +11,7 @@ namespace {
 Status CheckArity(const TypeSyntax& syntax, size_t count, std::string_view pattern) {
   if (syntax.arguments.size() == count) return {};
   constexpr const char* kCounts[] = {"no arguments", "one argument", "two arguments"};
-  return Error("schema-type", fmt::format("'{}' takes {}", syntax.name.text, kCounts[count]),
+  return Error(codes::kSchemaType, fmt::format("'{}' takes {}", syntax.name.text, kCounts[count]),
                fmt::format("write {}{}", syntax.name.text, pattern), syntax.name.at);
 }
 
@@ -19,11 +19,11 @@ Status CheckKey(const Type& container, const NameSyntax& written) {
   const Kind key = container.arguments[0].kind;
   if (key == Kind::kString || key == Kind::kEnum || traits::IsInteger(key)) return {};
   if (container.kind == Kind::kMap) {
-    return Error("schema-type", fmt::format("'{}' cannot be a map's key", written.text),
+    return Error(codes::kSchemaType, fmt::format("'{}' cannot be a map's key", written.text),
                  "use a string, an integer or an enum", written.at);
   }
   if (key == Kind::kRef) return {};
-  return Error("schema-type", fmt::format("a set cannot hold '{}'", written.text),
+  return Error(codes::kSchemaType, fmt::format("a set cannot hold '{}'", written.text),
                "use an array, or a set of strings, integers, enums or refs", written.at);
 }
 
@@ -32,14 +32,14 @@ Status CheckKey(const Type& container, const NameSyntax& written) {
 Status SchemaNames::AddType(const DeclarationSyntax& declaration, Kind kind, size_t index) {
   const NameSyntax& name = declaration.name;
   if (traits::KindNamed(name.text) || name.text == "scope") {
-    return Error("schema-duplicate", fmt::format("'{}' is a word of the language", name.text),
+    return Error(codes::kSchemaDuplicate, fmt::format("'{}' is a word of the language", name.text),
                  "choose another name", name.at);
   }
   const auto [entry, added] = types_.emplace(
       declaration.FullName(), Entry{{kind, static_cast<uint32_t>(index)}, &declaration});
   if (added) return {};
   const DeclarationSyntax& first = *entry->second.declaration;
-  return Error("schema-duplicate",
+  return Error(codes::kSchemaDuplicate,
                fmt::format("'{}' is already declared at {}:{}", entry->first, first.file,
                            first.name.at.line),
                "rename one of them", name.at);
@@ -50,7 +50,7 @@ Status SchemaNames::AddAsset(const DeclarationSyntax& declaration) {
   const std::string suffix = AsciiLower(name.text);
   for (const std::string& other : assets_) {
     if (other.size() != suffix.size() || AsciiLower(other) != suffix) continue;
-    return Error("schema-duplicate", fmt::format("there is already an asset type '{}'", other),
+    return Error(codes::kSchemaDuplicate, fmt::format("there is already an asset type '{}'", other),
                  "choose a name that differs in more than letter case and namespace", name.at);
   }
   assets_.push_back(name.text);
@@ -60,7 +60,7 @@ Status SchemaNames::AddAsset(const DeclarationSyntax& declaration) {
 Result<std::string> SchemaNames::FindAsset(const NameSyntax& name) const {
   const std::string short_name(traits::ShortName(name.text));
   if (std::ranges::find(assets_, short_name) != assets_.end()) return short_name;
-  return Error("schema-name", fmt::format("unknown asset type '{}'", name.text),
+  return Error(codes::kSchemaName, fmt::format("unknown asset type '{}'", name.text),
                SuggestName(short_name, assets_), name.at);
 }
 
@@ -79,7 +79,7 @@ Result<Type> SchemaNames::FindDeclared(const NameSyntax& name, std::string name_
   for (const auto& entry : types_) {
     if (traits::ShortName(entry.first) == nearest) nearest = entry.first;
   }
-  return Error("schema-name", fmt::format("unknown type '{}'", name.text),
+  return Error(codes::kSchemaName, fmt::format("unknown type '{}'", name.text),
                FindAsset(name).ok() ? fmt::format("to refer to an asset, write ref<{}>", name.text)
                : nearest.empty()    ? "declare it, or use a built-in type"
                                     : fmt::format("did you mean '{}'?", nearest),
@@ -90,7 +90,7 @@ Result<uint32_t> SchemaNames::FindClass(const NameSyntax& name,
                                         const std::string& name_space) const {
   DB_ASSIGN(const Type type, FindType({name}, name_space));
   if (type.kind == Kind::kClass) return type.declaration;
-  return Error("schema-type", fmt::format("'{}' is not a class", name.text), "name a class",
+  return Error(codes::kSchemaType, fmt::format("'{}' is not a class", name.text), "name a class",
                name.at);
 }
 

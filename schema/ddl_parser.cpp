@@ -11,7 +11,7 @@ namespace {
 
 Diagnostic UnknownWord(const NameSyntax& word, std::string_view what,
                        const std::vector<std::string>& choices) {
-  return Error("schema-syntax", fmt::format("'{}' is not {}", word.text, what),
+  return Error(codes::kSchemaSyntax, fmt::format("'{}' is not {}", word.text, what),
                SuggestName(word.text, choices), word.at);
 }
 

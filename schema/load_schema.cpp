@@ -20,7 +20,7 @@ Status CheckImport(const NameSyntax& import, const std::string& from,
   for (const std::string_view folder : {FolderOf(from), std::string_view()}) {
     if (std::ranges::binary_search(paths, ResolveName(folder, import.text).value_or(""))) return {};
   }
-  return Error("schema-import", fmt::format("'{}' is not in the schemas folder", import.text),
+  return Error(codes::kSchemaImport, fmt::format("'{}' is not in the schemas folder", import.text),
                SuggestName(import.text, paths), import.at);
 }
 
@@ -83,12 +83,12 @@ Result<int> JoinFamily(std::vector<Class>& classes, uint32_t index) {
   int depth = 0;
   for (std::optional<uint32_t> base = declared.base; base; base = classes[*base].base) {
     if (*base == index) {
-      return Error("schema-cycle", fmt::format("{} derives from itself", declared.name),
+      return Error(codes::kSchemaCycle, fmt::format("{} derives from itself", declared.name),
                    "remove one of the bases", declared.at)
           .In(declared.file);
     }
     if (++depth > kMaxSchemaDepth) {
-      return Error("too-deep",
+      return Error(codes::kTooDeep,
                    fmt::format("the bases of {} form a cycle, or number more than {}",
                                declared.name, kMaxSchemaDepth),
                    "remove one of the bases", declared.at)

@@ -53,7 +53,7 @@ class TreeBuilder {
   }
 
  private:
-  bool Refuse(std::string cause, std::string fix, const char* code = "msgpack-syntax") {
+  bool Refuse(std::string cause, std::string fix, const char* code = codes::kMsgpackSyntax) {
     status_ = Error(code, std::move(cause), std::move(fix));
     return false;
   }
@@ -69,8 +69,8 @@ class TreeBuilder {
     for (const JsonMember& member : open_.back().members) keys.emplace_back(member.key);
     std::ranges::sort(keys);
     const auto twice = std::ranges::adjacent_find(keys);
-    return twice == keys.end() ||
-           Refuse(fmt::format("duplicate key '{}'", *twice), "keep one of them", "duplicate-key");
+    return twice == keys.end() || Refuse(fmt::format("duplicate key '{}'", *twice),
+                                         "keep one of them", codes::kDuplicateKey);
   }
 
   bool Put(Json value) {
@@ -88,7 +88,7 @@ class TreeBuilder {
     open_.push_back(std::move(container));
     return open_.size() <= kMaxJsonDepth ||
            Refuse(fmt::format("values nest more than {} deep", kMaxJsonDepth),
-                  "flatten the data, or split it into several assets", "too-deep");
+                  "flatten the data, or split it into several assets", codes::kTooDeep);
   }
 
   bool Close() {
@@ -127,7 +127,7 @@ Foreign ToForeign(const Json& value) {
 
 Result<Json> ParseMsgpack(ByteView bytes) {
   if (bytes.size() > kMaxMsgpackBytes) {
-    return Error("too-large", "a MessagePack file may be 64 MiB at most",
+    return Error(codes::kTooLarge, "a MessagePack file may be 64 MiB at most",
                  "split it into several assets");
   }
   TreeBuilder builder;

@@ -26,10 +26,10 @@ Result<Json> ReadInteger(Kind kind, const Json& written) {
   const std::optional<int64_t> negative = positive ? std::nullopt : written.AsInt();
   if (negative && *negative >= limits.min) return Json(*negative);
   if (!positive && !negative && std::abs(written.AsDouble().value_or(0x1p64)) < 0x1p63) {
-    return Error("data-type", fmt::format("must be a whole number, not {}", written.text),
+    return Error(codes::kDataType, fmt::format("must be a whole number, not {}", written.text),
                  "round it, or make the field a float", written.at);
   }
-  return Error("data-range",
+  return Error(codes::kDataRange,
                fmt::format("is {}, which does not fit {}", written.text, traits::WordFor(kind)),
                fmt::format("use a number from {} to {}", limits.min, limits.max), written.at);
 }
@@ -46,7 +46,7 @@ Result<Json> ReadFloat(Kind kind, const Json& written) {
   const std::optional<double> wide = written.AsDouble();
   if (wide && kind == Kind::kFloat64) return Json(*wide);
   if (wide && std::abs(*wide) < 1) return Float32Json(static_cast<float>(*wide));
-  return Error("data-range",
+  return Error(codes::kDataRange,
                fmt::format("is {}, which does not fit {}", text, traits::WordFor(kind)),
                "use a number nearer to 1, or 0", written.at);
 }
@@ -56,7 +56,7 @@ Result<Json> ReadHexColor(const Json& written) {
   Bytes channels = text.starts_with('#') ? FromHex(AsciiLower(text.substr(1))).value_or("") : "";
   if (channels.size() == 3) channels += '\xFF';
   if (channels.size() != 4) {
-    return Error("data-type", fmt::format("must be a colour, not {}", WriteJson(written)),
+    return Error(codes::kDataType, fmt::format("must be a colour, not {}", WriteJson(written)),
                  R"(write "#RRGGBB", "#RRGGBBAA", or 3 or 4 numbers)", written.at);
   }
   Json color = Json::Array();
@@ -70,7 +70,7 @@ Result<Json> ReadFloats(Kind kind, const Json& written) {
   if (!written.is_array()) return WrongType(fmt::format("an array of {} numbers", count), written);
   const bool lacks_alpha = kind == Kind::kColor && written.items.size() == 3;
   if (written.items.size() != count && !lacks_alpha) {
-    return Error("data-type",
+    return Error(codes::kDataType,
                  fmt::format("must have {} numbers, not {}", count, written.items.size()),
                  fmt::format("write a {} as one flat array", traits::WordFor(kind)), written.at);
   }
@@ -92,7 +92,8 @@ Result<const EnumValue*> ReadName(const Enum& declared, const Json& written) {
     name.remove_prefix(dot + 1);
   }
   if (const EnumValue* value = traits::FindNamed(declared.values, name)) return value;
-  return Error("data-enum", fmt::format("is '{}', which is not in {}", written.text, declared.name),
+  return Error(codes::kDataEnum,
+               fmt::format("is '{}', which is not in {}", written.text, declared.name),
                SuggestName(name, traits::NamesOf(declared.values)), written.at);
 }
 
@@ -124,7 +125,7 @@ Result<Json> ReadFlags(const Enum& declared, const Json& written) {
 Diagnostic WrongType(std::string_view expected, const Json& written) {
   const bool quoted = written.is_string() && expected.ends_with("number") &&
                       written.text.find_first_of("-0123456789") == 0;
-  return Error("data-type", fmt::format("must be {}, not {}", expected, written.KindName()),
+  return Error(codes::kDataType, fmt::format("must be {}, not {}", expected, written.KindName()),
                quoted ? "remove the quotes" : fmt::format("write {}", expected), written.at);
 }
 
@@ -138,7 +139,7 @@ Result<Json> ReadScalar(const Schema& schema, const Type& type, const Json& writ
     case Kind::kString:
       if (!written.is_string()) return WrongType("a string", written);
       if (FindInvalidUtf8(written.text) != std::string::npos) {
-        return Error("data-type", "is not valid UTF-8", "write it as UTF-8", written.at);
+        return Error(codes::kDataType, "is not valid UTF-8", "write it as UTF-8", written.at);
       }
       return Json(written.text);
     case Kind::kEnum: {

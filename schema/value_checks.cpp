@@ -34,7 +34,7 @@ class Checker {
     if (OriginOf(value) >= kOwnFile) place.written = &value;
     if (field.required &&
         (OriginOf(value) == kUnwritten || (value.is_null() && field.type.kind != Kind::kWeakRef))) {
-      return Fail(place, "data-required", "is required", "give it a value");
+      return Fail(place, codes::kDataRequired, "is required", "give it a value");
     }
     if ((field.length_min || field.length_max) && !value.is_null()) CheckLength(value, place);
     Check(field.type, value, place);
@@ -58,7 +58,7 @@ class Checker {
         std::ranges::count_if(value.text, [](char c) { return (c & 0xC0) != 0x80; });
     if (length >= field.length_min.value_or(0) && length <= field.length_max.value_or(length))
       return;
-    Fail(place, "data-length",
+    Fail(place, codes::kDataLength,
          fmt::format("has {} {}{}", length, value.is_string() ? "character" : "item",
                      length == 1 ? "" : "s"),
          "it must have " + Bounds(BoundText(field.length_min), BoundText(field.length_max)));
@@ -75,7 +75,7 @@ class Checker {
     };
     if ((field.range_min.is_number() && IsLessThan(number, rounded(field.range_min))) ||
         (field.range_max.is_number() && IsLessThan(rounded(field.range_max), number))) {
-      Fail(place, "data-range", fmt::format("is {}, which is out of its range", number.text),
+      Fail(place, codes::kDataRange, fmt::format("is {}, which is out of its range", number.text),
            "it must be " + Bounds(field.range_min.text, field.range_max.text));
     }
   }

@@ -84,7 +84,7 @@ class Reader {
 
   Status Prepare(const Type& type) const {
     if (!layer_.prepare || layer_.prepare(type)) return {};
-    return Error("schema-cycle", "has a default that cannot be made", "leave it empty");
+    return Error(codes::kSchemaCycle, "has a default that cannot be made", "leave it empty");
   }
 
   Status Reset(const Type& type, Json& value) const {
@@ -96,7 +96,7 @@ class Reader {
   Status Dispatch(const Field& field, const Type& type, const Json& written, Json& value,
                   int depth) {
     if (depth >= kMaxValueDepth && (written.is_array() || written.is_object())) {
-      return Error("too-deep", fmt::format("nests more than {} deep", kMaxValueDepth),
+      return Error(codes::kTooDeep, fmt::format("nests more than {} deep", kMaxValueDepth),
                    "flatten the data, or split it into several assets");
     }
     switch (type.kind) {
@@ -126,7 +126,8 @@ class Reader {
   Status ReadReference(const Type& type, const Json& written, Json& value) const {
     if (written.is_null()) return Reset(type, value);
     if (!written.is_string()) return WrongType("a path or null", written);
-    if (written.text.empty()) return Error("data-type", "is an empty path", "write null for none");
+    if (written.text.empty())
+      return Error(codes::kDataType, "is an empty path", "write null for none");
     DB_ASSIGN(const Guid guid, layer_.resolve(type, written.text));
     value = guid.is_null() ? Json() : Json(guid.ToString());
     return {};
@@ -134,7 +135,7 @@ class Reader {
 
   Status ChangeClass(uint32_t declared, const Json& name, Json& value) const {
     if (!name.is_string())
-      return Error("data-type", "has a $type that is not a string", "name a class", name.at);
+      return Error(codes::kDataType, "has a $type that is not a string", "name a class", name.at);
     const std::optional<uint32_t> found = traits::FindInFamily(schema_, declared, name.text);
     if (!found) {
       std::vector<std::string> names;
@@ -142,7 +143,7 @@ class Reader {
         names.push_back(schema_.classes[index].name);
       }
       return Error(
-          "data-class",
+          codes::kDataClass,
           fmt::format("cannot be a '{}', which names no one kind of {}", name.text, names[0]),
           SuggestName(name.text, names), name.at);
     }
@@ -164,7 +165,7 @@ class Reader {
       if (field == nullptr) {
         Fail(holder, UnknownField(actual, member, depth));
       } else if (field->name != member.key && written.Find(field->name) != nullptr) {
-        Fail(*field, Error("duplicate-key",
+        Fail(*field, Error(codes::kDuplicateKey,
                            fmt::format("'{}' is the former name of '{}', which is also given",
                                        member.key, field->name),
                            "keep one of them", member.at));
@@ -186,21 +187,22 @@ class Reader {
       fix = fmt::format(R"(add "$type": "{}", which has it)", schema_.classes[index].name);
       break;
     }
-    return Error("data-field", fmt::format("{} has no field '{}'", actual.name, member.key), fix,
-                 member.at);
+    return Error(codes::kDataField, fmt::format("{} has no field '{}'", actual.name, member.key),
+                 fix, member.at);
   }
 
   Status ReadUnion(const Field& holder, const Union& declared, const Json& written, Json& value,
                    int depth) {
     if (!written.is_object() || written.members.size() != 1) {
-      return Error("data-type", "must be an object with one member",
+      return Error(codes::kDataType, "must be an object with one member",
                    "name it for one of: " + Join(traits::NamesOf(declared.alternatives), ", "));
     }
     const JsonMember& member = written.members[0];
     const Field* chosen = traits::FindNamed(declared.alternatives, member.key);
     if (chosen == nullptr) {
       Fail(holder,
-           Error("data-field", fmt::format("{} has no alternative '{}'", declared.name, member.key),
+           Error(codes::kDataField,
+                 fmt::format("{} has no alternative '{}'", declared.name, member.key),
                  SuggestName(member.key, traits::NamesOf(declared.alternatives)), member.at));
       return {};
     }
@@ -269,7 +271,7 @@ class Reader {
       const SortKey order = SortKeyOf(schema_, key_type, *key);
       if (!seen.insert(order).second) {
         FailField(field,
-                  Error("duplicate-key", fmt::format("has the key '{}' twice", key->text),
+                  Error(codes::kDuplicateKey, fmt::format("has the key '{}' twice", key->text),
                         "keep one of them"),
                   member.at);
       } else if (member.value.is_null() && !holds_null) {

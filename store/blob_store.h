@@ -16,7 +16,7 @@ class BlobStore {
   virtual ~BlobStore() = default;
 
   virtual bool Has(const Digest& digest) = 0;
-  /// An absent or damaged blob is the error "missing-blob". The next build makes it again.
+  /// An absent or damaged blob is the error codes::kMissingBlob. The next build makes it again.
   virtual Status Stream(const Digest& digest, const ByteSink& sink) = 0;
   virtual Result<Digest> Put(ByteView bytes) = 0;
   /// For bytes too many to hold in memory. `source` must fail unless they have this digest.

@@ -120,7 +120,7 @@ Status BranchlessStore::Stream(const Digest& digest, const ByteSink& sink) {
     database_->Run("UPDATE store SET identity = randomblob(16)");
     DB_TRY(database_->Commit());
   }
-  return Error("missing-blob", fmt::format("blob {} is absent or damaged", digest.Hex()),
+  return Error(codes::kMissingBlob, fmt::format("blob {} is absent or damaged", digest.Hex()),
                "run `databuild --compile all`, which makes it again");
 }
 

@@ -21,7 +21,6 @@ constexpr int kBusyMilliseconds = 600'000;
 
 // Beside a database that was found damaged while in use.
 constexpr const char* kCondemned = "-damaged";
-constexpr const char* kIsDamaged = " is damaged";
 
 }  // namespace
 
@@ -89,7 +88,7 @@ void Database::Initialize(const DatabaseSchema& schema, Opening opening) {
   if (!Check(sqlite3_open_v2(path_.c_str(), &connection_, flags, nullptr))) return;
   // A reader would leave a log of its own beside the file, which the owner could not write.
   if (sqlite3_db_readonly(connection_, "main") == 1 && schema.shared) {
-    status_ = Error("database", fmt::format("cannot write {}", path_),
+    status_ = Error(codes::kDatabase, fmt::format("cannot write {}", path_),
                     "let your group write its folder, and have the file's owner build once");
     return;
   }
@@ -148,9 +147,9 @@ bool Database::Check(int code) {
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
     ReportDamage();
   } else {
-    status_ =
-        Error("database", fmt::format("cannot use {}: {}", path_, sqlite3_errmsg(connection_)),
-              "check the disk's free space and the folder's permissions");
+    status_ = Error(codes::kDatabase,
+                    fmt::format("cannot use {}: {}", path_, sqlite3_errmsg(connection_)),
+                    "check the disk's free space and the folder's permissions");
   }
   return false;
 }
@@ -160,12 +159,8 @@ void Database::ReportDamage() {
   damaged_ = true;
   if (!precious_) static_cast<void>(WriteFile(path_ + kCondemned, "", Durability::kLazy));
   status_ = Error(
-      "database", path_ + kIsDamaged,
+      codes::kDatabaseDamaged, path_ + " is damaged",
       precious_ ? "restore it from a backup" : "run the command again, which makes a new one");
-}
-
-bool Database::IsDamage(const Diagnostic& error) {
-  return error.code == "database" && error.cause.ends_with(kIsDamaged);
 }
 
 Rows Database::QueryWith(const char* sql, std::span<const SqlValue> values) {

@@ -121,8 +121,6 @@ class Database {
   const Status& status() const { return status_; }
   /// What was at the path could not be read, and this is a new one.
   bool replaces_damaged() const { return replaces_damaged_; }
-  /// Whether `error` is that of ReportDamage.
-  static bool IsDamage(const Diagnostic& error);
   /// Writes a consistent copy.
   Status CopyTo(const std::string& path);
 

@@ -74,7 +74,7 @@ class ActionCacheService final : public reapi::ActionCache::Service {
 
   Status Reserve(const Digest& key, const reapi::ActionResult& result) {
     std::optional<std::vector<Digest>> blobs = OutputsOf(result);
-    if (!blobs) return Error("missing-blob", "an output of the result to keep is absent", "");
+    if (!blobs) return Error(codes::kMissingBlob, "an output of the result to keep is absent", "");
     for (const reapi::OutputFile& file : result.output_files()) {
       if (file.path() != kKeepListFile) continue;
       DB_ASSIGN(const Bytes list, state_.store.Get(*FromMessage(file.digest())));

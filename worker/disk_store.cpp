@@ -23,7 +23,7 @@ constexpr std::chrono::nanoseconds kStampInterval = std::chrono::hours(1);
 uint64_t Footprint(uint64_t size) { return (size + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
 
 Diagnostic Missing(const Digest& digest) {
-  return Error("missing-blob", fmt::format("blob {} is absent", digest.Hex()), "");
+  return Error(codes::kMissingBlob, fmt::format("blob {} is absent", digest.Hex()), "");
 }
 
 // The store deletes files, so it takes no folder that holds anyone else's.
@@ -34,7 +34,7 @@ Result<File> Claim(const std::string& folder) {
     DB_ASSIGN(std::vector<FolderEntry> entries, ListFolder(folder));
     std::erase_if(entries, [](const FolderEntry& entry) { return entry.name == "lost+found"; });
     if (!entries.empty()) {
-      return Error("folder-in-use", fmt::format("{} holds files, and is not a store", folder),
+      return Error(codes::kFolderInUse, fmt::format("{} holds files, and is not a store", folder),
                    "give --store a new or empty folder");
     }
     DB_TRY(WriteFile(path, kFormat));
@@ -42,13 +42,13 @@ Result<File> Claim(const std::string& folder) {
   DB_ASSIGN(const Bytes format, ReadFile(path));
   DB_TRY(RefuseNewerText(folder, format, "version ", 1));
   if (format != kFormat) {
-    return Error("damaged-file", path + " is damaged",
+    return Error(codes::kDamagedFile, path + " is damaged",
                  "write `version 1` in it, or give --store another folder");
   }
   DB_ASSIGN(File lock, File::OpenToWrite(path));
   DB_ASSIGN(const bool taken, lock.TryLock());
   if (taken) return lock;
-  return Error("folder-in-use", fmt::format("another worker is using {}", folder),
+  return Error(codes::kFolderInUse, fmt::format("another worker is using {}", folder),
                "give each worker a store of its own");
 }
 
@@ -207,7 +207,7 @@ Result<Bytes> DiskStore::Get(const BlobId& id) {
 
 Status DiskStore::CheckRoom(uint64_t size) {
   if (size <= limits_.bytes && Footprint(size) + usage().reserved_bytes <= limits_.bytes) return {};
-  return Error("store-full",
+  return Error(codes::kStoreFull,
                fmt::format("{} bytes do not fit in the store; raise --store-size", size), "");
 }
 
@@ -224,7 +224,7 @@ Status DiskStore::Write(const BlobId& id, const ByteSource& source) {
   if (id == BlobId::Of("")) return {};
   DB_TRY(CheckRoom(id.size));
   const Diagnostic wrong =
-      Error("wrong-digest", fmt::format("the bytes are not blob {}", id.digest.Hex()), "");
+      Error(codes::kWrongDigest, fmt::format("the bytes are not blob {}", id.digest.Hex()), "");
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(PathOf(Area::kBlobs, id.digest)));
   Sha256Stream hasher;
   uint64_t size = 0;
@@ -268,7 +268,7 @@ Status DiskStore::Reserve(const Digest& key, ByteView result, std::vector<Digest
     for (const Digest& digest : blobs) {
       const std::lock_guard lock(mutex_);
       if (Use(Area::kBlobs, digest) == nullptr) {
-        return Error("store-full",
+        return Error(codes::kStoreFull,
                      "the store has already evicted some of this build; raise --store-size", "");
       }
       list += digest.view();

@@ -32,10 +32,11 @@ class DiskStore {
 
   /// Counts as a use.
   bool Has(const BlobId& id);
-  /// "missing-blob" when it is absent, or turns out damaged after the last piece.
+  /// codes::kMissingBlob when it is absent, or turns out damaged after the last piece.
   Status Read(const BlobId& id, const ByteSink& sink);
   Result<Bytes> Get(const BlobId& id);
-  /// "wrong-digest" when the bytes are not the id's, and "store-full" when they can never fit.
+  /// codes::kWrongDigest when the bytes are not the id's, and codes::kStoreFull when they can never
+  /// fit.
   Status Write(const BlobId& id, const ByteSource& source);
 
   std::optional<Bytes> GetResult(const Digest& key);

@@ -61,7 +61,8 @@ class ActionRun {
       if (!id) return BadDigest();
       const Status copied = CopyInput(*id, JoinPath(folder->path(), file.name()));
       if (copied.ok()) continue;
-      return copied.error().code == "missing-blob" ? MissingInput(*id) : ToGrpc(copied.error());
+      return copied.error().code == codes::kMissingBlob ? MissingInput(*id)
+                                                        : ToGrpc(copied.error());
     }
     const Status ran = RunIn(folder->path(), response);
     if (!ran.ok()) {

@@ -18,7 +18,7 @@ constexpr const char* kExamples = R"(Examples:
       --tls-cert cert.pem --tls-key key.pem --tokens tokens.txt --tools game/databuild.toml)";
 
 int Refuse(const std::string& cause) {
-  WriteError(Format(Error("usage", cause, "see `databuild-worker --help`")));
+  WriteError(Format(Error(codes::kUsage, cause, "see `databuild-worker --help`")));
   return 2;
 }
 

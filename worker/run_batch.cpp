@@ -43,12 +43,12 @@ bool IsWellFormed(const BatchJob& sent) {
 }
 
 Result<CompileOutput> Compile(const Builder& builder, BatchJob sent) {
-  if (!IsWellFormed(sent)) return Error("farm-job", "a worker does not take such a job", "");
+  if (!IsWellFormed(sent)) return Error(codes::kFarmJob, "a worker does not take such a job", "");
   try {
     for (size_t i = 0; i < sent.inputs.size(); ++i) {
       DB_ASSIGN(sent.job.files[i].bytes, ReadFile(InputFileName(sent.inputs[i])));
       if (Sha256(sent.job.files[i].bytes) != sent.inputs[i]) {
-        return Error("farm-job", "an input does not match its digest", "");
+        return Error(codes::kFarmJob, "an input does not match its digest", "");
       }
     }
     sent.job.threads = std::clamp(sent.job.threads, 1U, AvailableCores());
@@ -58,7 +58,7 @@ Result<CompileOutput> Compile(const Builder& builder, BatchJob sent) {
     }
     return output;
   } catch (const std::exception& error) {
-    return Error("builder-crashed", fmt::format("the builder failed: {}", error.what()), "");
+    return Error(codes::kBuilderCrashed, fmt::format("the builder failed: {}", error.what()), "");
   }
 }
 

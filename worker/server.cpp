@@ -26,7 +26,7 @@ constexpr auto kTransferGrace = 30s;
 Status CheckExposure(const HostPort& address, const WorkerOptions& options) {
   const bool guarded = !options.tls_key.empty() && !options.tokens_file.empty();
   if (address.IsLoopback() || guarded || options.insecure) return {};
-  return Error("insecure",
+  return Error(codes::kInsecure,
                fmt::format("{} is beyond loopback, where anyone could read unreleased content or "
                            "poison the cache",
                            address.ToString()),

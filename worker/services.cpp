@@ -84,11 +84,11 @@ grpc::Status WorkerState::Admit(const grpc::ServerContext& call, Role needed) {
 }
 
 grpc::Status ToGrpc(const Diagnostic& error) {
-  return {error.code == "missing-blob"   ? grpc::NOT_FOUND
-          : error.code == "wrong-digest" ? grpc::INVALID_ARGUMENT
-          : error.code == "store-full"   ? grpc::RESOURCE_EXHAUSTED
-          : error.code == "interrupted"  ? grpc::CANCELLED
-                                         : grpc::INTERNAL,
+  return {error.code == codes::kMissingBlob   ? grpc::NOT_FOUND
+          : error.code == codes::kWrongDigest ? grpc::INVALID_ARGUMENT
+          : error.code == codes::kStoreFull   ? grpc::RESOURCE_EXHAUSTED
+          : error.code == codes::kInterrupted ? grpc::CANCELLED
+                                              : grpc::INTERNAL,
           error.cause};
 }
 

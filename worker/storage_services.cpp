@@ -144,7 +144,7 @@ class ByteStreamService final : public bytestream::ByteStream::Service {
       int64_t offset = 0;
       do {
         if (request.write_offset() != offset) {
-          return Error("wrong-digest", "an upload must start at 0, and have no gap", "");
+          return Error(codes::kWrongDigest, "an upload must start at 0, and have no gap", "");
         }
         offset += static_cast<int64_t>(request.data().size());
         DB_TRY(sink(request.data()));

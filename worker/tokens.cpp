@@ -28,7 +28,7 @@ Result<Tokens> Tokens::Load(const std::string& file) {
   if (!text.ok()) return text.error().In(file);
   // No message quotes a line, which may hold a token.
   const auto refuse = [&](const std::string& cause, uint32_t line) {
-    return Error("bad-token", cause,
+    return Error(codes::kBadToken, cause,
                  "write `read`, `execute` or `write`, a space, and the output of `openssl rand "
                  "-hex 32`",
                  {line, 1})

@@ -59,7 +59,8 @@ Status AddCommandBuilder(const Json& json, const std::string& folder, std::chron
   if (spec.type.empty() || !std::ranges::all_of(spec.type, is_word) || id == 0 ||
       spec.run.size() < 2 || spec.output_suffix.find('/') != std::string::npos) {
     return Error(
-        "bad-command", "a command needs a one-word `type`, an `id`, and `run` as an array of words",
+        codes::kBadCommand,
+        "a command needs a one-word `type`, an `id`, and `run` as an array of words",
         R"(write, for example, type = "NavMesh", id = 0x200, run = ["tools/bake", "{input}", "{output}"])");
   }
   for (std::string& suffix : spec.suffixes) suffix = PlainSuffix(suffix);

@@ -112,13 +112,13 @@ class CommandBuilder final : public Builder {
                                                    if (!IsWithin(path, own) && !tool_.MayRead(path))
                                                      undeclared.insert(tool_.Shown(path));
                                                  });
-    if (!exit.ok() && exit.error().code == "unwatchable") {
-      return Error("undeclared-input", exit.error().cause,
+    if (!exit.ok() && exit.error().code == codes::kUnwatchable) {
+      return Error(codes::kUndeclaredInput, exit.error().cause,
                    "check `tool_files` yourself, and set `check_inputs = false` in the command");
     }
     if (!exit.ok() || undeclared.empty()) return exit;
     return Error(
-        "undeclared-input",
+        codes::kUndeclaredInput,
         fmt::format(
             "the {} tool read '{}'{}, which it does not declare", spec_.type, *undeclared.begin(),
             undeclared.size() > 1 ? " and " + Counted(undeclared.size() - 1, "more file") : ""),
@@ -143,12 +143,12 @@ class CommandBuilder final : public Builder {
 
     DB_ASSIGN(const ProgramExit exit, Start(words, root.path(), folder));
     if (tool_.HasChanged())
-      return Error("project-changed", "the tool changed during the build", "build again");
+      return Error(codes::kProjectChanged, "the tool changed during the build", "build again");
     const std::string path = JoinPath(JoinPath(root.path(), folder), product_name);
     if (exit.succeeded && IsFile(path)) return ReadFile(path);
     const std::string said = LastLines(exit.output);
     return Error(
-        exit.timed_out ? "builder-timeout" : "command-failed",
+        exit.timed_out ? codes::kBuilderTimeout : codes::kCommandFailed,
         fmt::format("the {} tool {}{}{}", spec_.type,
                     exit.succeeded ? "did not write {" + product + "}" : exit.how,
                     said.empty() ? "" : ": ", said),
@@ -167,7 +167,7 @@ Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
                                                     const std::string& project_root) {
   if (!Mentions(spec.run, "{output}") ||
       (!spec.scan.empty() && !Mentions(spec.scan, "{depfile}"))) {
-    return Error("bad-command", "`run` must mention {output}, and `scan` {depfile}",
+    return Error(codes::kBadCommand, "`run` must mention {output}, and `scan` {depfile}",
                  R"(write, for example, run = ["tools/bake", "{input}", "{output}"])");
   }
   // As written, so that the project's folder is not in the compiler ID.

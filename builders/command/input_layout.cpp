@@ -46,7 +46,7 @@ Result<std::string> LayOutInputs(const Job& job, const std::string& root) {
     }
     return folder;
   }
-  return Error("too-deep", fmt::format("its inputs climb more than {} folders", kMaxDepth),
+  return Error(codes::kTooDeep, fmt::format("its inputs climb more than {} folders", kMaxDepth),
                "name them from the assets folder, with /");
 }
 

@@ -104,7 +104,7 @@ Status Tool::Add(const std::string& written) {
 Status Tool::AddFile(const std::string& written, const std::string& path) {
   const std::optional<FileStatus> status = StatusOf(path);
   if (!IsFile(path)) {
-    return Error("bad-command", fmt::format("cannot find the tool's file '{}'", written),
+    return Error(codes::kBadCommand, fmt::format("cannot find the tool's file '{}'", written),
                  "give a path from the project's folder, or a program on PATH");
   }
   if (!statuses_.emplace(path, *status).second) return {};

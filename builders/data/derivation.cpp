@@ -41,14 +41,15 @@ class Context : public DerivedContext {
     const std::string& name = job_.files[file].type;
     const auto type = std::ranges::find(schema_.assets, name, &schema::AssetType::short_name);
     if (type == schema_.assets.end()) {
-      return Error("data-dependency", fmt::format("{} is not declared in a schema", name),
+      return Error(codes::kDataDependency, fmt::format("{} is not declared in a schema", name),
                    "call DependencyBytes for it", reference.at);
     }
     const Instance instance(schema_, *type, job_, file);
     if (!instance.errors().empty()) {
       const Diagnostic& first = instance.errors().front();
-      return Error("data-dependency", fmt::format("this {} has an error: {}", name, first.cause),
-                   first.fix, reference.at);
+      return Error(codes::kDataDependency,
+                   fmt::format("this {} has an error: {}", name, first.cause), first.fix,
+                   reference.at);
     }
     Json value = instance.value();
     PlaceAt(value, reference);
@@ -70,7 +71,7 @@ class Context : public DerivedContext {
  private:
   Result<uint32_t> FileOf(const Json& reference) const {
     if (reference.is_null()) {
-      return Error("data-dependency", "the derived builder followed a null reference",
+      return Error(codes::kDataDependency, "the derived builder followed a null reference",
                    "name an asset here, or have the builder test for null", reference.at);
     }
     const auto found = dependencies_.find(Guid::Parse(reference.text).value_or(Guid{}));
@@ -79,9 +80,9 @@ class Context : public DerivedContext {
             type_.depends_on.end()) {
       return found->second;
     }
-    return Error("data-dependency", "the derived builder read an asset that is not a dependency",
-                 fmt::format("add that asset's type to 'dependson' in asset {}", type_.name),
-                 reference.at);
+    return Error(
+        codes::kDataDependency, "the derived builder read an asset that is not a dependency",
+        fmt::format("add that asset's type to 'dependson' in asset {}", type_.name), reference.at);
   }
 
   const schema::Schema& schema_;
@@ -96,7 +97,7 @@ Status Transform(const DerivedBuilder& builder, Json& data, DerivedContext& cont
   try {
     return builder.Transform(data, context);
   } catch (const std::exception& thrown) {
-    return Error("data-derived", fmt::format("the derived builder threw: {}", thrown.what()),
+    return Error(codes::kDataDerived, fmt::format("the derived builder threw: {}", thrown.what()),
                  "have the plug-in return an error instead");
   }
 }

@@ -73,7 +73,7 @@ Status ReadChain(const Job& job, uint32_t file, Inherited& read, std::vector<Lay
     const InputLink* link =
         own.base.is_null() ? nullptr : input.Find(LinkKind::kDependency, own.base.text);
     if (!own.base.is_null() && (link == nullptr || !link->file)) {
-      return Error("data-reference", fmt::format("'{}' was not found", own.base.text),
+      return Error(codes::kDataReference, fmt::format("'{}' was not found", own.base.text),
                    "correct the path, or add the file", own.base.at);
     }
     chain.push_back({&input, std::move(own.fields)});
@@ -82,7 +82,7 @@ Status ReadChain(const Job& job, uint32_t file, Inherited& read, std::vector<Lay
     read.base_names[kOwnFile + static_cast<Origin>(chain.size())] = std::move(own.base.text);
     file = *link->file;
   }
-  return Error("data-reference", "the bases form a cycle", "remove one $base");
+  return Error(codes::kDataReference, "the bases form a cycle", "remove one $base");
 }
 
 }  // namespace

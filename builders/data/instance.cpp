@@ -42,14 +42,14 @@ void Instance::Check(std::vector<ValueFault>& faults) {
   std::vector<ValueFault> broken_rules;
   secrets_ = schema::CheckValue(schema_, root_, value_, broken_rules);
   const bool misspelt = std::ranges::any_of(
-      faults, [](const ValueFault& fault) { return fault.diagnostic.code == "data-field"; });
+      faults, [](const ValueFault& fault) { return fault.diagnostic.code == codes::kDataField; });
   const size_t unread = faults.size();
   for (ValueFault& broken : broken_rules) {
     const bool follows =
         std::any_of(faults.begin(), faults.begin() + unread, [&](const ValueFault& fault) {
           return fault.origin == broken.origin && fault.diagnostic.at == broken.diagnostic.at;
         });
-    if (!follows && !(misspelt && broken.diagnostic.code == "data-required"))
+    if (!follows && !(misspelt && broken.diagnostic.code == codes::kDataRequired))
       faults.push_back(std::move(broken));
   }
   for (ValueFault& fault : faults) errors_.push_back(InOwnFile(std::move(fault)));

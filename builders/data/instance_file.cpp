@@ -17,14 +17,15 @@ bool IsMsgpack(std::string_view suffix) { return suffix.ends_with("msgpack"); }
 Result<Json> ParseObject(ByteView bytes, std::string_view suffix) {
   Result<Json> root = IsMsgpack(suffix) ? schema::ParseMsgpack(bytes) : ParseJson(bytes);
   if (!root.ok() || root->is_object()) return root;
-  return Error("data-type", fmt::format("an instance must be an object, not {}", root->KindName()),
+  return Error(codes::kDataType,
+               fmt::format("an instance must be an object, not {}", root->KindName()),
                R"(write it as {"field": value})", root->at);
 }
 
 Result<Environment> ReadStage(const Json& value) {
   if (const std::optional<Environment> stage = ParseEnvironment(value.text)) return *stage;
   return Error(
-      "data-stage",
+      codes::kDataStage,
       fmt::format("{} is not a stage", value.is_string() ? WriteJson(value) : value.KindName()),
       SuggestName(value.text, {kEnvironmentNames.begin(), kEnvironmentNames.end()}), value.at);
 }
@@ -54,7 +55,7 @@ Result<InstanceFile> ReadInstanceFile(ByteView bytes, std::string_view suffix) {
   DB_ASSIGN(file.fields, ParseObject(bytes, suffix));
   if (const Json* base = file.fields.Find("$base")) {
     if (!base->is_string() || base->text.empty()) {
-      return Error("data-type", "$base must be a path", "name another instance, or remove it",
+      return Error(codes::kDataType, "$base must be a path", "name another instance, or remove it",
                    base->at);
     }
     file.base = *base;

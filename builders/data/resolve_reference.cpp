@@ -33,7 +33,7 @@ Result<Guid> OfType(const schema::Schema& schema, const schema::Type& type, Guid
                     const std::string& written) {
   const std::string_view actual = TypeName(schema, guid.type());
   if (actual.empty() || actual == type.asset) return guid;
-  return Error("data-reference",
+  return Error(codes::kDataReference,
                fmt::format("names '{}', whose type is {}, not {}", written, actual, type.asset),
                fmt::format("name an asset of type {}", type.asset));
 }
@@ -60,7 +60,7 @@ Result<Guid> PathResolver::operator()(const schema::Type& type, const std::strin
   const InputLink* link = Find(weak ? LinkKind::kWeakReference : LinkKind::kReference, path);
   if (link != nullptr && !link->guid.is_null()) return OfType(schema_, type, link->guid, path);
   if (weak) return Guid{};
-  return Error("data-reference", fmt::format("names '{}', which was not found", path),
+  return Error(codes::kDataReference, fmt::format("names '{}', which was not found", path),
                "correct the path, or add the file");
 }
 
@@ -75,7 +75,7 @@ Result<Guid> GuidResolver::operator()(const schema::Type& type, const std::strin
   const Guid guid = Guid::Parse(text).value_or(Guid{});
   if (!guid.is_null() && std::ranges::binary_search(known_, guid))
     return OfType(schema_, type, guid, text);
-  return Error("data-reference",
+  return Error(codes::kDataReference,
                fmt::format("is '{}', which is not a GUID that this asset knows", text),
                "copy a reference from the asset or from one of its dependencies");
 }

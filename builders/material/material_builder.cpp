@@ -37,7 +37,7 @@ Result<MaterialFile> ReadValidMaterial(const Job& job) {
 }
 
 Diagnostic Missing(const Json& path) {
-  return Error("material-missing", fmt::format("'{}' was not found", path.text),
+  return Error(codes::kMaterialMissing, fmt::format("'{}' was not found", path.text),
                "correct the path, or add the file", path.at);
 }
 

@@ -15,7 +15,7 @@ constexpr size_t kNone = std::string_view::npos;
 Status Expect(bool holds, const Json& value, std::string_view what, std::string_view example) {
   if (holds) return {};
   const bool blank = value.is_string() && value.text.empty();
-  return Error("material-value",
+  return Error(codes::kMaterialValue,
                fmt::format("expected {}, found {}", what, blank ? "\"\"" : value.KindName()),
                fmt::format("write it as {}", example), value.at);
 }
@@ -29,13 +29,13 @@ Status ReadShader(const Json& path, MaterialFile& material) {
   const size_t dot = path.text.rfind('.');
   const std::string stage = dot == kNone ? "" : AsciiLower(path.text.substr(dot + 1));
   if (!IsShaderStage(stage)) {
-    return Error("material-shader", fmt::format("'{}' is not a shader", path.text),
+    return Error(codes::kMaterialShader, fmt::format("'{}' is not a shader", path.text),
                  "name a file that ends with one of: " + Join(ShaderStages(), ", "), path.at);
   }
   const auto [first, added] = material.shaders.emplace(stage, path);
   if (added) return {};
   return Error(
-      "material-shader",
+      codes::kMaterialShader,
       fmt::format("'{}' and '{}' are both {} shaders", first->second.text, path.text, stage),
       "keep one shader for each stage", path.at);
 }
@@ -50,12 +50,12 @@ Status CheckDefineName(const JsonMember& define) {
   const std::string& name = define.key;
   if (name.empty() || (name[0] >= '0' && name[0] <= '9') ||
       !std::ranges::all_of(name, IsGlslWordCharacter)) {
-    return Error("material-define", fmt::format("'{}' cannot be a macro's name", name),
+    return Error(codes::kMaterialDefine, fmt::format("'{}' cannot be a macro's name", name),
                  "use letters, digits and _, and do not begin with a digit", define.at);
   }
   if (name.starts_with("GL_") || name.find("__") != kNone || name == "defined" ||
       name == "VULKAN") {
-    return Error("material-define", fmt::format("GLSL reserves the name '{}'", name),
+    return Error(codes::kMaterialDefine, fmt::format("GLSL reserves the name '{}'", name),
                  "choose another name, without GL_ at its start or __ in it", define.at);
   }
   return {};
@@ -81,7 +81,8 @@ Status ReadDefine(const JsonMember& define, MaterialFile& material) {
   DB_TRY(Expect(value.is_number() || value.is_string(), value, "a number, a string, true or false",
                 R"("LIGHTS": 4)"));
   if (!FitsOnDefineLine(value.text)) {
-    return Error("material-define", fmt::format("the value of '{}' is not plain GLSL", define.key),
+    return Error(codes::kMaterialDefine,
+                 fmt::format("the value of '{}' is not plain GLSL", define.key),
                  "write one line of ASCII, without comments, quotes, # or backslashes", value.at);
   }
   material.defines[define.key] = value.text;
@@ -92,7 +93,7 @@ Status ReadStage(const Json& value, MaterialFile& material) {
   DB_TRY(Expect(value.is_string(), value, "a stage", R"("$stage": "development")"));
   material.stage = ParseEnvironment(value.text);
   if (material.stage) return {};
-  return Error("material-value", fmt::format("unknown stage '{}'", value.text),
+  return Error(codes::kMaterialValue, fmt::format("unknown stage '{}'", value.text),
                SuggestName(value.text, {kEnvironmentNames.begin(), kEnvironmentNames.end()}),
                value.at);
 }
@@ -115,7 +116,7 @@ Status ReadMember(const JsonMember& member, MaterialFile& material) {
   } else if (member.key == "$stage") {
     return ReadStage(value, material);
   } else if (member.key != "$schema") {
-    return Error("material-key", fmt::format("a material has no key '{}'", member.key),
+    return Error(codes::kMaterialKey, fmt::format("a material has no key '{}'", member.key),
                  SuggestName(member.key, {"shaders", "defines", "textures", "$stage"}), member.at);
   }
   return {};

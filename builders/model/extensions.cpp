@@ -79,7 +79,7 @@ void CollectIndices(const Json& value, std::string_view key, std::set<size_t>& i
 Status CheckRequiredExtensions(const Json& root) {
   for (const Json& name : root["extensionsRequired"].items) {
     if (IsKnown(name.text)) continue;
-    return Error("model-extension",
+    return Error(codes::kModelExtension,
                  fmt::format("the model requires the extension '{}', which DataBuild does not read",
                              name.text),
                  "export it without that extension, or ship it as it is with a rule that sets "
@@ -102,7 +102,7 @@ std::vector<JobDiagnostic> DropBufferExtensions(Json& root) {
       std::erase_if(used->items, [&](const Json& item) { return item.text == name; });
     }
     warnings.push_back({Warning(
-        "model-extension-dropped",
+        codes::kModelExtensionDropped,
         fmt::format("the optional extension '{}' is left out: it points into a buffer", name),
         "export the model without it", entry.second)});
   }

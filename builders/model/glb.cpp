@@ -59,7 +59,7 @@ Result<Bytes> FinishGlb(Bytes out) {
 Result<GlbChunks> ReadGlbChunks(ByteView bytes) {
   if (bytes.size() < kHeaderSize) return CutOff("the file ends inside the GLB header");
   if (const auto version = LoadRaw<uint32_t>(bytes, 4); version != kVersion) {
-    return Error("model-version", fmt::format("this is GLB version {}", version),
+    return Error(codes::kModelVersion, fmt::format("this is GLB version {}", version),
                  "export the model as glTF 2.0");
   }
   const auto length = LoadRaw<uint32_t>(bytes, kLengthOffset);

@@ -71,7 +71,7 @@ Result<ByteView> GltfData::FindBuffer(const Json& buffer, std::optional<ByteView
   const std::string name = UriToPath(uri.text);
   const InputLink* link = job.source().Find(LinkKind::kInclude, name);
   if (link != nullptr && link->file) return ByteView(job.files[*link->file].bytes);
-  return Error("model-buffer", fmt::format("the buffer '{}' is missing", name),
+  return Error(codes::kModelBuffer, fmt::format("the buffer '{}' is missing", name),
                "add the file, or correct its URI", uri.at);
 }
 

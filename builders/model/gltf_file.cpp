@@ -26,7 +26,7 @@ Status CheckVersion(const Json& root) {
   const Json& version = root["asset"]["version"];
   if (version.is_null()) return Invalid("this is not glTF: it has no asset.version", root.at);
   if (version.is_string() && version.text.starts_with("2.")) return {};
-  return Error("model-version", fmt::format("this is glTF version {}", WriteJson(version)),
+  return Error(codes::kModelVersion, fmt::format("this is glTF version {}", WriteJson(version)),
                "export the model as glTF 2.0", version.at);
 }
 

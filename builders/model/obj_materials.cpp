@@ -104,7 +104,7 @@ ObjMaterials::Used ObjMaterials::Use(const std::string& name, Position at) {
   // A missing library has had its own warning, and Blender writes "(null)" for no material.
   if (!definitions_.contains(name) && !texts_.empty() && !lacks_library_ && name != "(null)") {
     model_.warnings.push_back(
-        {Warning("model-material", fmt::format("no material library defines '{}'", name),
+        {Warning(codes::kModelMaterial, fmt::format("no material library defines '{}'", name),
                  "add it with newmtl, or correct the name", at)});
   }
   const Definition& definition = definitions_[name];

@@ -113,7 +113,7 @@ Result<std::string> ReadWavefrontText(ByteView bytes) {
   // DOS and some exporters end a file with these.
   text.resize(text.find_last_not_of(std::string_view("\0\x1A", 2)) + 1);
   if (const size_t zero = text.find('\0'); zero != std::string::npos) {
-    return Error("model-invalid", "this is binary data, not a Wavefront text file",
+    return Error(codes::kModelInvalid, "this is binary data, not a Wavefront text file",
                  "export the model again, or add the file to `ignore` if it is not a model",
                  PositionAt(text, zero));
   }

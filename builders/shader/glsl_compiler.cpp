@@ -74,7 +74,7 @@ GlslResult Collect(const shaderc::CompilationResult<T>& result, uint32_t file) {
                            reinterpret_cast<const char*>(result.cend()));
   } else if (std::ranges::none_of(collected.diagnostics, is_error)) {
     collected.diagnostics.push_back(
-        {Error("shader-compile", "the compiler failed: " + Printable(Trim(log)),
+        {Error(codes::kShaderCompile, "the compiler failed: " + Printable(Trim(log)),
                "correct the GLSL"),
          file});
   }
@@ -169,7 +169,7 @@ GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
   GlslResult automatic = CompileForOldestVulkan(text, stage, true);
   if (automatic.ok) {
     automatic.diagnostics.push_back(
-        {Warning("shader-layout",
+        {Warning(codes::kShaderLayout,
                  "missing locations and bindings were assigned in the order of declaration, "
                  "without regard to other stages",
                  "add layout(location = N) to inputs and outputs, and layout(binding = N) to "

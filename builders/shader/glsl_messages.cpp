@@ -47,19 +47,19 @@ Diagnostic Explain(const std::string& cause, Position at) {
   }
   if (IsOpenGlBuiltIn(cause)) return OpenGlOnly(cause, "port it to GLSL for Vulkan", at);
   if (cause.starts_with("'#include'")) {
-    return Error("shader-include", cause,
+    return Error(codes::kShaderInclude, cause,
                  "name a file beside this one, or under the assets folder, in quotes", at);
   }
   if (cause.find("Missing entry point") != std::string::npos) {
-    return Error("shader-compile", "the shader has no main()",
+    return Error(codes::kShaderCompile, "the shader has no main()",
                  "add `void main()`, or give a file that is only included the suffix .glsl", at);
   }
   if (cause.find("conflicting") != std::string::npos &&
       cause.find("location assignment") != std::string::npos) {
-    return Error("shader-layout", "two inputs or two outputs have the same location",
+    return Error(codes::kShaderLayout, "two inputs or two outputs have the same location",
                  "give each its own layout(location = N)", at);
   }
-  return Error("shader-compile", cause, "correct the GLSL", at);
+  return Error(codes::kShaderCompile, cause, "correct the GLSL", at);
 }
 
 uint32_t ParseNumber(std::string_view text) {
@@ -86,9 +86,9 @@ std::optional<JobDiagnostic> ParseLine(std::string_view line) {
     const std::string cause = Tidy(Trim(line.substr(pieces[i + 1].data() - line.data())));
     if (cause == "compilation terminated") return std::nullopt;
     const Position at{i == 2 ? ParseNumber(pieces[1]) : 0, 0};
-    return JobDiagnostic{
-        warning ? Warning("shader-warning", cause, "correct the GLSL", at) : Explain(cause, at),
-        ParseNumber(pieces[0])};
+    return JobDiagnostic{warning ? Warning(codes::kShaderWarning, cause, "correct the GLSL", at)
+                                 : Explain(cause, at),
+                         ParseNumber(pieces[0])};
   }
   return std::nullopt;
 }
@@ -96,7 +96,7 @@ std::optional<JobDiagnostic> ParseLine(std::string_view line) {
 }  // namespace
 
 Diagnostic OpenGlOnly(std::string cause, std::string_view modernize, Position at) {
-  return Error("shader-opengl", std::move(cause),
+  return Error(codes::kShaderOpengl, std::move(cause),
                fmt::format("{}; or, to ship GLSL for OpenGL as it is, add a [[rule]] that matches "
                            "the file, with type = \"Raw\"",
                            modernize),

@@ -46,7 +46,7 @@ class SourceReader {
       } else if (At("/*")) {
         const size_t end = text_.find("*/", offset_ + 2);
         if (end == std::string::npos)
-          return Error("shader-syntax", "this comment never ends", "add */", at_);
+          return Error(codes::kShaderSyntax, "this comment never ends", "add */", at_);
         Advance(end + 2 - offset_);
       } else {
         return skipped;
@@ -75,7 +75,8 @@ class SourceReader {
       if (spaced) out += ' ';
       if (spaced && keep_line_numbers) PadTo(at_.line);
       if (const auto c = static_cast<uint8_t>(text_[offset_]); c < ' ' || c > '~') {
-        return Error("shader-syntax", fmt::format("byte 0x{:02x} is not allowed in GLSL code", c),
+        return Error(codes::kShaderSyntax,
+                     fmt::format("byte 0x{:02x} is not allowed in GLSL code", c),
                      "use only ASCII outside comments, and save the file as UTF-8", at_);
       }
       if (At("\"")) {
@@ -195,7 +196,7 @@ Result<Bytes> RewriteGlsl(ByteView bytes, const std::vector<Rename>& renames) {
     const auto rename = std::ranges::find(renames, include.name, &Rename::from);
     if (rename == renames.end()) continue;
     if (rename->to.find_first_of("\"\n") != std::string::npos) {
-      return Error("cannot-rewrite", fmt::format("#include cannot name '{}'", rename->to),
+      return Error(codes::kCannotRewrite, fmt::format("#include cannot name '{}'", rename->to),
                    "choose a name without quotes or line breaks", include.at);
     }
     if (rename->to.find('>') == std::string::npos) {

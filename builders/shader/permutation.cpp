@@ -50,7 +50,7 @@ class Sources {
 
  private:
   static Diagnostic Refuse(std::string cause) {
-    return Error("shader-include", std::move(cause), "");
+    return Error(codes::kShaderInclude, std::move(cause), "");
   }
 
   const Job& job_;
@@ -63,7 +63,8 @@ bool IsEs(const GlslSource& source) { return source.version.ends_with("es"); }
 
 Status CheckVersion(const GlslSource& source) {
   if (source.text.empty()) {
-    return Error("shader-syntax", "the shader is empty", "write the shader, or delete the file");
+    return Error(codes::kShaderSyntax, "the shader is empty",
+                 "write the shader, or delete the file");
   }
   if (source.version_line == 0) {
     return OpenGlOnly("the shader does not begin with #version, so it is GLSL for old OpenGL",

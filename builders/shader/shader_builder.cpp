@@ -30,7 +30,7 @@ BuilderInfo Describe() {
 // A rule can give the type to a file of any name.
 Status CheckStage(const std::string& suffix) {
   if (IsShaderStage(suffix)) return {};
-  return Error("shader-stage", fmt::format("the suffix '{}' names no shader stage", suffix),
+  return Error(codes::kShaderStage, fmt::format("the suffix '{}' names no shader stage", suffix),
                "end the file's name with one of: " + Join(ShaderStages(), ", "));
 }
 

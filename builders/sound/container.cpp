@@ -63,12 +63,12 @@ std::optional<ByteView> TakeCounted(ByteView& block) {
 }  // namespace
 
 Diagnostic CutOff() {
-  return Error("sound-cut-off", "the file ends before its sound does",
+  return Error(codes::kSoundCutOff, "the file ends before its sound does",
                "copy or export the file again");
 }
 
 Diagnostic Corrupt(std::string_view detail) {
-  return Error("sound-corrupt", fmt::format("the file cannot be decoded: {}", detail),
+  return Error(codes::kSoundCorrupt, fmt::format("the file cannot be decoded: {}", detail),
                "export the sound again from an editor");
 }
 
@@ -102,13 +102,14 @@ ContainerKind SniffSound(ByteView head) {
 
 Result<Container> Inspect(ByteView bytes) {
   if (bytes.empty()) {
-    return Error("sound-empty", "the file is empty", "export the sound again, or delete it");
+    return Error(codes::kSoundEmpty, "the file is empty", "export the sound again, or delete it");
   }
   const std::optional<ByteView> stream = SkipId3Tags(bytes);
   if (!stream) return CutOff();
   Container container{.kind = SniffSound(bytes), .stream = *stream};
   if (container.kind == ContainerKind::kUnknown) {
-    return Error("sound-unknown-format", "the file is not WAV, FLAC, Ogg Vorbis, Ogg Opus or MP3",
+    return Error(codes::kSoundUnknownFormat,
+                 "the file is not WAV, FLAC, Ogg Vorbis, Ogg Opus or MP3",
                  "export it as one of these, or give it type = \"Raw\" in a rule");
   }
   if (container.kind == ContainerKind::kWav) DB_TRY(InspectWav(container));

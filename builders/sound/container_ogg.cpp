@@ -40,7 +40,7 @@ class PageReader {
 };
 
 Diagnostic SeveralStreams() {
-  return Error("sound-unsupported", "the Ogg file holds more than one stream",
+  return Error(codes::kSoundUnsupported, "the Ogg file holds more than one stream",
                "export it as a single sound, or give it type = \"Raw\" in a rule");
 }
 
@@ -53,7 +53,7 @@ Status InspectOgg(Container& container) {
   const int serial = ogg_page_serialno(&page);
   container.is_opus = View(page.body, page.body_len).starts_with("OpusHead");
   if (!container.is_opus && !View(page.body, page.body_len).starts_with("\1vorbis")) {
-    return Error("sound-unsupported", "the Ogg file holds neither Vorbis nor Opus",
+    return Error(codes::kSoundUnsupported, "the Ogg file holds neither Vorbis nor Opus",
                  "export it as one of these, or give it type = \"Raw\" in a rule");
   }
   // In both codecs, the comment packet starts the second page.

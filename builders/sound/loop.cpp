@@ -20,7 +20,7 @@ const std::string* FindComment(const Comments& comments, const std::string& what
 }
 
 Diagnostic Dropped(const std::string& why) {
-  return Warning("sound-loop", why + ", so the loop is left out",
+  return Warning(codes::kSoundLoop, why + ", so the loop is left out",
                  "set the loop in an editor, as whole sample numbers within the sound");
 }
 

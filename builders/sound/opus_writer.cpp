@@ -11,7 +11,7 @@ constexpr opus_int32 kSerialNumber = 1;
 
 Status Check(int status) {
   if (status == OPE_OK) return {};
-  return Error("sound-codec", fmt::format("libopusenc failed: {}", ope_strerror(status)),
+  return Error(codes::kSoundCodec, fmt::format("libopusenc failed: {}", ope_strerror(status)),
                "export the sound at 48000 Hz, or set sound.keep_source = true");
 }
 

@@ -37,7 +37,8 @@ BuilderInfo MakeInfo() {
 
 Status CheckLimits(const StreamInfo& info, uint64_t frames) {
   const auto refuse = [](const std::string& cause) {
-    return Error("sound-limit", cause, "convert or split it, or give it type = \"Raw\" in a rule");
+    return Error(codes::kSoundLimit, cause,
+                 "convert or split it, or give it type = \"Raw\" in a rule");
   };
   if (info.channels < 1 || info.channels > kMaxChannels) {
     return refuse(
@@ -76,7 +77,8 @@ Result<uint64_t> DecodeAll(Decoder& decoder, OpusWriter* writer) {
   }
   if (frames < info.frames.value_or(0)) return CutOff();
   if (frames > 0) return frames;
-  return Error("sound-empty", "the file holds no samples", "export the sound again, or delete it");
+  return Error(codes::kSoundEmpty, "the file holds no samples",
+               "export the sound again, or delete it");
 }
 
 // The loop goes in the header, so a length that the file does not state costs a first pass.
@@ -96,7 +98,7 @@ Status StartWriter(OpusWriter& writer, const Container& container, const StreamI
   ChannelLayout layout = ChooseLayout(container, info.channels);
   if (layout.is_guess) {
     warnings.push_back(Warning(
-        "sound-speakers", "Opus has no layout for these speakers, so the usual ones stand in",
+        codes::kSoundSpeakers, "Opus has no layout for these speakers, so the usual ones stand in",
         "export as 3.0, quadraphonic, 5.0, 5.1, 6.1 or 7.1, or set sound.keep_source = true"));
   }
   DB_ASSIGN(const std::optional<Loop> loop, LoopOf(container, info, warnings));
@@ -135,7 +137,7 @@ class SoundBuilder final : public Builder {
     try {
       return CompileSound(job);
     } catch (const std::bad_alloc&) {
-      return Error("sound-memory", "there is not enough memory for the sound",
+      return Error(codes::kSoundMemory, "there is not enough memory for the sound",
                    "build with fewer jobs (-j), or split the sound");
     }
   }

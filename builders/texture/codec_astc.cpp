@@ -19,7 +19,8 @@ struct Context {
 
 Status Check(astcenc_error error) {
   if (error == ASTCENC_SUCCESS) return {};
-  return Error("texture-codec", fmt::format("astcenc failed: {}", astcenc_get_error_string(error)),
+  return Error(codes::kTextureCodec,
+               fmt::format("astcenc failed: {}", astcenc_get_error_string(error)),
                "build again with fewer jobs (-j); if it still fails, report it");
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 Status CheckLimits(ByteView bytes, ImageKind kind, ImageSize size) {
   const auto refuse = [&](const std::string& limit) {
-    return Error("texture-too-large",
+    return Error(codes::kTextureTooLarge,
                  fmt::format("the image is {}x{}; the limit is {}", size.width, size.height, limit),
                  "scale it down or split it, or give it type = \"Raw\" in a rule");
   };
@@ -28,12 +28,13 @@ Status CheckLimits(ByteView bytes, ImageKind kind, ImageSize size) {
 }  // namespace
 
 Diagnostic CutOff(std::string_view kind) {
-  return Error("texture-cut-off", fmt::format("the {} file ends before its image does", kind),
+  return Error(codes::kTextureCutOff, fmt::format("the {} file ends before its image does", kind),
                "copy or export the file again");
 }
 
 Diagnostic Corrupt(std::string_view kind, std::string_view detail) {
-  return Error("texture-corrupt", fmt::format("the {} file cannot be decoded: {}", kind, detail),
+  return Error(codes::kTextureCorrupt,
+               fmt::format("the {} file cannot be decoded: {}", kind, detail),
                "export the image again from an editor");
 }
 
@@ -52,11 +53,11 @@ Result<Image> DecodeWithStb(ByteView bytes, ImageSize size, std::string_view kin
 
 Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings) {
   if (bytes.empty()) {
-    return Error("texture-empty", "the file is empty", "export the image again, or delete it");
+    return Error(codes::kTextureEmpty, "the file is empty", "export the image again, or delete it");
   }
   const ImageKind kind = SniffImage(bytes);
   if (kind == ImageKind::kUnknown) {
-    return Error("texture-unknown-format", "the file is not a PNG, JPEG, TGA, BMP or HDR image",
+    return Error(codes::kTextureUnknownFormat, "the file is not a PNG, JPEG, TGA, BMP or HDR image",
                  "export it as one of these, or give it type = \"Raw\" in a rule");
   }
   const std::optional<ImageSize> size = PeekImageSize(bytes);

@@ -66,7 +66,7 @@ Result<Image> DecodeHdr(ByteView bytes, ImageSize size, std::vector<Diagnostic>&
     }
   }
   if (brightest > kMaxHalf) {
-    warnings.push_back(Warning("texture-range",
+    warnings.push_back(Warning(codes::kTextureRange,
                                "values above 65504, the largest half float, were clamped",
                                "lower the image's exposure"));
   }

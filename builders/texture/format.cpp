@@ -39,7 +39,7 @@ Result<Encoding> ChooseBc(const Settings& settings, bool hdr, bool has_alpha,
     const std::string_view name = TraitsOf(chosen).name;
     if (settings.String("format") != name) continue;
     if (!hdr && (!has_alpha || chosen == Encoding::kBc3 || chosen == Encoding::kBc7)) return chosen;
-    return Error("texture-format",
+    return Error(codes::kTextureFormat,
                  fmt::format("texture.format = \"{}\" would lose the image's {}", name,
                              hdr ? "high dynamic range" : "alpha"),
                  hdr ? "set texture.format = \"auto\" for this file"
@@ -49,7 +49,7 @@ Result<Encoding> ChooseBc(const Settings& settings, bool hdr, bool has_alpha,
   if (!settings.Bool("normal_map")) return has_alpha ? Encoding::kBc3 : Encoding::kBc1;
   if (has_alpha) {
     warnings.push_back(
-        Warning("texture-alpha-dropped", "the normal map has alpha, which BC5 does not store",
+        Warning(codes::kTextureAlphaDropped, "the normal map has alpha, which BC5 does not store",
                 "set texture.format = \"bc7\" to keep it, or save it without alpha"));
   }
   return Encoding::kBc5;

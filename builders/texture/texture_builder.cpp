@@ -114,7 +114,7 @@ class TextureBuilder final : public Builder {
     try {
       return CompileTexture(job);
     } catch (const std::bad_alloc&) {
-      return Error("texture-memory", "there is not enough memory for the image",
+      return Error(codes::kTextureMemory, "there is not enough memory for the image",
                    "build with fewer jobs (-j), or scale the image down");
     }
   }

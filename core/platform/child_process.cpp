@@ -148,10 +148,10 @@ Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds time
   const int status = Stop();
   if (Interrupted()) return InterruptedError();
   if (Clock::now() >= deadline) {
-    return Error("builder-timeout", fmt::format("the builder took over {} s", timeout.count()),
+    return Error(codes::kBuilderTimeout, fmt::format("the builder took over {} s", timeout.count()),
                  "save the file again, or raise `timeout` under [build] in databuild.toml");
   }
-  return Error("builder-crashed", "the builder " + DescribeExit(status),
+  return Error(codes::kBuilderCrashed, "the builder " + DescribeExit(status),
                "save the file again; if it is sound, report it with the file");
 }
 

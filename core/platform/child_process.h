@@ -20,7 +20,8 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  /// After an error ("builder-crashed", "builder-timeout", "interrupted") the child is of no use.
+  /// After an error (codes::kBuilderCrashed, codes::kBuilderTimeout, "interrupted") the child is of
+  /// no use.
   Result<Bytes> Exchange(ByteView request, std::chrono::seconds timeout);
 
  private:

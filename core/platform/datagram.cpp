@@ -18,7 +18,7 @@ constexpr size_t kLargestDatagram = 2048;
 Result<sockaddr_in> Numeric(const HostPort& address) {
   sockaddr_in numeric{.sin_family = AF_INET, .sin_port = htons(address.port)};
   if (inet_pton(AF_INET, address.host.c_str(), &numeric.sin_addr) == 1) return numeric;
-  return Error("usage", "'" + address.host + "' is not an IPv4 address",
+  return Error(codes::kUsage, "'" + address.host + "' is not an IPv4 address",
                "write one such as 10.0.255.255");
 }
 

@@ -22,7 +22,7 @@ Diagnostic IoError(std::string_view verb, const std::string& path) {
   const char* fix = cause == ENOSPC || cause == EDQUOT    ? "free some disk space"
                     : cause == ENOENT || cause == ENOTDIR ? "check the path"
                                                           : "check the path and its permissions";
-  return Error("io",
+  return Error(codes::kIo,
                fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(cause)),
                fix);
 }

@@ -77,7 +77,7 @@ Result<std::unique_ptr<FolderUpdate>> FolderUpdate::Begin(const std::string& fol
   DB_ASSIGN(update->lock_, File::OpenToRead(update->folder_));
   // Some network file systems cannot lock a folder.
   if (const Result<bool> locked = update->lock_->TryLock(); locked.ok() && !*locked) {
-    return Error("folder-in-use", "another command is writing to " + folder,
+    return Error(codes::kFolderInUse, "another command is writing to " + folder,
                  "wait for it to finish");
   }
   update->made_folder_ = absent;
@@ -129,7 +129,7 @@ Status FolderUpdate::CheckWayIsClear() const {
     }
   }
   if (!obstacle) return {};
-  return Error("folder-in-use", *obstacle + " is in the way, and DataBuild did not write it",
+  return Error(codes::kFolderInUse, *obstacle + " is in the way, and DataBuild did not write it",
                "move it away, or choose another folder");
 }
 

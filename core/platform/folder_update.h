@@ -14,7 +14,7 @@ class FolderUpdate {
  public:
   enum class Method : uint8_t { kExchange, kRenames };
 
-  /// Makes the folder if need be, and locks it against other updates ("folder-in-use").
+  /// Makes the folder if need be, and locks it against other updates (codes::kFolderInUse).
   static Result<std::unique_ptr<FolderUpdate>> Begin(const std::string& folder);
   FolderUpdate(const FolderUpdate&) = delete;
   FolderUpdate& operator=(const FolderUpdate&) = delete;
@@ -25,7 +25,7 @@ class FolderUpdate {
   void Remove(const std::string& name) { removed_.push_back(name); }
 
   /// A file may take the place of a folder whose files are all removed, and the reverse. Anything
-  /// else in the way is the error "folder-in-use". Folders that this empties go.
+  /// else in the way is the error codes::kFolderInUse. Folders that this empties go.
   ///
   /// Where folders cannot be exchanged, files are renamed in the order staged. That is undone on an
   /// error, but not after a crash.

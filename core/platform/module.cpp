@@ -14,7 +14,7 @@ Result<void*> LoadModuleFunction(std::string_view module, const char* name) {
   if (!IsFile(path)) path = AbsolutePath(JoinPath(DATABUILD_MODULE_FOLDER, file), OwnFolder());
   Result<void*> function = LoadFunction(path, name);
   if (function.ok()) return function;
-  return Error("missing-module", function.error().cause, "install DataBuild whole");
+  return Error(codes::kMissingModule, function.error().cause, "install DataBuild whole");
 }
 
 }  // namespace databuild

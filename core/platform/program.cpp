@@ -163,7 +163,7 @@ Result<void*> LoadFunction(const std::string& library, const char* name) {
   void* function = handle != nullptr ? dlsym(handle, name) : nullptr;
   if (function != nullptr) return function;
   const char* cause = dlerror();
-  return Error("bad-plugin",
+  return Error(codes::kBadPlugin,
                fmt::format("cannot load the plug-in: {}", cause != nullptr ? cause : name),
                "build it against this DataBuild's SDK, with DATABUILD_PLUGIN as its entry point");
 }

@@ -106,7 +106,7 @@ void LimitThisProcess([[maybe_unused]] uint64_t memory_bytes, std::chrono::secon
 }
 
 Diagnostic InterruptedError() {
-  return Error("interrupted", "interrupted; finished work is kept", "run the command again");
+  return Error(codes::kInterrupted, "interrupted; finished work is kept", "run the command again");
 }
 
 std::optional<int> TerminalWidth() {

@@ -78,7 +78,7 @@ Result<int> InstallFilter() {
   int listener = install(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
   if (listener < 0) listener = install(0);
   if (listener >= 0) return listener;
-  return Error("unwatchable", IoError("watch", "what a program reads").cause, "");
+  return Error(codes::kUnwatchable, IoError("watch", "what a program reads").cause, "");
 }
 
 // A page at a time, as the text may end just before one that is not mapped.

@@ -8,7 +8,8 @@ namespace databuild {
 namespace {
 
 Diagnostic NotSound(const std::string& configuration) {
-  return Error("asset-failed", configuration + " is not whole and sound", "correct its errors");
+  return Error(codes::kAssetFailed, configuration + " is not whole and sound",
+               "correct its errors");
 }
 
 }  // namespace
@@ -18,7 +19,7 @@ Result<BuildReport> BuildNow(Session& session, BuildObserver& progress, BuildReq
   DB_ASSIGN(Engine* const engine, session.Lock(progress));
   if (request.compile.empty()) request.compile = {"all"};
   if (request.configurations.empty()) request.configurations = session.configurations;
-  request.farm = {options.distribute, options.compiled_pull, false, options.remote_branch};
+  request.farm = {options.farm.distribute, options.farm.compiled_pull, false, options.farm.branch};
   DB_ASSIGN(request.ship.date, options.Date());
   return Build(*engine, request);
 }
@@ -44,7 +45,7 @@ Result<ManifestReader> ManifestOf(Session& session, ByteView root) {
 Result<LooseBuild> BuildLooseFiles(Session& session, BuildObserver& progress, bool needs_bytes,
                                    const std::vector<std::string>& executables) {
   DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
-  BuildRequest request{.strict = session.options.strict};
+  BuildRequest request{.strict = session.options.build.strict};
   DB_ASSIGN(request.ship, session.options.Shipping(WayOut::kLooseFiles));
   request.ship.executables.insert(request.ship.executables.end(), executables.begin(),
                                   executables.end());

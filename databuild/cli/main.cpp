@@ -14,13 +14,14 @@ namespace databuild {
 namespace {
 
 constexpr std::string_view kFailedChecks[] = {
-    "frozen", "stale", "checked-out", "branch-locked", "conflict", "local-changes", "asset-failed"};
+    codes::kFrozen,   codes::kStale,        codes::kCheckedOut, codes::kBranchLocked,
+    codes::kConflict, codes::kLocalChanges, codes::kAssetFailed};
 
 Result<int> RunCommand(const Options& options) {
   try {
     return options.command(options);
   } catch (const std::bad_alloc&) {
-    return Error("out-of-memory", "there is not enough memory",
+    return Error(codes::kOutOfMemory, "there is not enough memory",
                  "pass a lower --memory or -j, or raise the limit on this process");
   }
 }
@@ -36,7 +37,7 @@ int Run(const Options& options) {
   if (options.json)
     static_cast<void>(
         PrintJson(Json::Object().Add("diagnostics", ToJson(std::vector{status.error()}))));
-  if (status.error().code == "interrupted") return kInterrupted;
+  if (status.error().code == codes::kInterrupted) return kInterrupted;
   return std::ranges::count(kFailedChecks, status.error().code) > 0 ? kFailed : kCouldNotRun;
 }
 

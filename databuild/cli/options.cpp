@@ -98,11 +98,11 @@ class Parser {
       return Refuse(error.what());
     }
     if (wants_man_page_) return Print(ManPage(OutlineOf(app_), DATABUILD_VERSION));
-    if ((options_.bundle || options_.publish) && options_.compile.empty())
-      options_.compile = {"all"};
-    options_.pulls_commits = options_.source_pull;
-    options_.source_pull |= options_.compiled_pull && options_.command == nullptr;
-    const bool builds = options_.source_pull || !options_.compile.empty();
+    if ((options_.ship.bundle || options_.farm.publish) && options_.build.compile.empty())
+      options_.build.compile = {"all"};
+    options_.repository.pulls_commits = options_.build.source_pull;
+    options_.build.source_pull |= options_.farm.compiled_pull && options_.command == nullptr;
+    const bool builds = options_.build.source_pull || !options_.build.compile.empty();
     if (options_.command != nullptr && builds)
       return Refuse("a subcommand cannot follow --sourcepull or --compile");
     if (builds) options_.command = RunBuild;
@@ -118,7 +118,7 @@ class Parser {
   }
 
   static int Refuse(const std::string& cause) {
-    WriteError(Format(Error("usage", cause, "see `databuild --help`")));
+    WriteError(Format(Error(codes::kUsage, cause, "see `databuild --help`")));
     return kCouldNotRun;
   }
 
@@ -154,42 +154,45 @@ class Parser {
 
   void AddBuildFlags() {
     app_.option_defaults()->group("Building");
-    app_.add_flag("--sourcepull", options_.source_pull,
+    app_.add_flag("--sourcepull", options_.build.source_pull,
                   "Bring the source table up to date; in a workspace, take new commits");
-    app_.add_option("--compile", options_.compile, "Compile these assets, and write the manifests")
+    app_.add_option("--compile", options_.build.compile,
+                    "Compile these assets, and write the manifests")
         ->type_name("all|TYPE|PATH");
-    app_.add_flag("--incremental,!--no-incremental", options_.incremental,
+    app_.add_flag("--incremental,!--no-incremental", options_.build.incremental,
                   "Reuse earlier results (default)");
-    app_.add_flag("!--no-server", options_.asks_server,
+    app_.add_flag("!--no-server", options_.build.asks_server,
                   "List every folder, without asking a running server what has changed");
-    app_.add_option("--audit", options_.recheck_percent,
+    app_.add_option("--audit", options_.build.recheck_percent,
                     "Compile this share of the reused results again, and compare them")
         ->type_name("PERCENT")
         ->check(CLI::Range(0.0, 100.0).description(""));
-    app_.add_option("--shuffle", options_.shuffle, "Run the jobs in an order that SEED decides")
+    app_.add_option("--shuffle", options_.build.shuffle,
+                    "Run the jobs in an order that SEED decides")
         ->type_name("SEED");
     app_.add_option("--state-dir", options_.state_folder,
                     "Keep the state in DIR, instead of .databuild")
         ->type_name("DIR");
-    app_.add_flag("--strict", options_.strict, "Treat warnings as errors");
-    app_.add_flag("--frozen", options_.frozen, "Fail rather than change databuild.ids");
+    app_.add_flag("--strict", options_.build.strict, "Treat warnings as errors");
+    app_.add_flag("--frozen", options_.build.frozen, "Fail rather than change databuild.ids");
     app_.add_option(
-            "--memory", options_.memory,
+            "--memory", options_.build.memory,
             "Run only as many jobs at once as fit in SIZE, such as 4GiB (a bare number is MiB)")
         ->transform(CLI::Validator(ToBytes, ""))
         ->type_name("SIZE");
-    app_.add_option("--trace", options_.trace_file, "Write a Chrome trace of the build")
+    app_.add_option("--trace", options_.build.trace_file, "Write a Chrome trace of the build")
         ->type_name("FILE");
-    app_.add_option("--junit", options_.junit_file, "Write the diagnostics as JUnit XML")
+    app_.add_option("--junit", options_.build.junit_file, "Write the diagnostics as JUnit XML")
         ->type_name("FILE");
-    app_.add_option("--sarif", options_.sarif_file, "Write the diagnostics as SARIF")
+    app_.add_option("--sarif", options_.build.sarif_file, "Write the diagnostics as SARIF")
         ->type_name("FILE");
     app_.option_defaults()->group("Shipping");
-    app_.add_flag("--bundle", options_.bundle, "Write the bundles that players get");
-    app_.add_option("--keys", options_.keys, "The folder of NAME.key files")->type_name("DIR");
-    app_.add_option("--date", options_.date, "Build as of this day (default: today, in UTC)")
+    app_.add_flag("--bundle", options_.ship.bundle, "Write the bundles that players get");
+    app_.add_option("--keys", options_.ship.keys, "The folder of NAME.key files")->type_name("DIR");
+    app_.add_option("--date", options_.ship.date, "Build as of this day (default: today, in UTC)")
         ->type_name("YYYY-MM-DD");
-    app_.add_option("--executable", options_.executables, "Have the leak gate read this file too")
+    app_.add_option("--executable", options_.ship.executables,
+                    "Have the leak gate read this file too")
         ->allow_extra_args(false)
         ->type_name("FILE");
     app_.option_defaults()->group("Options");
@@ -197,28 +200,29 @@ class Parser {
 
   void AddFarmFlags() {
     app_.option_defaults()->group("The farm");
-    app_.add_option("--remote", options_.remotes,
+    app_.add_option("--remote", options_.farm.remotes,
                     "A server, instead of [remote]'s; may be repeated")
         ->allow_extra_args(false)
         ->delimiter(',')
         ->type_name("grpc://HOST:PORT");
-    app_.add_flag("--distribute", options_.distribute, "Compile on the workers too");
-    app_.add_flag("--compiledpull", options_.compiled_pull, "Reuse results that others published");
+    app_.add_flag("--distribute", options_.farm.distribute, "Compile on the workers too");
+    app_.add_flag("--compiledpull", options_.farm.compiled_pull,
+                  "Reuse results that others published");
     CLI::Option* publish =
-        app_.add_flag("--publish", options_.publish, "Upload this build's results for others");
-    app_.add_option("--reserve", options_.reservation, "Have them kept for good, as reserved:NAME")
+        app_.add_flag("--publish", options_.farm.publish, "Upload this build's results for others");
+    app_.add_option("--reserve", options_.farm.reservation,
+                    "Have them kept for good, as reserved:NAME")
         ->needs(publish)
         ->type_name("NAME");
-    app_.add_option("--remote-branch", options_.remote_branch,
+    app_.add_option("--remote-branch", options_.farm.branch,
                     "Pull and publish as this branch (default: git's)")
         ->type_name("NAME");
-    app_.add_option("--remote-ca", options_.remote_ca, "Trust this authority, for grpcs://")
+    app_.add_option("--remote-ca", options_.farm.ca, "Trust this authority, for grpcs://")
         ->type_name("FILE");
-    app_.add_option("--remote-token-file", options_.remote_token_file,
-                    "Instead of $DATABUILD_TOKEN")
+    app_.add_option("--remote-token-file", options_.farm.token_file, "Instead of $DATABUILD_TOKEN")
         ->type_name("FILE");
-    app_.add_flag("--remote-insecure", options_.remote_insecure, "Send the token without TLS");
-    app_.add_option("--carry", options_.carry,
+    app_.add_flag("--remote-insecure", options_.farm.insecure, "Send the token without TLS");
+    app_.add_option("--carry", options_.farm.carry,
                     "Add a folder of executables to a publish or a playtest")
         ->allow_extra_args(false)
         ->type_name("NAME=FOLDER");
@@ -227,14 +231,15 @@ class Parser {
 
   void AddRepositoryFlags() {
     app_.option_defaults()->group("The asset repository");
-    app_.add_option("--repo", options_.repo, "Its servers, instead of the workspace's")
+    app_.add_option("--repo", options_.repository.servers,
+                    "Its servers, instead of the workspace's")
         ->type_name("grpc://HOST:PORT,...");
-    app_.add_option("--repo-ca", options_.repo_ca, "Trust this authority, for grpcs://")
+    app_.add_option("--repo-ca", options_.repository.ca, "Trust this authority, for grpcs://")
         ->type_name("FILE");
-    app_.add_option("--repo-token-file", options_.repo_token_file,
+    app_.add_option("--repo-token-file", options_.repository.token_file,
                     "Instead of $DATABUILD_REPO_TOKEN")
         ->type_name("FILE");
-    app_.add_flag("--repo-insecure", options_.repo_insecure, "Send the token without TLS");
+    app_.add_flag("--repo-insecure", options_.repository.insecure, "Send the token without TLS");
     app_.option_defaults()->group("Options");
   }
 

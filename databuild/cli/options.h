@@ -19,6 +19,55 @@ struct ShipRequest;
 struct Options;
 using Command = Result<int> (*)(const Options&);
 
+/// The flags of `databuild --compile`, which commands that build first take too.
+struct BuildFlags {
+  bool source_pull = false;
+  std::vector<std::string> compile;
+  bool incremental = true;
+  bool asks_server = true;
+  bool strict = false;
+  bool frozen = false;
+  double recheck_percent = 0;
+  uint64_t shuffle = 0;
+  /// 0 for the project's.
+  uint64_t memory = 0;
+  std::string trace_file;
+  std::string junit_file;
+  std::string sarif_file;
+};
+
+struct FarmFlags {
+  bool distribute = false;
+  bool compiled_pull = false;
+  bool publish = false;
+  /// `databuild fetch`.
+  bool fetch = false;
+  std::vector<std::string> remotes;
+  std::string branch;
+  std::string ca;
+  std::string token_file;
+  bool insecure = false;
+  std::string reservation;
+  /// NAME=FOLDER.
+  std::vector<std::string> carry;
+};
+
+struct RepositoryFlags {
+  /// `--sourcepull` itself was given, so a workspace asks its repository.
+  bool pulls_commits = false;
+  std::string servers;
+  std::string ca;
+  std::string token_file;
+  bool insecure = false;
+};
+
+struct ShipFlags {
+  bool bundle = false;
+  std::string keys;
+  std::string date;
+  std::vector<std::string> executables;
+};
+
 /// The command line.
 struct Options {
   Command command = nullptr;
@@ -27,53 +76,17 @@ struct Options {
 
   std::string folder = ".";
   std::string cache_folder;
+  std::string state_folder;
+  std::string out;
   ConfigurationChoice choice;
   bool json = false;
   /// 0 for one per core.
   int jobs = 0;
 
-  /// 0 for the project's.
-  uint64_t memory = 0;
-  std::string trace_file;
-  bool source_pull = false;
-  std::vector<std::string> compile;
-  bool incremental = true;
-  bool asks_server = true;
-  bool strict = false;
-  double recheck_percent = 0;
-  uint64_t shuffle = 0;
-  std::string state_folder;
-  bool frozen = false;
-  std::string junit_file;
-  std::string sarif_file;
-
-  bool distribute = false;
-  bool compiled_pull = false;
-  bool publish = false;
-  /// `databuild fetch`.
-  bool fetch = false;
-  std::vector<std::string> remotes;
-  std::string remote_branch;
-  std::string remote_ca;
-  std::string remote_token_file;
-  bool remote_insecure = false;
-  std::string reservation;
-  /// NAME=FOLDER.
-  std::vector<std::string> carry;
-
-  /// `--sourcepull` itself was given, so a workspace asks its repository.
-  bool pulls_commits = false;
-  std::string repo;
-  std::string repo_ca;
-  std::string repo_token_file;
-  bool repo_insecure = false;
-
-  bool bundle = false;
-  std::string keys;
-  std::string date;
-  std::vector<std::string> executables;
-
-  std::string out;
+  BuildFlags build;
+  FarmFlags farm;
+  RepositoryFlags repository;
+  ShipFlags ship;
 
   /// The flags of a Subcommand that were given. A switch has an empty value.
   std::map<std::string, std::string, std::less<>> flags;

@@ -6,13 +6,13 @@
 namespace databuild {
 
 Result<repository::Access> WithFlags(const Options& options, repository::Access access) {
-  if (!options.repo.empty()) {
-    DB_ASSIGN(access.servers, repository::Access::ParseServers(options.repo));
+  if (!options.repository.servers.empty()) {
+    DB_ASSIGN(access.servers, repository::Access::ParseServers(options.repository.servers));
   }
-  if (!options.repo_ca.empty()) access.ca_file = options.PathOnDisk(options.repo_ca);
-  if (!options.repo_token_file.empty())
-    access.token_file = options.PathOnDisk(options.repo_token_file);
-  access.insecure |= options.repo_insecure;
+  if (!options.repository.ca.empty()) access.ca_file = options.PathOnDisk(options.repository.ca);
+  if (!options.repository.token_file.empty())
+    access.token_file = options.PathOnDisk(options.repository.token_file);
+  access.insecure |= options.repository.insecure;
   return access;
 }
 
@@ -35,9 +35,10 @@ Result<RepositorySession> RepositorySession::Open(const Options& options, bool c
     DB_ASSIGN(session.repository, module->OpenStore(StoreOf(options), create_store));
   } else {
     const Result<Binding> binding = Binding::Find(options.folder);
-    if (!binding.ok() && options.repo.empty()) {
+    if (!binding.ok() && options.repository.servers.empty()) {
       Diagnostic error = binding.error();
-      if (error.code == "no-workspace") error.fix = "run this in a workspace, or pass --repo URL";
+      if (error.code == codes::kNoWorkspace)
+        error.fix = "run this in a workspace, or pass --repo URL";
       return error;
     }
     if (binding.ok()) session.branch = binding->branch;

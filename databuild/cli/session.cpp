@@ -34,49 +34,49 @@ Result<int64_t> Options::Number(std::string_view flag, int64_t otherwise) const 
   const Result<Json> parsed = ParseJson(Value(flag));
   const int64_t number = parsed.ok() ? parsed->AsInt().value_or(-1) : -1;
   if (number >= 0) return number;
-  return Error("usage", fmt::format("{} takes a whole number, not '{}'", flag, Value(flag)),
+  return Error(codes::kUsage, fmt::format("{} takes a whole number, not '{}'", flag, Value(flag)),
                "see `databuild --help`");
 }
 
 Result<std::string> Options::Date() const {
-  if (date.empty()) return Today();
-  DB_TRY(CheckDate(date));
-  return date;
+  if (ship.date.empty()) return Today();
+  DB_TRY(CheckDate(ship.date));
+  return ship.date;
 }
 
 Result<ShipRequest> Options::Shipping(WayOut way) const {
-  ShipRequest request{.way = way, .out = PathOnDisk(out), .keys = PathOnDisk(keys)};
+  ShipRequest request{.way = way, .out = PathOnDisk(out), .keys = PathOnDisk(ship.keys)};
   DB_ASSIGN(request.date, Date());
-  for (const std::string& path : executables) request.executables.push_back(PathOnDisk(path));
+  for (const std::string& path : ship.executables) request.executables.push_back(PathOnDisk(path));
   return request;
 }
 
 std::string Options::CacheFolder() const { return CacheFolderIn(PathOnDisk(cache_folder)); }
 
 Result<RemoteSettings> Options::Remote(RemoteSettings settings) const {
-  if (!remotes.empty()) settings.workers.clear();
-  for (const std::string& text : remotes) {
+  if (!farm.remotes.empty()) settings.workers.clear();
+  for (const std::string& text : farm.remotes) {
     DB_ASSIGN(const Address address, Address::Parse(text));
     if (std::ranges::count(settings.workers, address) == 0) settings.workers.push_back(address);
     settings.caches = settings.workers;
   }
-  if (!remote_ca.empty()) settings.ca_file = PathOnDisk(remote_ca);
-  if (!remote_token_file.empty()) settings.token_file = PathOnDisk(remote_token_file);
-  settings.insecure |= remote_insecure;
+  if (!farm.ca.empty()) settings.ca_file = PathOnDisk(farm.ca);
+  if (!farm.token_file.empty()) settings.token_file = PathOnDisk(farm.token_file);
+  settings.insecure |= farm.insecure;
   return settings;
 }
 
 Diagnostic NoFarm(std::string_view what) {
-  return Error("usage", fmt::format("{} needs a farm, and none is named", what),
+  return Error(codes::kUsage, fmt::format("{} needs a farm, and none is named", what),
                "pass --remote grpc://HOST:PORT, or set `url` under [remote] in databuild.toml");
 }
 
 static Result<RemoteSettings> RemoteOf(const Options& options, const Project& project) {
   RemoteSettings settings = project.remote;
-  if (options.remotes.empty()) {
-    if (options.distribute && settings.workers.empty()) return NoFarm("--distribute");
-    if (options.publish && settings.caches.empty()) return NoFarm("--publish");
-    if (options.compiled_pull && settings.caches.empty()) return NoFarm("--compiledpull");
+  if (options.farm.remotes.empty()) {
+    if (options.farm.distribute && settings.workers.empty()) return NoFarm("--distribute");
+    if (options.farm.publish && settings.caches.empty()) return NoFarm("--publish");
+    if (options.farm.compiled_pull && settings.caches.empty()) return NoFarm("--compiledpull");
     const std::optional<RemoteSettings> last =
         settings.caches.empty() ? LastLender(project) : std::nullopt;
     if (last) settings.Fields() = last->Fields();
@@ -97,12 +97,13 @@ Result<EngineOptions> EngineOptionsOf(const Options& options, const Project& pro
   DB_ASSIGN(std::optional<Binding> binding, BindingOf(options, project));
   EngineOptions chosen{.open_sources = SourcesOf(std::move(binding)),
                        .cache_folder = options.CacheFolder(),
-                       .graph = {.frozen = options.frozen},
+                       .graph = {.frozen = options.build.frozen},
                        .remote = std::move(remote),
-                       .shuffle = options.shuffle};
-  if (!options.state_folder.empty()) chosen.graph.other_folders.push_back(project.StateFolder());
-  if (!options.keys.empty()) chosen.graph.other_folders.push_back(options.PathOnDisk(options.keys));
-  const bool builds = options.source_pull || !options.compile.empty();
+                       .shuffle = options.build.shuffle};
+  if (!options.state_folder.empty()) chosen.graph.other_folders.push_back(project.state().folder());
+  if (!options.ship.keys.empty())
+    chosen.graph.other_folders.push_back(options.PathOnDisk(options.ship.keys));
+  const bool builds = options.build.source_pull || !options.build.compile.empty();
   if (chosen.cache_folder.empty() && !builds) chosen.cache_folder = LastCacheFolder(project);
   return chosen;
 }
@@ -115,8 +116,8 @@ Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
     DB_TRY(RefuseOthersFile(options.PathOnDisk(file), sign));
     return WriteFile(options.PathOnDisk(file), render(project(), diagnostics));
   };
-  DB_TRY(write(options.junit_file, "<testsuites name=", ToJunit));
-  DB_TRY(write(options.sarif_file, "DataBuild", ToSarif));
+  DB_TRY(write(options.build.junit_file, "<testsuites name=", ToJunit));
+  DB_TRY(write(options.build.sarif_file, "DataBuild", ToSarif));
   return {};
 }
 
@@ -124,14 +125,14 @@ Result<Session> Session::Open(const Options& options) {
   Session session{options};
   DB_ASSIGN(session.open, OpenProject::Load(options.folder));
   session.open->KeepStateIn(StateFolderIn(options.PathOnDisk(options.state_folder)));
-  if (options.memory > 0) session.open->LimitMemory(options.memory);
+  if (options.build.memory > 0) session.open->LimitMemory(options.build.memory);
   DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
   return session;
 }
 
 Result<Configuration> Session::OnlyConfiguration() const {
   if (configurations.size() == 1) return configurations.front();
-  return Error("usage",
+  return Error(codes::kUsage,
                fmt::format("this command takes one configuration, and the flags choose {}",
                            configurations.size()),
                "give one name to each configuration flag");
@@ -140,7 +141,7 @@ Result<Configuration> Session::OnlyConfiguration() const {
 Result<Engine*> Session::Lock(BuildObserver& observer, bool takes_hints) {
   CatchInterrupts();
   DB_ASSIGN(EngineOptions chosen, EngineOptionsOf(options, project()));
-  if (takes_hints && options.asks_server && options.incremental)
+  if (takes_hints && options.build.asks_server && options.build.incremental)
     chosen.hints = serve::HintsFromServer(project());
   DB_ASSIGN(engine, Engine::Open(*open, std::move(chosen), observer));
   return engine.get();
@@ -191,10 +192,10 @@ Result<ManifestReader> Session::NamedManifest(const std::string& word) {
     DB_ASSIGN(const Bytes root, blobs->Get(*digest));
     return ManifestReader::Open(root, *blobs);
   }
-  if (const Result<Bytes> root = ReadFile(ManifestPath(project(), word)); root.ok())
+  if (const Result<Bytes> root = ReadFile(project().state().Manifests().Of(word)); root.ok())
     return ManifestReader::Open(*root, *blobs);
   return Error(
-      "no-manifest", fmt::format("'{}' is not a manifest", word),
+      codes::kNoManifest, fmt::format("'{}' is not a manifest", word),
       "give a built configuration's name, a digest, a .manifest file or an exported folder");
 }
 
@@ -220,7 +221,7 @@ Result<ManifestEntry> Session::FindEntry(const ManifestReader& manifest,
     }
     if (!found) {
       const std::string nearest = Nearest(path, paths);
-      return Error("no-such-asset",
+      return Error(codes::kNoSuchAsset,
                    fmt::format("'{}' is not in this configuration's manifest", word),
                    nearest.empty() ? "see `databuild manifest list`"
                                    : fmt::format("did you mean '{}'?", nearest));
@@ -228,7 +229,7 @@ Result<ManifestEntry> Session::FindEntry(const ManifestReader& manifest,
   }
   if (identity.specialization != Specialization{} &&
       open->classifier().Identify(found->file()).specialization != identity.specialization) {
-    return Error("no-such-asset",
+    return Error(codes::kNoSuchAsset,
                  fmt::format("this configuration takes '{}' instead of '{}'", found->file(), word),
                  "add the --platform, --region or --locale that it is for");
   }

@@ -13,7 +13,7 @@
 namespace databuild {
 namespace {
 
-constexpr std::string_view kPartFailed = "part-failed";
+constexpr std::string_view kPartFailed = codes::kPartFailed;
 // A deleted folder can leave any number of names missing, and each search reads a folder's rows.
 constexpr size_t kMaxSuggestions = 200;
 constexpr size_t kMaxNamesCompared = 200'000;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/path.h"
 #include "core/platform/system.h"
 #include "core/wire.h"
 #include "databuild/compile/compile_jobs.h"
@@ -69,7 +70,7 @@ class Recheck {
         const std::string why =
             made.diagnostics.empty() ? "" : made.diagnostics.back().diagnostic.cause;
         counts_.diagnostics.push_back(
-            Warning("not-audited", "it has a result, and could not be compiled again: " + why,
+            Warning(codes::kNotAudited, "it has a result, and could not be compiled again: " + why,
                     "build it with --no-incremental")
                 .In(old.path));
         continue;
@@ -88,18 +89,18 @@ class Recheck {
     results_.cache.Fetch({old.result.blob()});
     const Result<Bytes> before = results_.cache.store.Get(old.result.digest);
     DB_ASSIGN(const Bytes after, results_.cache.store.Get(made.digest));
-    const std::string kept = "quarantine/" + old.result.digest.Hex();
-    if (before.ok()) DB_TRY(WriteFile(graph_.project.StateFolder() + "/" + kept, *before));
+    const std::string kept = graph_.project.state().Quarantine() + "/" + old.result.digest.Hex();
+    if (before.ok()) DB_TRY(WriteFile(kept, *before));
     counts_.diagnostics.push_back(
         Error(
-            "audit-mismatch",
+            codes::kAuditMismatch,
             fmt::format(
                 "the {} result from {} differs from a new one, first at {}; the old one is now {}",
                 graph_.BuilderOf(*task.asset).info().type,
                 old.pulled ? "the shared cache" : "the cache",
                 before.ok() ? FirstDifference(graph_.schema, task.compiler->type, *before, after)
                             : "its digest",
-                before.ok() ? ".databuild/" + kept : "gone"),
+                before.ok() ? RelativeName(graph_.project.root.substr(1), kept.substr(1)) : "gone"),
             "run `databuild compare` for the cause, and raise the builder's version")
             .In(old.path));
     return {};

@@ -89,7 +89,7 @@ class Checker {
     Diagnostic missed;
     if (actual != nullptr) {
       if (requirement.IsMetBy(*actual)) return std::nullopt;
-      missed = Error("requirement",
+      missed = Error(codes::kRequirement,
                      fmt::format("{} is {}, which misses {}", requirement.fact, ToString(*actual),
                                  requirement.ToString()),
                      "change the asset or its settings, or else the requirement");
@@ -102,7 +102,7 @@ class Checker {
         if (std::ranges::count(builder->info().facts, requirement.fact) > 0) return std::nullopt;
       }
       missed = Error(
-          "unknown-fact",
+          codes::kUnknownFact,
           fmt::format("it has no fact '{}', for {}", requirement.fact, requirement.ToString()),
           SuggestName(requirement.fact, known));
     }

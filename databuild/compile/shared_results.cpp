@@ -26,8 +26,6 @@ uint16_t ShortHash(const T& value) {
   return static_cast<uint16_t>(Hash64(Encode(value)));
 }
 
-std::string LenderPath(const Project& project) { return project.StateFolder() + "/remote"; }
-
 std::string CompareOutlines(const Outline& ours, const Outline& theirs) {
   if (ours.content != theirs.content) return "its file differs from the published one";
   if (ours.settings != theirs.settings) return "its settings differ from the published ones";
@@ -99,11 +97,11 @@ IndexEntry OutlineOf(const Asset& asset) {
 }
 
 Status RememberLender(const Project& project, const RemoteSettings& settings) {
-  return WriteFileIfChanged(LenderPath(project), Encode(settings));
+  return WriteFileIfChanged(project.state().Lender(), Encode(settings));
 }
 
 std::optional<RemoteSettings> LastLender(const Project& project) {
-  const Result<Bytes> bytes = ReadFile(LenderPath(project));
+  const Result<Bytes> bytes = ReadFile(project.state().Lender());
   if (!bytes.ok()) return std::nullopt;
   return Decode<RemoteSettings>(*bytes).value_or(RemoteSettings{});
 }

@@ -144,7 +144,7 @@ class BuildRun final : private BuildPass {
     if (!farm.branch.empty() || engine_.sources.branch != kNoBranch) return PublishedBranch();
     // A release is often built from a tag. No branch falls back on this name.
     if (!farm.reservation.empty()) return std::string(kNoBranch);
-    return Error("usage", "git has no branch checked out, so these results are no branch's",
+    return Error(codes::kUsage, "git has no branch checked out, so these results are no branch's",
                  "name the branch with --remote-branch");
   }
 
@@ -153,8 +153,9 @@ class BuildRun final : private BuildPass {
     std::string reservation = request_.farm.reservation;
     if (!reservation.empty() && (HasErrors(report_.diagnostics) || report_.left_out > 0)) {
       reservation.clear();
-      Append({Error("publish-failed", "the build was not reserved, as it is not whole and sound",
-                    "correct its errors, and compile all")});
+      Append(
+          {Error(codes::kPublishFailed, "the build was not reserved, as it is not whole and sound",
+                 "correct its errors, and compile all")});
     }
     DB_ASSIGN(report_.published,
               PublishResults(engine_.graph, engine_.results, plan_, branch, reservation));

@@ -13,16 +13,14 @@
 namespace databuild {
 namespace {
 
-std::string CachePointer(const Project& project) { return project.StateFolder() + "/cache-dir"; }
-std::string DefaultCache(const Project& project) { return project.StateFolder() + "/cache"; }
-
 Status WriteIfAbsent(const std::string& folder, std::string_view name, ByteView bytes = "") {
   const std::string path = JoinPath(folder, name);
   return StatusOf(path) ? Status() : WriteFile(path, bytes, Durability::kLazy);
 }
 
 Status RememberCache(const Project& project, const std::string& folder) {
-  if (folder.empty() || folder == DefaultCache(project)) return RemovePath(CachePointer(project));
+  if (folder.empty() || folder == project.state().Cache())
+    return RemovePath(project.state().CachePointer());
   if (!IsFile(JoinPath(folder, kStoreDatabase))) {
     DB_TRY(MakeSharedFolders(folder));
     DB_TRY(WriteIfAbsent(folder, kCacheMarker));
@@ -31,23 +29,23 @@ Status RememberCache(const Project& project, const std::string& folder) {
     DB_TRY(WriteIfAbsent(folder, ".gitignore", "*\n"));
   }
   DB_TRY(WriteIfAbsent(folder, kCacheMarker));
-  return WriteFileIfChanged(CachePointer(project), folder);
+  return WriteFileIfChanged(project.state().CachePointer(), folder);
 }
 
 Status MarkStateFolder(const Project& project) {
   if (!project.state_folder.empty()) {
     DB_TRY(WriteIfAbsent(project.state_folder, kStateMarker));
     // The same goes for a state folder elsewhere, unless a person's files are in it too.
-    if (!IsFolder(project.state_folder + "/branches"))
+    if (!IsFolder(project.state().Branches()))
       DB_TRY(WriteIfAbsent(project.state_folder, kOutputMarker));
   }
-  const std::string rules = project.StateFolder() + "/.gitignore";
+  const std::string rules = project.state().GitIgnore();
   const bool written = StatusOf(rules).value_or(FileStatus{}).size > 0;
   return written ? Status() : WriteFile(rules, "*\n", Durability::kLazy);
 }
 
 Diagnostic EmptyProjectWarning() {
-  return Warning("empty-project", "the file has no settings, so no rules apply",
+  return Warning(codes::kEmptyProject, "the file has no settings, so no rules apply",
                  "restore it if it lost them, or add the line [project] to keep the defaults")
       .In(std::string(kProjectFile));
 }
@@ -89,7 +87,7 @@ Engine::Engine(const OpenProject& open, EngineOptions chosen, BuildObserver& obs
 Result<std::unique_ptr<Engine>> Engine::Open(const OpenProject& open, EngineOptions options,
                                              BuildObserver& observer) {
   const Project& project = open.project();
-  DB_ASSIGN(File lock, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
+  DB_ASSIGN(File lock, WaitForLock(project.state().Lock(), [&] { observer.Waiting(); }));
   DB_TRY(MarkStateFolder(project));
   DB_TRY(RememberCache(project, options.cache_folder));
   options.graph.other_folders.push_back(LastCacheFolder(project));
@@ -102,8 +100,7 @@ Result<std::unique_ptr<Engine>> Engine::Open(const OpenProject& open, EngineOpti
   DB_ASSIGN(auto store, BranchlessStore::Open(LastCacheFolder(project)));
   const Bytes identity = store->Identity();
   DB_TRY(store->Flush());
-  DB_ASSIGN(auto branch,
-            OpenBranchDatabase(project.StateFolder(), sources.branch, identity, &warnings));
+  DB_ASSIGN(auto branch, OpenBranchDatabase(project.state(), sources.branch, identity, &warnings));
   return std::unique_ptr<Engine>(
       new Engine(open, std::move(options), observer,
                  {std::move(lock), std::move(cache_lock), std::move(warnings), std::move(sources),
@@ -133,16 +130,12 @@ Status Engine::Commit() {
 }
 
 std::string CacheFolderOf(const Project& project, const EngineOptions& options) {
-  return options.cache_folder.empty() ? DefaultCache(project) : options.cache_folder;
+  return options.cache_folder.empty() ? project.state().Cache() : options.cache_folder;
 }
 
 std::string LastCacheFolder(const Project& project) {
-  const Result<Bytes> folder = ReadFile(CachePointer(project));
-  return folder.ok() ? *folder : DefaultCache(project);
-}
-
-std::string ManifestPath(const Project& project, const std::string& configuration) {
-  return project.StateFolder() + "/manifests/" + configuration + ".manifest";
+  const Result<Bytes> folder = ReadFile(project.state().CachePointer());
+  return folder.ok() ? *folder : project.state().Cache();
 }
 
 }  // namespace databuild

@@ -73,6 +73,5 @@ struct Engine {
 std::string CacheFolderOf(const Project& project, const EngineOptions& options);
 /// The cache that the project's last build used, where its manifests' blobs are.
 std::string LastCacheFolder(const Project& project);
-std::string ManifestPath(const Project& project, const std::string& configuration);
 
 }  // namespace databuild

@@ -46,11 +46,11 @@ class LinkStep {
       }
       const Bytes& root = report_.roots[configuration.name];
       // Every build checks these files again, so one lost with the power costs nothing.
-      DB_TRY(WriteFileIfChanged(ManifestPath(engine_.graph.project, configuration.name), root,
-                                Durability::kLazy));
+      DB_TRY(WriteFileIfChanged(engine_.graph.project.state().Manifests().Of(configuration.name),
+                                root, Durability::kLazy));
       const Digest& digest = report_.manifests[configuration.name] = Sha256(root);
-      DB_TRY(RecordManifest(
-          ManifestHistoryPath(engine_.graph.project.StateFolder(), configuration.name), digest));
+      DB_TRY(RecordManifest(engine_.graph.project.state().ManifestHistory().Of(configuration.name),
+                            digest));
     }
     return {};
   }

@@ -30,7 +30,7 @@ class Analyzer {
     analysis_ = {};
     for (const SourceFile& twin : asset_.twins) {
       Report(
-          Error("name-clash",
+          Error(codes::kNameClash,
                 fmt::format("this names the same asset as '{}': letter case, accents' encoding and "
                             "the order of tags do not tell names apart",
                             asset_.file.path),
@@ -119,16 +119,16 @@ class Analyzer {
       const auto make = request.if_missing == IfMissing::kWarn ? Warning : Error;
       Report(
           found.path.empty()
-              ? make("missing-file",
+              ? make(codes::kMissingFile,
                      fmt::format("'{}' is not inside the assets folder", request.name),
                      "copy the file into the project, and name it by a relative path", request.at)
-              : make("missing-file", fmt::format("cannot find '{}'", request.name),
+              : make(codes::kMissingFile, fmt::format("cannot find '{}'", request.name),
                      fmt::format("add {}, or correct the name", found.path), request.at),
           file, found.path);
       return false;
     }
     if (found.wrong_case) {
-      Report(Warning("letter-case",
+      Report(Warning(codes::kLetterCase,
                      fmt::format("'{}' is spelled '{}' on the disk", request.name,
                                  found.target->name()),
                      "use the same letter case", request.at),
@@ -140,7 +140,7 @@ class Analyzer {
         request.if_missing != IfMissing::kWarn || request.kind == LinkKind::kWeakReference;
     Report(
         (required ? Error : Warning)(
-            "wrong-type",
+            codes::kWrongType,
             fmt::format("'{}' is of type {}, where {} is needed", request.name, type, request.type),
             fmt::format("name an asset of type {}", request.type), request.at),
         file);
@@ -156,15 +156,16 @@ class Analyzer {
       std::string chain;
       for (auto step = open; step != open_files_.end(); ++step)
         chain += asset_.FileAt(*step).path + " -> ";
-      Report(Error("cycle", "these files include each other: " + chain + target.file.path,
+      Report(Error(codes::kCycle, "these files include each other: " + chain + target.file.path,
                    "move what they share into a file of its own", request.at),
              from);
       return std::nullopt;
     }
     if (open_files_.size() > kMaxIncludeDepth) {
-      Report(Error("too-deep", fmt::format("includes nest more than {} deep", kMaxIncludeDepth),
-                   "include more of them from one file", request.at),
-             from);
+      Report(
+          Error(codes::kTooDeep, fmt::format("includes nest more than {} deep", kMaxIncludeDepth),
+                "include more of them from one file", request.at),
+          from);
       return std::nullopt;
     }
     for (uint32_t file = 1; file < asset_.tree_size(); ++file) {

@@ -40,7 +40,7 @@ std::string NearestFile(Graph& graph, const std::string& path, size_t* names_com
 
 Diagnostic NoSuchAsset(Graph& graph, const std::string& path) {
   const std::string nearest = NearestFile(graph, path);
-  return Error("no-such-asset", fmt::format("there is no asset '{}'", path),
+  return Error(codes::kNoSuchAsset, fmt::format("there is no asset '{}'", path),
                nearest.empty() ? "give a path relative to the assets folder"
                                : fmt::format("did you mean '{}'?", nearest));
 }

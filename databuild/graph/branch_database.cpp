@@ -64,8 +64,8 @@ bool IsBranchFileName(std::string_view name) {
           FromHex(tail.substr(0, tail.size() - 3)).value_or("").size() == sizeof(uint64_t));
 }
 
-Status SeedFromNewest(const std::string& state_folder, const std::string& path) {
-  const std::vector<FolderEntry> others = BranchFilesIn(state_folder);
+Status SeedFromNewest(const StatePaths& state, const std::string& path) {
+  const std::vector<FolderEntry> others = BranchFilesIn(state);
   for (size_t i = 0; i + kBranchesKept <= others.size(); ++i)
     DB_TRY(RemoveDatabase(others[i].name));
   if (others.empty()) return {};
@@ -75,20 +75,20 @@ Status SeedFromNewest(const std::string& state_folder, const std::string& path) 
 
 }  // namespace
 
-Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_folder,
+Result<std::unique_ptr<Database>> OpenBranchDatabase(const StatePaths& state,
                                                      const std::string& branch,
                                                      ByteView store_identity,
                                                      std::vector<Diagnostic>* warnings) {
-  const std::string path = BranchDatabasePath(state_folder, branch);
+  const std::string path = BranchDatabasePath(state, branch);
   // Without a seed the build is slower, and no less right.
-  if (!IsFile(path)) static_cast<void>(SeedFromNewest(state_folder, path));
+  if (!IsFile(path)) static_cast<void>(SeedFromNewest(state, path));
   DB_ASSIGN(std::unique_ptr<Database> database, Database::Open(path, kSchema));
   const Bytes known = GetProperty(*database, "store");
   const bool damaged = database->replaces_damaged() || !database->status().ok();
-  const bool lost = known.empty() && IsFolder(state_folder + "/manifests");
+  const bool lost = known.empty() && IsFolder(state.Manifests().folder);
   if (warnings != nullptr && (damaged || lost || (!known.empty() && known != store_identity))) {
     warnings->push_back(
-        Warning("rescan",
+        Warning(codes::kRescan,
                 fmt::format("{}, so every source is looked at again",
                             damaged ? "the branch's database was damaged"
                             : lost  ? "the branch's database was gone or outdated"
@@ -105,16 +105,16 @@ Result<std::unique_ptr<Database>> OpenBranchDatabase(const std::string& state_fo
   return database;
 }
 
-std::string BranchDatabasePath(const std::string& state_folder, const std::string& branch) {
-  return JoinPath(state_folder, "branches/" + FileNameFor(branch));
+std::string BranchDatabasePath(const StatePaths& state, const std::string& branch) {
+  return JoinPath(state.Branches(), FileNameFor(branch));
 }
 
 Result<std::unique_ptr<Database>> OpenBranchFile(const std::string& path, Opening opening) {
   return Database::Open(path, kSchema, opening);
 }
 
-std::vector<FolderEntry> BranchFilesIn(const std::string& state_folder) {
-  const std::string folder = JoinPath(state_folder, "branches");
+std::vector<FolderEntry> BranchFilesIn(const StatePaths& state) {
+  const std::string folder = state.Branches();
   Result<std::vector<FolderEntry>> files = ListFolder(folder);
   if (!files.ok()) return {};
   std::erase_if(*files, [](const FolderEntry& file) { return !IsBranchFileName(file.name); });

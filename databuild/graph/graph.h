@@ -38,7 +38,7 @@ struct Graph {
 
   JobRunner runner{project, builders};
   SourceTable sources{database};
-  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.StateFolder(),
+  SourceReader reader{project.assets_folder, project.memory_budget / 8, project.state().folder(),
                       &provider};
   AssetTable assets{database};
   FlattenedAssets flattened;

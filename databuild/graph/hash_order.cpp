@@ -92,9 +92,10 @@ void ReportCycle(AssetTable& assets, Asset& asset) {
     if (stop) break;
     chain.push_back(next);
   }
-  asset.analysis.problems.push_back({Error("cycle", "build dependencies form a cycle: " + text,
-                                           "remove one of these links", at.value_or(Position{}))
-                                         .In(asset.file.path)});
+  asset.analysis.problems.push_back(
+      {Error(codes::kCycle, "build dependencies form a cycle: " + text, "remove one of these links",
+             at.value_or(Position{}))
+           .In(asset.file.path)});
 }
 
 }  // namespace

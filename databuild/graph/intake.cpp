@@ -48,7 +48,7 @@ Bytes Intake::Fingerprint() const {
 
 Status Intake::Finish(bool frozen) {
   if (frozen && !graph_.ids.unsaved_name().empty()) {
-    return Error("frozen",
+    return Error(codes::kFrozen,
                  fmt::format("the id of '{}' is taken, and --frozen forbids recording another",
                              graph_.ids.unsaved_name()),
                  "build without --frozen, and commit this file")

@@ -17,7 +17,8 @@ Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
   StoredSplit split{.diagnostics = std::move(output.diagnostics)};
   for (const Part& part : output.parts) {
     if (graph.builders.Find(part.type) == nullptr) {
-      return Error("builder-crashed", fmt::format("a part has the unknown type '{}'", part.type),
+      return Error(codes::kBuilderCrashed,
+                   fmt::format("a part has the unknown type '{}'", part.type),
                    "correct the builder");
     }
     DB_ASSIGN(const Digest digest, graph.cache.store.Put(part.bytes));

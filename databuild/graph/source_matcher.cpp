@@ -59,7 +59,7 @@ std::vector<Diagnostic> CheckPackagePatterns(Graph& graph) {
       const bool is_root = request.role == kRootRole;
       found.push_back(
           (is_root ? Error : Warning)(
-              "matches-nothing",
+              codes::kMatchesNothing,
               fmt::format("the {} '{}' matches no asset", is_root ? "root" : "private pattern",
                           request.name),
               "write a path or glob relative to this file, or from the assets folder with /",

@@ -34,7 +34,7 @@ struct CompileStep {
 };
 
 Diagnostic Crashed(std::string_view how) {
-  return Error("builder-crashed", fmt::format("the builder failed: {}", how),
+  return Error(codes::kBuilderCrashed, fmt::format("the builder failed: {}", how),
                "save the file again; if it is sound, report it with the file");
 }
 
@@ -67,7 +67,8 @@ Bytes Answer(const BuilderRegistry& builders, ByteView request) {
   const bool whole = WireReader(request).Read(type, version, input).done();
   const Builder* builder = builders.Find(type);
   if (!whole || builder == nullptr || builders.VersionOf(type) != version) {
-    return Refusal(Error("project-changed", "the builder changed during the build", "build again"));
+    return Refusal(
+        Error(codes::kProjectChanged, "the builder changed during the build", "build again"));
   }
   const Result<typename Step::Output> output = Call<Step>(*builder, input);
   return output.ok() ? Encode(false, *output) : Refusal(output.error());

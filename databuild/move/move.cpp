@@ -58,7 +58,7 @@ class Mover {
     if (from.empty() || from.starts_with("..") || !Exists(from)) return NoSuchAsset(graph_, from);
     if (NamesFolder(to)) to = JoinPath(to, FileNameOf(from));
     if (IsWithin(to, from))
-      return Error("bad-move", fmt::format("cannot move '{}' into itself", from),
+      return Error(codes::kBadMove, fmt::format("cannot move '{}' into itself", from),
                    "choose another place");
     DB_TRY(AddRename(from, to));
     const Asset* asset = NamesFolder(from) ? nullptr : AssetAt(from);
@@ -81,7 +81,7 @@ class Mover {
   }
 
   static Diagnostic Occupied(const std::string& path) {
-    return Error("bad-move", fmt::format("'{}' exists already", path),
+    return Error(codes::kBadMove, fmt::format("'{}' exists already", path),
                  "remove it, or choose another name");
   }
 
@@ -138,7 +138,7 @@ class Mover {
       const Identity identity = graph_.classifier.Identify(new_path);
       if (graph_.classifier.Classify(new_path, identity, asset->file.sidecar) != *asset->traits) {
         report_.warnings.push_back(
-            Warning("rules-differ",
+            Warning(codes::kRulesDiffer,
                     "other rules match the file here: its settings, stage or type differ",
                     "check the `match` patterns in databuild.toml")
                 .In(new_path));
@@ -152,7 +152,8 @@ class Mover {
       const Asset* asset = graph_.assets.Find(key);
       if (asset == nullptr || !asset->analysis.links.empty()) continue;
       report_.warnings.push_back(
-          Warning("not-rewritten", "this file has errors, so its references were not looked at",
+          Warning(codes::kNotRewritten,
+                  "this file has errors, so its references were not looked at",
                   "correct it, and any reference to what moved")
               .In(NewPath(asset->file.path)));
     }
@@ -243,7 +244,7 @@ Result<MovePlan> PlanMove(Graph& graph, const std::string& from, const std::stri
     }
   }
   if (!target) {
-    return Error("bad-move", fmt::format("'{}' is outside the assets folder", to),
+    return Error(codes::kBadMove, fmt::format("'{}' is outside the assets folder", to),
                  "give a path relative to the assets folder");
   }
   if (to.ends_with('/') && FindFile(graph, graph.classifier.Identify(source)) != nullptr) {

@@ -31,8 +31,6 @@ struct Journal {
   DATABUILD_FIELDS(writes, renames)
 };
 
-std::string JournalPath(const Project& project) { return project.StateFolder() + "/move"; }
-
 std::optional<Bytes> Held(const std::string& path) {
   Result<Bytes> bytes = ReadFile(path);
   return bytes.ok() ? std::optional(*std::move(bytes)) : std::nullopt;
@@ -68,8 +66,8 @@ Status Play(const Project& project, const Journal& journal, bool backwards) {
   }
   DB_TRY(SyncFileSystem(project.assets_folder));
   DB_TRY(SyncPath(project.root));
-  DB_TRY(RemovePath(JournalPath(project)));
-  return SyncPath(project.StateFolder());
+  DB_TRY(RemovePath(project.state().MoveJournal()));
+  return SyncPath(project.state().folder());
 }
 
 }  // namespace
@@ -84,28 +82,29 @@ Status MakeMove(const Project& project, const MovePlan& plan, const std::optiona
   if (ids)
     journal.writes.push_back({std::string(kIdFile), Held(JoinPath(project.root, kIdFile)), ids});
   for (const auto& [from, to] : plan.renames) journal.renames.push_back({named(from), named(to)});
-  DB_TRY(WriteFile(JournalPath(project), Bytes(kMagic) + Encode(journal)));
-  Status made = SyncPath(project.StateFolder());
+  DB_TRY(WriteFile(project.state().MoveJournal(), Bytes(kMagic) + Encode(journal)));
+  Status made = SyncPath(project.state().folder());
   if (made.ok()) made = Play(project, journal, false);
   // If this fails too, the journal stays, and the next command finishes the move.
-  if (!made.ok() && IsFile(JournalPath(project))) static_cast<void>(Play(project, journal, true));
+  if (!made.ok() && IsFile(project.state().MoveJournal()))
+    static_cast<void>(Play(project, journal, true));
   return made;
 }
 
 Status FinishInterruptedMove(const Project& project, std::vector<Diagnostic>& warnings) {
-  if (!IsFile(JournalPath(project))) return {};
-  DB_ASSIGN(const Bytes bytes, ReadFile(JournalPath(project)));
-  DB_TRY(RefuseNewerText(JournalPath(project), bytes, "databuild-move ", 1));
+  if (!IsFile(project.state().MoveJournal())) return {};
+  DB_ASSIGN(const Bytes bytes, ReadFile(project.state().MoveJournal()));
+  DB_TRY(RefuseNewerText(project.state().MoveJournal(), bytes, "databuild-move ", 1));
   const std::optional<Journal> journal =
       bytes.starts_with(kMagic) ? Decode<Journal>(bytes.substr(kMagic.size())) : std::nullopt;
   if (!journal) {
-    return Error("damaged-file",
-                 JournalPath(project) + " records an unfinished move, and is damaged",
+    return Error(codes::kDamagedFile,
+                 project.state().MoveJournal() + " records an unfinished move, and is damaged",
                  "delete that file, and check the files that were being moved");
   }
   DB_TRY(Play(project, *journal, false));
   warnings.push_back(
-      Warning("move-finished", "an interrupted `databuild mv` has now been finished", "none"));
+      Warning(codes::kMoveFinished, "an interrupted `databuild mv` has now been finished", "none"));
   return {};
 }
 

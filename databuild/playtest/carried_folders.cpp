@@ -18,15 +18,15 @@ constexpr const char* kListFile = "cargo.json";
 Status CheckFolderName(const std::string& name) {
   DB_TRY(repository::CheckName("folder", name));
   if (name.find('/') == std::string::npos) return {};
-  return Error("bad-name", fmt::format("'{}' cannot name a folder", name), "leave out the /");
+  return Error(codes::kBadName, fmt::format("'{}' cannot name a folder", name), "leave out the /");
 }
 
 // Passes on a source's bytes, and fails at the end unless they are the blob's.
 Status Checked(const BlobId& blob, const ByteSource& source, const ByteSink& sink) {
   Sha256Stream hasher;
   uint64_t size = 0;
-  const Diagnostic wrong =
-      Error("damaged-file", "the bytes are not those that were listed", "run the command again");
+  const Diagnostic wrong = Error(codes::kDamagedFile, "the bytes are not those that were listed",
+                                 "run the command again");
   DB_TRY(source([&](ByteView piece) -> Status {
     hasher.Update(piece);
     size += piece.size();
@@ -39,7 +39,7 @@ Result<CarriedFolders::Item> Store(const std::string& folder, const std::string&
                                    BlobStore& store) {
   const std::string on_disk = JoinPath(folder, path);
   if (path.ends_with(".key"))
-    return Error("bad-path", "a key must not travel with a build", "move it out of the folder")
+    return Error(codes::kBadPath, "a key must not travel with a build", "move it out of the folder")
         .In(on_disk);
   DB_TRY(repository::CheckPath(path));
   DB_ASSIGN(const File file, File::OpenToRead(on_disk));
@@ -66,7 +66,7 @@ Result<std::map<std::string, std::string>> CarriedFolders::FoldersIn(
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos)
-      return Error("usage", fmt::format("'{}' is not NAME=FOLDER", word),
+      return Error(codes::kUsage, fmt::format("'{}' is not NAME=FOLDER", word),
                    "write --carry client=build/bin");
     DB_TRY(CheckFolderName(word.substr(0, equals)));
     named[word.substr(0, equals)] = AbsolutePath(word.substr(equals + 1), base);
@@ -125,7 +125,7 @@ Result<size_t> CarriedFolders::Unpack(const std::vector<std::string>& names, con
   for (const auto& [name, items] : folders) known.push_back(name);
   for (const std::string& name : names) {
     if (!folders.contains(name))
-      return Error("no-such-folder", fmt::format("the build carries no folder '{}'", name),
+      return Error(codes::kNoSuchFolder, fmt::format("the build carries no folder '{}'", name),
                    known.empty() ? "its maker adds one with --carry" : SuggestName(name, known));
   }
   size_t downloaded = 0;
@@ -158,7 +158,7 @@ Status PublishCarried(Farm& farm, const CarriedFolders& carried, BlobStore& stor
       {kListFile, blobs.emplace_back(OutgoingBlob::Of(WriteJson(carried.ToJson()))).id}};
   if (reserved)
     outputs[std::string(kKeepListFile)] = blobs.emplace_back(OutgoingBlob::Of(keep_list)).id;
-  Status published = Error("publish-failed", "no server took the folders",
+  Status published = Error(codes::kPublishFailed, "no server took the folders",
                            "correct what the farm's warnings say, and run this again");
   for (const Address& address : farm.settings().caches) {
     const Farm::Server* server = farm.Reach(address);
@@ -191,7 +191,8 @@ Result<CarriedFolders> PublishedCarried(Farm& farm, BlobStore& store, const std:
   }
   if (const std::vector<Diagnostic> warnings = farm.Warnings(); !warnings.empty())
     return Error(warnings[0].code, warnings[0].cause, warnings[0].fix);
-  return Error("no-such-folder", fmt::format("no published build of '{}' carries folders", build),
+  return Error(codes::kNoSuchFolder,
+               fmt::format("no published build of '{}' carries folders", build),
                "publish one with --carry NAME=FOLDER");
 }
 

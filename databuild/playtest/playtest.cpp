@@ -43,7 +43,8 @@ void AddPlaytestRoutes(HttpServer& server, const Playtest& playtest, Blobs& blob
                DB_ASSIGN(const Digest digest, DigestInPath(request.rest));
                const auto found = sizes.find(digest);
                if (found == sizes.end())
-                 return Error("missing-blob", "the playtest has no such blob", "read its manifest");
+                 return Error(codes::kMissingBlob, "the playtest has no such blob",
+                              "read its manifest");
                return blobs.Reply(digest, found->second);
              });
 }
@@ -73,7 +74,7 @@ Result<std::vector<Json>> FindPlaytests(const HostPort& group) {
     DB_TRY(socket.Send({kLoopbackBroadcast, group.port}, question));
     // A machine with no network still has its own playtests.
     if (const Status sent = socket.Send(group, question);
-        !sent.ok() && sent.error().code == "usage")
+        !sent.ok() && sent.error().code == codes::kUsage)
       return sent.error();
     for (const Clock::time_point end = Clock::now() + kRound; Clock::now() < end;) {
       const std::optional<DatagramSocket::Received> answer = socket.Receive(kRound / 3);

@@ -46,7 +46,7 @@ Result<SyncReport> Sync(const FrozenSource& source, BlobStore& store, SyncTarget
   if (!there.contains(std::string(kSyncMarker))) {
     for (const auto& [path, size] : there) {
       if (path != kManifestFile && path != kPackagesFile && !IsBlob(path)) continue;
-      return Error("folder-in-use",
+      return Error(codes::kFolderInUse,
                    fmt::format("the destination has a '{}' that no sync put there", path),
                    "choose another folder");
     }

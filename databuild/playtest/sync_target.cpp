@@ -127,7 +127,7 @@ class AdbTarget final : public SyncTarget {
     DB_ASSIGN(const ProgramExit exit, RunProgram(command, scratch_.path(), kLongestTransfer));
     DB_ASSIGN(Bytes output, ReadFile(scratch_.path() + "/out"));
     if (exit.succeeded) return output;
-    return Error("sync-failed",
+    return Error(codes::kSyncFailed,
                  fmt::format("`{}` {}: {}", words[0], exit.how,
                              Trim(exit.output.empty() ? output.substr(0, 1000) : exit.output)),
                  "see `adb devices`, and run this again; it goes on where it stopped");
@@ -163,10 +163,10 @@ Result<std::unique_ptr<SyncTarget>> SyncTarget::Open(const std::string& destinat
   // A serial may be HOST:PORT.
   const size_t colon = destination.find(":/");
   if (colon == std::string::npos)
-    return Error("usage", fmt::format("'{}' has no absolute folder", destination),
+    return Error(codes::kUsage, fmt::format("'{}' has no absolute folder", destination),
                  "write adb:/sdcard/game, or adb:SERIAL:/sdcard/game");
   if (!FindProgram("adb"))
-    return Error("sync-failed", "there is no `adb` on the PATH",
+    return Error(codes::kSyncFailed, "there is no `adb` on the PATH",
                  "install Android's platform tools");
   DB_ASSIGN(TemporaryFolder scratch, TemporaryFolder::Create());
   const std::string serial = colon < kAdbPrefix.size()

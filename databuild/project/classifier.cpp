@@ -48,7 +48,7 @@ Status Classifier::AddRule(const Json& table) {
   DB_ASSIGN(TableReader reader, TableReader::Of(table, "rule"));
   DB_ASSIGN(const std::vector<Json> patterns, reader.Strings("match"));
   if (table["match"].is_null()) {
-    return Error("bad-setting", "this rule has no `match`",
+    return Error(codes::kBadSetting, "this rule has no `match`",
                  R"(add a pattern, such as match = "ui/**")", table.at);
   }
   Rule& rule = rules_.emplace_back();
@@ -167,13 +167,13 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
         std::ranges::count(info.specializes, axis.name) > 0)
       continue;
     traits.problems.push_back(
-        Error("bad-tags",
+        Error(codes::kBadTags,
               fmt::format("the type {} does not specialize by {}", info.type, axis.name),
               fmt::format("remove the tag, or add `specializes {};` to the type", axis.name))
             .In(path));
   }
   if (identity.repeated != nullptr) {
-    traits.problems.push_back(Error("bad-tags",
+    traits.problems.push_back(Error(codes::kBadTags,
                                     fmt::format("the name has two {}s", identity.repeated->name),
                                     "make a file for each")
                                   .In(path));

@@ -29,7 +29,7 @@ Result<std::vector<size_t>> Pick(std::string_view what, const std::vector<std::s
       known = picked[i] = true;
     }
     if (!known) {
-      return Error("unknown-configuration", fmt::format("unknown {} '{}'", what, word),
+      return Error(codes::kUnknownConfiguration, fmt::format("unknown {} '{}'", what, word),
                    SuggestName(word, names));
     }
   }
@@ -93,7 +93,7 @@ Result<std::vector<Configuration>> Combine(const Project& project,
     }
   }
   if (!unused.empty() && !all_platforms) {
-    return Error("unknown-configuration",
+    return Error(codes::kUnknownConfiguration,
                  fmt::format("no chosen target has the platform '{}'",
                              project.platforms().NameOf(unused[0])),
                  "pass a --targetplatform that lists it under `platforms`");
@@ -117,7 +117,7 @@ Result<std::vector<Configuration>> ExpandConfigurations(const Project& project,
     if (found == project.configuration_sets.end()) {
       std::vector<std::string> names;
       for (const auto& [declared, set] : project.configuration_sets) names.push_back(declared);
-      return Error("unknown-configuration",
+      return Error(codes::kUnknownConfiguration,
                    fmt::format("there is no [configurations.{}] in {}", name, kProjectFile),
                    SuggestName(name, names));
     }

@@ -41,14 +41,14 @@ Status LoadPlugin(const Project& project, const Json& json,
   DB_TRY(table.RefuseUnknownKeys());
   const std::string path = AbsolutePath(written, project.root);
   if (!IsFile(path)) {
-    return Error("bad-plugin", fmt::format("there is no plug-in at '{}'", written),
+    return Error(codes::kBadPlugin, fmt::format("there is no plug-in at '{}'", written),
                  "build it, or correct `path`", json["path"].at);
   }
   DB_ASSIGN(const Digest digest, DigestOfFile(path));
   const std::string library = SpellingFor(path, digest);
   DB_ASSIGN(void* const abi, LoadFunction(library, "DataBuildPluginAbi"));
   if (reinterpret_cast<int (*)()>(abi)() != kPluginAbi) {
-    return Error("bad-plugin",
+    return Error(codes::kBadPlugin,
                  fmt::format("'{}' was built for another version of DataBuild", written),
                  "build it again");
   }
@@ -62,12 +62,12 @@ Status LoadPlugin(const Project& project, const Json& json,
   reinterpret_cast<void (*)(DerivedBuilders&)>(entry)(builders);
   for (auto& [type, builder] : builders) {
     if (std::ranges::count(declared, type) == 0) {
-      return Error("bad-plugin",
+      return Error(codes::kBadPlugin,
                    fmt::format("'{}' derives from '{}', which no schema declares", written, type),
                    SuggestName(type, declared));
     }
     if (!derivations.emplace(type, Derivation{std::move(builder), version}).second) {
-      return Error("bad-plugin", fmt::format("two plug-ins derive from '{}'", type),
+      return Error(codes::kBadPlugin, fmt::format("two plug-ins derive from '{}'", type),
                    "merge their builders");
     }
   }

@@ -6,6 +6,7 @@
 #include "core/platform/file_start.h"
 #include "core/platform/folder.h"
 #include "core/platform/leftovers.h"
+#include "databuild/project/state_paths.h"
 #include "store/store_files.h"
 
 namespace databuild {
@@ -36,7 +37,8 @@ std::string CacheFolderIn(const std::string& given) {
 
 std::string StateFolderIn(const std::string& given) {
   return FolderIn(given, "databuild-state", kStateMarker, [](const std::string& folder) {
-    return HoldsStore(folder + "/cache") || FileStartsWith(folder + "/cache-dir", "/");
+    const StatePaths state(folder);
+    return HoldsStore(state.Cache()) || FileStartsWith(state.CachePointer(), "/");
   });
 }
 

@@ -117,11 +117,11 @@ std::string PixelArtRule(const std::string& pattern, std::string_view indent) {
 Result<std::string> InitProject(const std::string& folder) {
   const std::optional<std::string> root = RealPath(folder);
   if (!root || !IsFolder(*root)) {
-    return Error("no-project", fmt::format("there is no folder {}", folder), "make it first");
+    return Error(codes::kNoProject, fmt::format("there is no folder {}", folder), "make it first");
   }
   const std::string path = JoinPath(*root, kProjectFile);
   if (StatusOf(path)) {
-    return Error("project-exists", fmt::format("{} exists already", path),
+    return Error(codes::kProjectExists, fmt::format("{} exists already", path),
                  "edit it, or delete it to start again");
   }
   DB_ASSIGN(const std::vector<FolderEntry> entries, ListFolder(*root));

@@ -32,7 +32,7 @@ Result<std::optional<LayoutPattern>> LayoutPattern::Parse(const Project& project
     const size_t first = pattern.find(Placeholder(axis));
     if (first == std::string::npos) continue;
     if (first != pattern.rfind(Placeholder(axis))) {
-      return Error("bad-glob", fmt::format("{} appears twice", Placeholder(axis)),
+      return Error(codes::kBadGlob, fmt::format("{} appears twice", Placeholder(axis)),
                    "keep one of them");
     }
     layout.axes_.push_back(&axis);

@@ -20,7 +20,7 @@ Status RefuseLinkOut(const Project& project, const std::string& schema) {
   if (IsWithin(real, project.root) ||
       IsWithin(real, RealPath(project.schemas_folder).value_or(project.root)))
     return {};
-  return Error("bad-path", "this link leaves the project", "copy its target into the project")
+  return Error(codes::kBadPath, "this link leaves the project", "copy its target into the project")
       .In(RelativeName(project.root.substr(1), schema.substr(1)));
 }
 
@@ -30,7 +30,7 @@ Status RefuseSkippedLinks(const Project& project, const std::string& path, bool 
   const bool may_be_schemas =
       AsciiLower(path).ends_with(".ddl") || project.schemas_folder != project.assets_folder;
   if (is_link && may_be_schemas && !IsFile(path) && !(is_root && IsFolder(path))) {
-    return Error("bad-path",
+    return Error(codes::kBadPath,
                  IsFolder(path) ? "schemas are not read through a link to a folder"
                                 : "this link leads nowhere",
                  "put what it stands for in its place, or remove it")

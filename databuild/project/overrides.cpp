@@ -134,7 +134,7 @@ class OverridesReader {
         if (spec.name == name) wanted = known.back();
       }
     }
-    return Error("unknown-setting", fmt::format("unknown setting '{}'", name),
+    return Error(codes::kUnknownSetting, fmt::format("unknown setting '{}'", name),
                  SuggestName(wanted, known), at);
   }
 

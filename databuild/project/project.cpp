@@ -25,7 +25,7 @@ Status CheckName(const JsonMember& member) {
   if (!lower.empty() && lower != "all" && lower != kDevName && std::ranges::all_of(lower, plain)) {
     return {};
   }
-  return Error("bad-setting", fmt::format("'{}' cannot be used as a name", member.key),
+  return Error(codes::kBadSetting, fmt::format("'{}' cannot be used as a name", member.key),
                "use letters, digits, _ and -, and neither 'all' nor 'dev'", member.at);
 }
 
@@ -97,7 +97,7 @@ class ProjectReader {
     project_.assets_folder = FolderSetting(project_, assets);
     project_.schemas_folder = FolderSetting(project_, schemas);
     if (IsFolder(project_.assets_folder)) return {};
-    return Error("no-assets-folder", fmt::format("there is no folder '{}'", assets),
+    return Error(codes::kNoAssetsFolder, fmt::format("there is no folder '{}'", assets),
                  "make it, or correct `assets`", json["assets"].at);
   }
 
@@ -158,12 +158,13 @@ class ProjectReader {
       DB_TRY(table.Read(member.key, number, 1, axis.max));
       for (const Axis& other : project_.axes) {
         if (other.Find(member.key) == nullptr) continue;
-        return Error("bad-setting", fmt::format("'{}' already names a {}", member.key, other.name),
+        return Error(codes::kBadSetting,
+                     fmt::format("'{}' already names a {}", member.key, other.name),
                      "rename one, so that a tag in a file's name has one meaning", member.at);
       }
       const auto same = std::ranges::find(axis.values, number, &Axis::Value::number);
       if (same != axis.values.end()) {
-        return Error("bad-setting",
+        return Error(codes::kBadSetting,
                      fmt::format("'{}' has the same number as '{}'", member.key, same->name),
                      "give each its own number", member.value.at);
       }
@@ -187,7 +188,7 @@ class ProjectReader {
       for (const Json& platform : platforms) {
         const Axis::Value* declared = project_.platforms().Find(platform.text);
         if (declared == nullptr) {
-          return Error("bad-setting", fmt::format("unknown platform '{}'", platform.text),
+          return Error(codes::kBadSetting, fmt::format("unknown platform '{}'", platform.text),
                        "declare it under [platforms]", platform.at);
         }
         target.platforms.push_back(declared->name);
@@ -228,12 +229,13 @@ std::vector<std::string> Axis::Names() const {
 
 Result<Project> LoadProject(const std::string& folder) {
   const std::optional<std::string> start = RealPath(folder);
-  if (!start) return Error("no-project", fmt::format("there is no folder {}", folder), "check -C");
+  if (!start)
+    return Error(codes::kNoProject, fmt::format("there is no folder {}", folder), "check -C");
   Project project;
   for (project.root = *start; !IsFile(JoinPath(project.root, kProjectFile));
        project.root = std::string(FolderOf(project.root))) {
     if (project.root != "/") continue;
-    return Error("no-project",
+    return Error(codes::kNoProject,
                  fmt::format("there is no {} in {} or above it", kProjectFile, *start),
                  "run `databuild init` in the project's folder, or pass -C FOLDER");
   }

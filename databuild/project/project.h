@@ -9,6 +9,7 @@
 #include "core/configuration.h"
 #include "core/glob.h"
 #include "core/json.h"
+#include "databuild/project/state_paths.h"
 #include "databuild/project/untracked.h"
 #include "formats/id_file.h"
 #include "remote/settings.h"
@@ -90,8 +91,8 @@ struct Project {
   const Axis& platforms() const { return axes[0]; }
   const Axis& regions() const { return axes[1]; }
   const Axis& locales() const { return axes[2]; }
-  std::string StateFolder() const {
-    return state_folder.empty() ? root + "/.databuild" : state_folder;
+  StatePaths state() const {
+    return state_folder.empty() ? StatePaths::DefaultOf(root) : StatePaths(state_folder);
   }
 };
 

@@ -43,7 +43,7 @@ Result<std::shared_ptr<BranchlessStore>> Blobs::StoreWith(const Digest& digest,
       return store;
     }
   }
-  return Error("missing-blob", fmt::format("there is no blob {}", digest.Hex()),
+  return Error(codes::kMissingBlob, fmt::format("there is no blob {}", digest.Hex()),
                "read the manifest again");
 }
 

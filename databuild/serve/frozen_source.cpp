@@ -9,7 +9,8 @@ namespace databuild::serve {
 
 Result<Digest> DigestInPath(std::string_view path) {
   if (const std::optional<Digest> digest = Digest::Parse(FileNameOf(path))) return *digest;
-  return Error("usage", fmt::format("'{}' is not a digest", path), "give 64 hexadecimal digits");
+  return Error(codes::kUsage, fmt::format("'{}' is not a digest", path),
+               "give 64 hexadecimal digits");
 }
 
 Json MemberList(const std::vector<Guid>& members, bool complete) {

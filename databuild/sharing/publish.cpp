@@ -109,7 +109,7 @@ Result<PublishOutcome> PublishResults(Graph& graph, Results& results, const Plan
   if (Interrupted()) return InterruptedError();
   if (outcome.servers.empty()) {
     outcome.diagnostics.push_back(
-        Error("publish-failed", "the build is done, but no server took its results",
+        Error(codes::kPublishFailed, "the build is done, but no server took its results",
               "correct what the farm's warnings say, and run this again"));
   }
   return outcome;

@@ -21,13 +21,13 @@ Result<Budget> ReadBudget(const Graph& graph, const Json& json) {
   DB_TRY(table.RefuseUnknownKeys());
   const std::optional<int64_t> limit = ParseSize(max.text);
   if (!limit)
-    return Error("bad-setting", "this budget has no size as its `max`",
+    return Error(codes::kBadSetting, "this budget has no size as its `max`",
                  R"(write, for example, max = "64MiB")", max.is_null() ? json.at : max.at);
   budget.limit = static_cast<uint64_t>(*limit);
   if (!budget.type.empty()) {
     const Builder* builder = graph.builders.Find(budget.type);
     if (builder == nullptr) {
-      return Error("bad-setting", fmt::format("unknown type '{}'", budget.type),
+      return Error(codes::kBadSetting, fmt::format("unknown type '{}'", budget.type),
                    SuggestName(budget.type, graph.builders.Names()), json["type"].at);
     }
     budget.type = builder->info().type;
@@ -66,7 +66,7 @@ Result<std::vector<Diagnostic>> CheckBudgets(Graph& graph, GuardReader& guards,
   for (const BudgetUse& use : MeasureBudgets(manifest, set, budgets)) {
     if (use.bytes <= use.limit) continue;
     found.push_back(
-        Error("budget",
+        Error(codes::kBudget,
               fmt::format("package '{}' has {} bytes{} for {}, over its budget of {}", use.package,
                           use.bytes, use.type.empty() ? "" : " of " + use.type,
                           configuration.target.name, use.limit),
@@ -78,7 +78,7 @@ Result<std::vector<Diagnostic>> CheckBudgets(Graph& graph, GuardReader& guards,
           return budget.packages.Matches(Fold(package.name));
         }))
       continue;
-    found.push_back(Warning("matches-nothing",
+    found.push_back(Warning(codes::kMatchesNothing,
                             fmt::format("no package matches '{}'", budget.pattern),
                             "see `databuild package list`", budget.at)
                         .In(std::string(kProjectFile)));

@@ -30,7 +30,7 @@ Status AddFiles(const std::string& path, std::set<std::string>& folders,
   DB_ASSIGN(const File file, File::OpenToRead(path));
   DB_ASSIGN(const Bytes start, file.ReadAt(0, kLargestLfsPointer + 1));
   if (IsLfsPointer(start)) {
-    return Error("lfs-pointer", "this is a Git LFS pointer, and the gate needs the real file",
+    return Error(codes::kLfsPointer, "this is a Git LFS pointer, and the gate needs the real file",
                  "run `git lfs pull`")
         .In(path);
   }
@@ -72,7 +72,7 @@ Result<std::vector<std::string>> ListGivenFiles(const std::vector<std::string>& 
     const bool seen = folders.contains(RealPath(path).value_or(path));
     DB_TRY(AddFiles(path, folders, files));
     if (IsFolder(path) ? seen || files.size() > before : StatusOf(path)->size > 0) continue;
-    return Error("unscannable", "this is empty, so the gate has not seen what players get",
+    return Error(codes::kUnscannable, "this is empty, so the gate has not seen what players get",
                  "build the game first")
         .In(path);
   }

@@ -61,7 +61,7 @@ class Finder {
   // A package guards other files, so it matters even where it is left out.
   void Report(const Asset& asset, bool is_package, std::string cause, const std::string& fix) {
     if (AllowsPath(graph_.project.gate_allow, asset.file.path)) return;
-    found_.push_back({Error("guard-ignored", std::move(cause),
+    found_.push_back({Error(codes::kGuardIgnored, std::move(cause),
                             fix + "; if it guards nothing, add its path to `allow` under [audit]")
                           .In(asset.file.path),
                       is_package ? Environment::kShipping : asset.stage});
@@ -172,14 +172,17 @@ std::vector<MistakenGuard> FindMistakenGuards(Graph& graph, const std::string& d
 std::vector<Diagnostic> DoubtsAmong(const Graph& graph, const std::vector<Diagnostic>& warnings) {
   std::vector<Diagnostic> doubts;
   for (const Diagnostic& warning : warnings) {
-    const bool skips_guard = warning.code == "link-skipped" && MayNameGuard(graph, warning.path);
-    const bool in_package_file = warning.code == "matches-nothing" && warning.path != kProjectFile;
-    if (warning.is_error() || !(skips_guard || in_package_file || warning.code == "empty-project" ||
-                                warning.code == "sidecar-ignored"))
+    const bool skips_guard =
+        warning.code == codes::kLinkSkipped && MayNameGuard(graph, warning.path);
+    const bool in_package_file =
+        warning.code == codes::kMatchesNothing && warning.path != kProjectFile;
+    if (warning.is_error() ||
+        !(skips_guard || in_package_file || warning.code == codes::kEmptyProject ||
+          warning.code == codes::kSidecarIgnored))
       continue;
-    doubts.push_back(
-        Error("guard-ignored", "a guard may be lost: " + warning.cause, warning.fix, warning.at)
-            .In(warning.path));
+    doubts.push_back(Error(codes::kGuardIgnored, "a guard may be lost: " + warning.cause,
+                           warning.fix, warning.at)
+                         .In(warning.path));
   }
   return doubts;
 }

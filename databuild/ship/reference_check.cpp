@@ -68,18 +68,18 @@ std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configura
   Diagnostic found;
   const std::string chain = dangling.chain + " -> " + family.front()->name();
   if (kept_out == nullptr) {
-    found = Warning("no-specialization",
+    found = Warning(codes::kNoSpecialization,
                     fmt::format("'{}' has no file for every platform, region and locale built: {}",
                                 family.front()->name(), chain),
                     "add an untagged file to fall back on, or see `databuild locales`");
   } else if (kept_out->stage < configuration.environment) {
-    found = Error("stage",
+    found = Error(codes::kStage,
                   fmt::format("'{}' has the stage {}, and a later asset needs it: {}",
                               kept_out->file.path, EnvironmentName(kept_out->stage), chain),
                   "remove the reference, make it a weakref, or give both assets one stage");
   } else {
     found =
-        Error("excluded",
+        Error(codes::kExcluded,
               fmt::format("'{}' is excluded from {}, and needed there: {}", kept_out->file.path,
                           graph_.project.regions().NameOf(configuration.audience.region), chain),
               "make the reference a weakref, exclude this asset too, or add a file tagged with the "

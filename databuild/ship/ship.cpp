@@ -33,7 +33,7 @@ Hash ContentOf(Graph& graph, const Configuration& configuration, const ManifestR
 
 std::string BundleFolderOf(const Project& project, const std::string& out,
                            const std::string& configuration) {
-  return JoinPath(out.empty() ? project.StateFolder() + "/bundles" : out, configuration);
+  return JoinPath(out.empty() ? project.state().Bundles() : out, configuration);
 }
 
 Shipment::Shipment(Graph& graph, GuardReader& guards, ShipRequest request,
@@ -107,7 +107,7 @@ Status Shipment::Prepare(const Configuration& configuration, const ManifestReade
             PlanBundles(set, request_.date, graph_.cache.store));
   if (plans.empty() && !set.entries.empty()) {
     found.push_back(
-        Warning("nothing-ships", "no package ships in " + configuration.name,
+        Warning(codes::kNothingShips, "no package ships in " + configuration.name,
                 "see `databuild package list`; a project with a package file has no `main`"));
   }
   if (request_.way == WayOut::kLooseFiles) {
@@ -153,7 +153,7 @@ Result<ShipReport> Shipment::Finish(bool all_passed) {
     if (Interrupted()) return InterruptedError();
     // So that a later build does not take the bundles for assets.
     if (IsWithin(request_.out, project.assets_folder) &&
-        !IsWithin(request_.out, project.StateFolder()))
+        !IsWithin(request_.out, project.state().folder()))
       DB_TRY(MarkAsOutput(request_.out));
     const std::string folder = BundleFolderOf(project, request_.out, name);
     const auto plans = Decode<std::vector<BundlePlan>>(prepared->plans);

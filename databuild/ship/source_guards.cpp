@@ -16,10 +16,10 @@ namespace {
 
 // After these, every path in the file has still been found.
 bool LeavesUsesKnown(const Diagnostic& error) {
-  constexpr std::string_view kCodes[] = {"missing-file", "wrong-type",   "data-reference",
-                                         "data-range",   "data-length",  "data-required",
-                                         "data-enum",    "data-derived", "data-dependency",
-                                         "bad-tags",     "cycle"};
+  constexpr std::string_view kCodes[] = {
+      codes::kMissingFile,    codes::kWrongType,    codes::kDataReference, codes::kDataRange,
+      codes::kDataLength,     codes::kDataRequired, codes::kDataEnum,      codes::kDataDerived,
+      codes::kDataDependency, codes::kBadTags,      codes::kCycle};
   return std::ranges::count(kCodes, error.code) > 0;
 }
 
@@ -31,7 +31,7 @@ std::vector<Diagnostic> ErrorsOfScan(const Asset& asset) {
 }
 
 Diagnostic Unreadable(const Asset& asset, const Diagnostic& error, bool guards) {
-  return Error("secrets-unknown",
+  return Error(codes::kSecretsUnknown,
                fmt::format("this file is left out, and {}: {}",
                            guards ? "what it guards cannot be read"
                                   : "what it uses cannot be read, and so kept out of `main`",

@@ -112,7 +112,7 @@ class Trace {
     std::vector<uint32_t> above = set_.ChainTo(*weaker, *entry);
     above.pop_back();
     leaks_.push_back(
-        Error("leak-reach",
+        Error(codes::kLeakReach,
               fmt::format("this ships in package {}, and is {} a file of package {}: {}{}{}",
                           DescribePackage(*weaker), reads_at ? "built from" : "a copy of",
                           DescribePackage(guarded_), set_.Describe(above),
@@ -177,7 +177,7 @@ Result<std::vector<Diagnostic>> SourceLeaks::Find(const PackageSet& set, std::st
       for (const Asset* copy : HoldersOf(digest)) trace.AddCopy(*copy, original);
       for (auto [file, end] = given.equal_range(digest); file != end; ++file) {
         if (trace.Allows(file->second)) continue;
-        leaks.push_back(Error("leak-reach",
+        leaks.push_back(Error(codes::kLeakReach,
                               fmt::format("this is a copy of '{}', of package {}", original,
                                           DescribePackage(package)),
                               "do not ship it")

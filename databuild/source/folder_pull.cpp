@@ -149,19 +149,19 @@ class Walk {
   Result<std::string> Follow(const std::string& link, const std::vector<std::string>& route) const {
     const std::optional<std::string> target = RealPath(link);
     if (!target) {
-      return Warning("link-skipped", "skipped a link that leads nowhere",
+      return Warning(codes::kLinkSkipped, "skipped a link that leads nowhere",
                      "remove it, or restore its target");
     }
     if (std::ranges::any_of(route,
                             [&](const std::string& folder) { return IsWithin(folder, *target); })) {
-      return Warning("link-skipped", "skipped a link to a folder above it", "remove the link");
+      return Warning(codes::kLinkSkipped, "skipped a link to a folder above it", "remove the link");
     }
     if (!IsWithin(*target, project_.root) && !IsWithin(*target, project_.assets_folder)) {
-      return Warning("link-skipped", "skipped a link that leads out of the project",
+      return Warning(codes::kLinkSkipped, "skipped a link that leads out of the project",
                      "copy its target into the project");
     }
-    if (target->ends_with(".key") || IsWithin(*target, project_.StateFolder())) {
-      return Warning("link-skipped", "skipped a link to a key, or to the build's own state",
+    if (target->ends_with(".key") || IsWithin(*target, project_.state().folder())) {
+      return Warning(codes::kLinkSkipped, "skipped a link to a key, or to the build's own state",
                      "remove the link");
     }
     return *target;
@@ -189,7 +189,7 @@ class Walk {
   std::optional<Diagnostic> WhyIgnored(const std::string& path, const FolderEntry& sidecar,
                                        bool has_file) const {
     if (has_file && sidecar.status.size == 0)
-      return Warning("sidecar-ignored", "this sidecar is empty, as a failed save leaves it",
+      return Warning(codes::kSidecarIgnored, "this sidecar is empty, as a failed save leaves it",
                      "restore it, or remove it");
     if (has_file) return std::nullopt;
     const Result<File> file = File::OpenToRead(JoinPath(project_.assets_folder, path));
@@ -198,7 +198,7 @@ class Walk {
                   : file.error();
     if (!text.ok() || !MentionsGuard(*text)) return std::nullopt;
     return Warning(
-        "sidecar-ignored", "this sidecar would keep a file back, and no file has its name",
+        codes::kSidecarIgnored, "this sidecar would keep a file back, and no file has its name",
         "name it FILE.meta, in the file's letter case, or remove it; a folder takes a [[rule]]");
   }
 

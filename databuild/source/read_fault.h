@@ -12,10 +12,10 @@ inline constexpr char kSidecarNoFile[] =
 /// The diagnostic for a SourceFile's `read_error`, which holds only the cause.
 inline Diagnostic ReadFault(const std::string& cause) {
   if (cause == kSidecarNoFile)
-    return Error("unreadable", cause, "restore the sidecar, or remove it");
+    return Error(codes::kUnreadable, cause, "restore the sidecar, or remove it");
   return cause == kSidecarTooLarge
-             ? Error("too-large", cause, "shorten it")
-             : Error("unreadable", cause, "check the file and its permissions");
+             ? Error(codes::kTooLarge, cause, "shorten it")
+             : Error(codes::kUnreadable, cause, "check the file and its permissions");
 }
 
 }  // namespace databuild

@@ -111,7 +111,7 @@ Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
           provider_ != nullptr ? provider_->Lend(file, sink) : std::nullopt)
     return *std::move(lent);
   if (file.is_pointer) {
-    return Error("lfs-pointer", "this is a Git LFS pointer, and the build needs the real file",
+    return Error(codes::kLfsPointer, "this is a Git LFS pointer, and the build needs the real file",
                  "run `git lfs pull`")
         .In(file.path);
   }
@@ -126,14 +126,14 @@ Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
   }
   const std::lock_guard lock(mutex_);
   changed_.push_back(file.path);
-  return Error("source-changed", "the file keeps changing while the build reads it",
+  return Error(codes::kSourceChanged, "the file keeps changing while the build reads it",
                "build again once it is saved")
       .In(file.path);
 }
 
 Result<Bytes> SourceReader::Read(const SourceFile& file) {
   if (file.size > kLargestRead) {
-    return Error("too-large", "a file that is compiled may be 2 GiB at most",
+    return Error(codes::kTooLarge, "a file that is compiled may be 2 GiB at most",
                  R"(split it, or ship it as it is with the rule `type = "Raw"`)")
         .In(file.path);
   }
@@ -142,7 +142,7 @@ Result<Bytes> SourceReader::Read(const SourceFile& file) {
     try {
       bytes.reserve(file.size);
     } catch (const std::bad_alloc&) {
-      return Error("too-large", "there is not enough memory to read the file",
+      return Error(codes::kTooLarge, "there is not enough memory to read the file",
                    R"(split it, or ship it as it is with the rule `type = "Raw"`)")
           .In(file.path);
     }
@@ -158,7 +158,7 @@ Bytes SourceReader::Head(const SourceFile& file) {
   Bytes lent;
   const auto take_first = [&](ByteView piece) -> Status {
     lent = piece.substr(0, kHeadSize);
-    return Error("enough", "", "");
+    return Error(codes::kEnough, "", "");
   };
   if (provider_ != nullptr && provider_->Lend(file, take_first)) return lent;
   const Result<File> open = File::OpenToRead(JoinPath(folder_, file.path));

@@ -31,7 +31,8 @@ class SourceReader {
   /// last pull.
   SourceFile Measure(const std::string& path, uint64_t size, bool has_sidecar, const Digest& known);
 
-  /// Fails with "source-changed" when the file no longer has its digest, and with "lfs-pointer".
+  /// Fails with codes::kSourceChanged when the file no longer has its digest, and with
+  /// codes::kLfsPointer.
   Result<Bytes> Read(const SourceFile& file);
   /// As Read, but the check comes after the last piece.
   Status Stream(const SourceFile& file, const ByteSink& sink);

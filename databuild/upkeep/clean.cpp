@@ -47,7 +47,7 @@ Status AddBranchRoots(const OpenProject& open, const std::string& path, Opening 
 class Cleaning {
  public:
   Cleaning(const OpenProject& open, const std::string& cache, const CleanRequest& request)
-      : open_(open), state_(open.project().StateFolder()), cache_(cache), request_(request) {}
+      : open_(open), state_(open.project().state()), cache_(cache), request_(request) {}
 
   Result<std::vector<DiskItem>> Run() {
     Measure();
@@ -61,8 +61,8 @@ class Cleaning {
       DB_TRY(Remove(removable));
       if (items_[removable.item].kind == "branch") DB_TRY(CleanCache());
     }
-    for (const char* kind : {"manifests", "bundles"})
-      items_.push_back({kind, "", DiskUse(JoinPath(state_, kind))});
+    items_.push_back({"manifests", "", DiskUse(state_.Manifests().folder)});
+    items_.push_back({"bundles", "", DiskUse(state_.Bundles())});
     items_.push_back({"workspace", "", DiskUse(JoinPath(open_.project().root, kWorkspaceFolder))});
     std::erase_if(items_, [](const DiskItem& item) { return item.bytes == 0; });
     return std::move(items_);
@@ -99,14 +99,14 @@ class Cleaning {
             file.name == current);
       branches_.push_back(file.name);
     }
-    Offer("downloads", "downloads", StoreFilesIn(state_ + "/downloads"));
-    const std::string assertions = state_ + "/assertions.db";
+    Offer("downloads", "downloads", StoreFilesIn(state_.Downloads()));
+    const std::string assertions = state_.Assertions();
     // A server has its log open.
     if (const std::optional<FileStatus> status = StatusOf(assertions))
       Offer("logs", FileNameOf(assertions), {{assertions, *status}}, IsFile(assertions + "-wal"));
-    Offer("logs", "load-times", ConfigurationFilesIn(state_ + "/load-times", ".jsonl"));
-    Offer("logs", "manifest-history", ConfigurationFilesIn(state_ + "/manifest-history", ""));
-    std::vector<FolderEntry> results = FilesIn(state_ + "/quarantine", "");
+    Offer("logs", "load-times", ConfigurationFilesIn(state_.LoadTimes()));
+    Offer("logs", "manifest-history", ConfigurationFilesIn(state_.ManifestHistory()));
+    std::vector<FolderEntry> results = FilesIn(state_.Quarantine(), "");
     std::erase_if(results,
                   [](const FolderEntry& file) { return !Digest::Parse(FileNameOf(file.name)); });
     Offer("logs", "quarantine", std::move(results));
@@ -133,7 +133,8 @@ class Cleaning {
     for (const FolderEntry& file : removable.files) {
       DB_TRY(item.kind == "branch" ? RemoveDatabase(file.name) : RemovePath(file.name));
       std::string above(FolderOf(file.name));
-      while (above != state_ && RemoveEmptyFolder(above)) above = std::string(FolderOf(above));
+      while (above != state_.folder() && RemoveEmptyFolder(above))
+        above = std::string(FolderOf(above));
     }
     return {};
   }
@@ -150,7 +151,7 @@ class Cleaning {
     DB_ASSIGN(const auto store, BranchlessStore::Open(cache_, opening()));
     const auto keep = [&](const Digest& digest) { roots.blobs[digest] = true; };
     // What a damaged one names is of no use.
-    for (const FolderEntry& file : ConfigurationFilesIn(state_ + "/manifests", ".manifest"))
+    for (const FolderEntry& file : ConfigurationFilesIn(state_.Manifests()))
       static_cast<void>(ForEachBlobOf(file.name, *store, keep));
     DB_ASSIGN(const std::vector<Bytes> served, ManifestPin::HeldIn(cache_, !request_.dry_run));
     for (const Bytes& root : served) static_cast<void>(ForEachBlobOfRoot(root, *store, keep));
@@ -176,7 +177,7 @@ class Cleaning {
   }
 
   const OpenProject& open_;
-  const std::string state_;
+  const StatePaths state_;
   const std::string& cache_;
   const CleanRequest& request_;
   /// The cache is first.

@@ -118,11 +118,11 @@ class Comparer {
     const Result<Bytes> printed = ReadFile(folder + "/report");
     Result<Json> report = ParseJson(printed.ok() ? *printed : "");
     if (!report.ok() || !(*report)["manifests"].is_object())
-      return Error("compare-failed",
+      return Error(codes::kCompareFailed,
                    fmt::format("the build '{}' {}:\n{}", trial.name, exit.how, exit.output),
                    "correct what it says");
     if (!(*report)["withheld"].items.empty() && trial.compile == Words{"all"})
-      return Error("compare-failed",
+      return Error(codes::kCompareFailed,
                    fmt::format("the build '{}' has no manifest for {}", trial.name,
                                (*report)["withheld"].items[0].text),
                    "correct its errors, or compare the development environment");
@@ -196,8 +196,8 @@ class Comparer {
 }  // namespace
 
 Result<Comparison> Compare(const OpenProject& open, const CompareRequest& request) {
-  DB_TRY(MakeFolders(open.project().StateFolder()));
-  DB_ASSIGN(TemporaryFolder scratch, TemporaryFolder::Create(open.project().StateFolder()));
+  DB_TRY(MakeFolders(open.project().state().folder()));
+  DB_ASSIGN(TemporaryFolder scratch, TemporaryFolder::Create(open.project().state().folder()));
   return Comparer(open, request, std::move(scratch)).Run();
 }
 

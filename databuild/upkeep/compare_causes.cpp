@@ -90,7 +90,7 @@ Diagnostic Describe(const Difference& difference) {
        "reads a file that it does not declare; `--audit 100` replaces such results"},
       {Difference::kWorker,
        "only the worker's result differs, so its processor or its libraries likely do"}};
-  return Error("not-deterministic",
+  return Error(codes::kNotDeterministic,
                fmt::format(
                    "the {} builder gave another result in the build '{}' of {}, first at {}",
                    difference.builder, difference.run, difference.configuration, difference.place),

@@ -10,7 +10,7 @@ namespace databuild {
 
 Result<StateLock> StateLock::Wait(const Project& project, const std::string& cache,
                                   BuildObserver& observer) {
-  DB_ASSIGN(File own, WaitForLock(project.StateFolder() + "/lock", [&] { observer.Waiting(); }));
+  DB_ASSIGN(File own, WaitForLock(project.state().Lock(), [&] { observer.Waiting(); }));
   DB_ASSIGN(File shared, WaitForLock(cache + "/lock", [&] { observer.Waiting(); }));
   return StateLock{std::move(own), std::move(shared)};
 }
@@ -19,7 +19,7 @@ Result<StateLock> StateLock::WaitToLook(const Project& project, const std::strin
                                         BuildObserver& observer) {
   StateLock locks;
   for (const auto& [folder, lock] :
-       {std::pair(project.StateFolder(), &locks.project), {cache, &locks.cache}}) {
+       {std::pair(project.state().folder(), &locks.project), {cache, &locks.cache}}) {
     if (!IsFile(folder + "/lock")) continue;
     DB_ASSIGN(*lock, WaitForLock(folder + "/lock", [&] { observer.Waiting(); }));
   }
@@ -27,7 +27,7 @@ Result<StateLock> StateLock::WaitToLook(const Project& project, const std::strin
 }
 
 Result<std::optional<StateLock>> StateLock::Try(const Project& project, const std::string& cache) {
-  DB_ASSIGN(File own, File::OpenToWrite(project.StateFolder() + "/lock"));
+  DB_ASSIGN(File own, File::OpenToWrite(project.state().Lock()));
   DB_ASSIGN(File shared, File::OpenToWrite(cache + "/lock"));
   for (File* file : {&own, &shared}) {
     DB_ASSIGN(const bool taken, file->TryLock());
@@ -45,7 +45,9 @@ std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view end
   return *std::move(entries);
 }
 
-std::vector<FolderEntry> ConfigurationFilesIn(const std::string& folder, std::string_view ending) {
+std::vector<FolderEntry> ConfigurationFilesIn(const StatePaths::ByConfiguration& kept) {
+  const std::string& folder = kept.folder;
+  const std::string& ending = kept.suffix;
   constexpr size_t kParts = 5;
   std::vector<FolderEntry> files = FilesIn(folder, ending);
   std::erase_if(files, [&](const FolderEntry& file) {

@@ -24,7 +24,7 @@ struct StateLock {
 /// Those of a folder whose names end so, oldest first, with absolute names.
 std::vector<FolderEntry> FilesIn(const std::string& folder, std::string_view ending);
 /// Of those in a folder, the ones that are named for a configuration and then `ending`.
-std::vector<FolderEntry> ConfigurationFilesIn(const std::string& folder, std::string_view ending);
+std::vector<FolderEntry> ConfigurationFilesIn(const StatePaths::ByConfiguration& kept);
 uint64_t SizeOf(const std::vector<FolderEntry>& files);
 /// Of a file, or of all below a folder.
 uint64_t DiskUse(const std::string& path);

@@ -42,7 +42,7 @@ class Verifier {
  public:
   Verifier(const OpenProject& open, const std::string& cache, bool repair)
       : project_(open.project()),
-        state_(project_.StateFolder()),
+        state_(project_.state()),
         cache_(cache),
         repair_(repair),
         borrows_(LastLender(project_)) {}
@@ -50,8 +50,8 @@ class Verifier {
   Result<Verified> Run() {
     DB_ASSIGN(const bool store_opens, CheckBlobs(cache_));
     DB_TRY(CheckBlobs(Downloads::FolderIn(project_.root)));
-    for (const char* name : {"/disk.db", "/unbuilt.db", "/assertions.db"})
-      DB_TRY(CheckFile(state_ + name));
+    for (const std::string& path : {state_.DiskScan(), state_.UnbuiltScan(), state_.Assertions()})
+      DB_TRY(CheckFile(path));
     DB_TRY(CheckWorkspace());
     if (store_opens && IsFolder(cache_)) {
       DB_ASSIGN(store_, BranchlessStore::Open(cache_));
@@ -60,7 +60,7 @@ class Verifier {
       DB_ASSIGN(const bool sound, CheckFile(file.name));
       if (sound && store_ != nullptr) DB_TRY(CheckBranch(file.name));
     }
-    for (const FolderEntry& file : ConfigurationFilesIn(state_ + "/manifests", ".manifest"))
+    for (const FolderEntry& file : ConfigurationFilesIn(state_.Manifests()))
       DB_TRY(CheckManifest(file.name));
     return std::move(found_);
   }
@@ -72,7 +72,8 @@ class Verifier {
 
   void Report(const std::string& path, std::string cause) {
     found_.damage.push_back(
-        Error("damaged", std::move(cause), "run `databuild verify --repair`").In(Shown(path)));
+        Error(codes::kDamaged, std::move(cause), "run `databuild verify --repair`")
+            .In(Shown(path)));
   }
 
   Status Condemn(const std::string& path, std::string cause) {
@@ -105,7 +106,7 @@ class Verifier {
     if (!IsFolder(folder)) return {};
     ++found_.databases;
     if (!IsSoundDatabase(folder + "/workspace.db")) {
-      found_.lasting.push_back(Error("damaged", "the database is damaged",
+      found_.lasting.push_back(Error(codes::kDamaged, "the database is damaged",
                                      "run `databuild repo init URL`, which keeps your files")
                                    .In(Shown(folder + "/workspace.db")));
     }
@@ -183,7 +184,7 @@ class Verifier {
       // The store has a copy of every root, so a root that it lacks has been altered.
       absent += (seen++ == 0 || !borrows_) && !store_->Has(digest) ? 1 : 0;
     });
-    if (!read.ok() && read.error().code == "newer-format") return read;
+    if (!read.ok() && read.error().code == codes::kNewerFormat) return read;
     if (!read.ok() || absent > 0)
       Report(path, read.ok() ? fmt::format("the cache lacks {} of its blobs", absent)
                              : read.error().cause);
@@ -191,7 +192,7 @@ class Verifier {
   }
 
   const Project& project_;
-  const std::string state_;
+  const StatePaths state_;
   const std::string& cache_;
   const bool repair_;
   /// Results may be on the farm alone.

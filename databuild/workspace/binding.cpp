@@ -26,7 +26,7 @@ Result<Binding> Binding::Find(const std::string& folder) {
   std::string root = RealPath(folder).value_or("/");
   for (; !ExistsIn(root); root = std::string(FolderOf(root))) {
     if (root != "/" && !IsFile(JoinPath(root, kProjectFile))) continue;
-    return Error("no-workspace", fmt::format("{} is not in a workspace", AbsolutePath(folder)),
+    return Error(codes::kNoWorkspace, fmt::format("{} is not in a workspace", AbsolutePath(folder)),
                  "run `databuild repo clone URL DIR`, or `databuild repo import URL`");
   }
   DB_ASSIGN(const Bytes bytes, ReadFile(PathIn(root)));
@@ -34,7 +34,7 @@ Result<Binding> Binding::Find(const std::string& folder) {
   std::optional<Binding> binding =
       bytes.starts_with(kMagic) ? Decode<Binding>(bytes.substr(kMagic.size())) : std::nullopt;
   if (!binding || binding->access.servers.empty()) {
-    return Error("no-workspace", PathIn(root) + " is damaged",
+    return Error(codes::kNoWorkspace, PathIn(root) + " is damaged",
                  "run `databuild repo init URL` there, which keeps your files");
   }
   binding->root = root;

@@ -78,7 +78,7 @@ Status CheckInside(const Workspace& copy, const std::string& path) {
       (IsWithin(real, root) && repository::CheckPath(real.substr(root.size() + 1)).ok())) {
     return {};
   }
-  return Error("bad-path", "a link makes this path leave the workspace",
+  return Error(codes::kBadPath, "a link makes this path leave the workspace",
                "put a copy in the link's place")
       .In(path);
 }
@@ -89,7 +89,7 @@ Status CheckSidecar(const Workspace& copy, const DiskWrite& write) {
   if (!write.to || write.to->sidecar == old_sidecar || !IsFile(copy.OnDisk(path))) return {};
   DB_ASSIGN(const Bytes there, ReadFile(copy.OnDisk(path)));
   if (there == old_sidecar || there == write.to->sidecar) return {};
-  return Error("local-changes", "this would be replaced by the repository's sidecar",
+  return Error(codes::kLocalChanges, "this would be replaced by the repository's sidecar",
                "move it away, and run this again")
       .In(path);
 }

@@ -18,7 +18,8 @@ constexpr DatabaseSchema kSchema = {
 Result<std::string> AssetsPrefix(const Project& project) {
   if (IsWithin(project.assets_folder, project.root))
     return *ResolveName("", project.assets_folder.substr(project.root.size()));
-  return Error("bad-path", "the assets folder is outside the project, and so outside the workspace",
+  return Error(codes::kBadPath,
+               "the assets folder is outside the project, and so outside the workspace",
                "move it into the project's folder")
       .In(std::string(kProjectFile));
 }
@@ -27,14 +28,14 @@ Result<std::unique_ptr<DiskScan>> DiskScan::Run(Workspace* copy, const Project& 
                                                 const AssetFilter& filter, SourceReader& reader,
                                                 const std::vector<std::string>& distrusted,
                                                 const ChangeHints& hints) {
-  DB_ASSIGN(auto scan, Open(project.StateFolder() + "/disk.db"));
+  DB_ASSIGN(auto scan, Open(project.state().DiskScan()));
   for (const std::string& path : distrusted) scan->table_.Distrust(path);
   DB_TRY(scan->Look(copy, project, filter, reader, hints));
   return scan;
 }
 
 Result<std::unique_ptr<DiskScan>> DiskScan::RunOnUnbuilt(Workspace* copy, const Project& project) {
-  DB_ASSIGN(auto scan, Open(project.StateFolder() + "/unbuilt.db"));
+  DB_ASSIGN(auto scan, Open(project.state().UnbuiltScan()));
   SourceReader reader(project.assets_folder, 0, "");
   DB_TRY(scan->Look(copy, project, AssetFilter(project, {}, Wanted::kUnbuilt), reader, {}));
   return scan;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "databuild/project/state_paths.h"
 #include "databuild/workspace/binding.h"
 #include "store/branchless_store.h"
 
@@ -17,7 +18,9 @@ class Downloads {
   Downloads& operator=(const Downloads&) = delete;
   ~Downloads();
 
-  static std::string FolderIn(const std::string& root) { return root + "/.databuild/downloads"; }
+  static std::string FolderIn(const std::string& root) {
+    return StatePaths::DefaultOf(root).Downloads();
+  }
 
   Result<repository::Repository*> Server();
   Result<BranchlessStore*> Store();

@@ -46,7 +46,7 @@ bool IsStale(Workspace& copy, const Step& step) {
 }
 
 Diagnostic WouldOverwrite(const std::string& path) {
-  return Error("local-changes", "this would overwrite a local change",
+  return Error(codes::kLocalChanges, "this would overwrite a local change",
                "commit, shelve or revert it first")
       .In(path);
 }
@@ -72,7 +72,7 @@ Status RevertMoves(Workspace& copy, Operation& operation) {
         if (moved.after.local.mark == Mark::kAdded)
           operation.steps[reverted[moved.path]].after.disk.reset();
       } else if (moved.before.local.mark != moved.after.local.mark) {
-        return Error("local-changes", "this is the other end of a move that is being reverted",
+        return Error(codes::kLocalChanges, "this is the other end of a move that is being reverted",
                      "revert both ends, or run `databuild asset undo`")
             .In(moved.path);
       }
@@ -87,7 +87,8 @@ Status RevertMoves(Workspace& copy, Operation& operation) {
 
 Diagnostic NoSuchFile(Workspace& copy, const std::string& path) {
   if (IsFile(copy.OnDisk(path))) {
-    return Error("no-such-asset", fmt::format("'{}' is not in the repository", copy.Shown(path)),
+    return Error(codes::kNoSuchAsset,
+                 fmt::format("'{}' is not in the repository", copy.Shown(path)),
                  "run `databuild asset add PATH`");
   }
   std::vector<std::string> names;
@@ -96,7 +97,7 @@ Diagnostic NoSuchFile(Workspace& copy, const std::string& path) {
   }
   const std::string nearest = Nearest(copy.Shown(path), names);
   return Error(
-      "no-such-asset", fmt::format("there is no asset '{}'", copy.Shown(path)),
+      codes::kNoSuchAsset, fmt::format("there is no asset '{}'", copy.Shown(path)),
       nearest.empty() ? "see `databuild asset list`" : fmt::format("did you mean '{}'?", nearest));
 }
 
@@ -147,7 +148,7 @@ Result<Performed> AddFiles(Workspace& copy, const Project& project, const Paths&
   Paths folders;
   for (const std::string& path : paths) {
     if (!StatusOf(copy.OnDisk(path)))
-      return Error("no-such-asset", "there is no such file to add", "check the path").In(path);
+      return Error(codes::kNoSuchAsset, "there is no such file to add", "check the path").In(path);
     if (IsFolder(copy.OnDisk(path))) {
       folders.push_back(path);
     } else {
@@ -174,7 +175,7 @@ Result<Performed> DeleteFiles(Workspace& copy, const Paths& paths, bool archive)
   DB_ASSIGN(std::vector<Step> steps, StepsUnder(copy, paths));
   for (Step& step : steps) {
     if (step.path == kProjectFile)
-      return Error("bad-path", "a project needs this file", "keep it").In(step.path);
+      return Error(codes::kBadPath, "a project needs this file", "keep it").In(step.path);
     EditTo(step, std::nullopt);
     if (archive && step.after.local.base) step.after.local.mark = Mark::kArchived;
   }
@@ -207,7 +208,7 @@ Result<Performed> RestoreFile(Workspace& copy, const std::string& path, int64_t 
       });
   if (found == history.versions.end() || (found->entry.deleted && !found->entry.archived) ||
       commit > copy.Pulled().commit) {
-    return Error("no-such-asset", fmt::format("it has no version as of commit {}", commit),
+    return Error(codes::kNoSuchAsset, fmt::format("it has no version as of commit {}", commit),
                  "see `databuild asset history PATH`")
         .In(path);
   }
@@ -238,7 +239,7 @@ Result<Performed> ResolveFiles(Workspace& copy, const Paths& paths, Resolving ho
     }
     if (!merged.ok()) {
       Diagnostic error = merged.error().In(step.path);
-      if (error.code == "conflict")
+      if (error.code == codes::kConflict)
         error.fix = "merge it by hand and add `--keep ours`, or add `--keep theirs`";
       return error;
     }
@@ -291,7 +292,7 @@ Result<Bytes> ReadView(Workspace& copy, const std::string& path) {
 
 Result<Performed> WriteView(Workspace& copy, const std::string& path, ByteView bytes) {
   if (IsFolder(copy.OnDisk(path)))
-    return Error("bad-path", "this is a folder", "name a file").In(path);
+    return Error(codes::kBadPath, "this is a folder", "name a file").In(path);
   DB_ASSIGN(Step step, BeginStep(copy, path));
   Content content = SeenBefore(step).value_or(Content{});
   DB_ASSIGN(content.file, KeepBytes(copy, bytes));

@@ -15,18 +15,18 @@ namespace {
 // Null when the folder must start again.
 Result<std::unique_ptr<Workspace>> Rejoin(Binding binding) {
   const Result<Binding> old = Binding::Find(binding.root);
-  if (!old.ok() && old.error().code == "newer-format") return old.error();
+  if (!old.ok() && old.error().code == codes::kNewerFormat) return old.error();
   if (!old.ok() || old->root != binding.root) return nullptr;
   binding.id = old->id;
   Result<std::unique_ptr<Workspace>> copy = Workspace::Open(binding);
-  if (!copy.ok()) return copy.error().code == "newer-format" ? std::move(copy) : nullptr;
+  if (!copy.ok()) return copy.error().code == codes::kNewerFormat ? std::move(copy) : nullptr;
   if (old->branch != binding.branch) {
-    return Error("usage", fmt::format("this is a workspace of '{}'", old->branch),
+    return Error(codes::kUsage, fmt::format("this is a workspace of '{}'", old->branch),
                  "clone the other branch into a folder of its own");
   }
   const Result<PullReport> pulled = PullCommits(**copy);
   if (!pulled.ok() &&
-      (pulled.error().code == "other-history" || !(*copy)->database().status().ok()))
+      (pulled.error().code == codes::kOtherHistory || !(*copy)->database().status().ok()))
     return nullptr;
   DB_TRY(pulled);
   DB_TRY(binding.Save());
@@ -122,7 +122,7 @@ Result<std::unique_ptr<Workspace>> CloneRepository(Binding binding) {
   if (existed) {
     const Result<std::vector<FolderEntry>> entries = ListFolder(root);
     if (!entries.ok() || !entries->empty()) {
-      return Error("not-empty", fmt::format("{} is not an empty folder", root),
+      return Error(codes::kNotEmpty, fmt::format("{} is not an empty folder", root),
                    "choose another, or run `databuild repo init URL` in it");
     }
   }

@@ -173,7 +173,7 @@ Status KeepFile(Workspace& copy, const std::string& path, const FileState& state
   const ByteSource source = [&](const ByteSink& sink) -> Status {
     DB_ASSIGN(const Digest read, file.StreamAndHash(sink));
     if (read == id.digest) return {};
-    return Error("source-changed", "the file changed while it was being read",
+    return Error(codes::kSourceChanged, "the file changed while it was being read",
                  "run the command again once it is saved")
         .In(path);
   };
@@ -193,13 +193,13 @@ Result<Performed> Perform(Workspace& copy, Operation operation, bool needs_serve
 
 Result<Performed> Undo(Workspace& copy) {
   std::optional<Row> row = Newest(copy, State::kDone);
-  if (!row) return Error("nothing-to-do", "there is nothing to undo", "");
+  if (!row) return Error(codes::kNothingToDo, "there is nothing to undo", "");
   DB_ASSIGN(const std::optional<std::string> saved, SavedSince(copy, StepsOf(*row, true)));
   if (saved) {
     // It can never apply, and would bar the way to the operations before it.
     SetState(copy, row->id, State::kOvertaken);
     DB_TRY(copy.Commit());
-    return Error("local-changes",
+    return Error(codes::kLocalChanges,
                  fmt::format("something else has saved it since the {}, so that is not undone",
                              row->operation.verb),
                  "make the change by hand, or run `databuild asset revert PATH`")
@@ -213,10 +213,10 @@ Result<Performed> Redo(Workspace& copy) {
       FindRow(copy.database(),
               "SELECT id, state, record FROM local_operations WHERE state = ? ORDER BY id LIMIT 1",
               State::kUndone);
-  if (!row) return Error("nothing-to-do", "there is nothing to redo", "");
+  if (!row) return Error(codes::kNothingToDo, "there is nothing to redo", "");
   DB_ASSIGN(const std::optional<std::string> saved, SavedSince(copy, row->operation.steps));
   if (saved) {
-    return Error("local-changes",
+    return Error(codes::kLocalChanges,
                  fmt::format("it has changed since the {} was undone", row->operation.verb),
                  "make the change again by hand")
         .In(*saved);

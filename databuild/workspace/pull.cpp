@@ -15,7 +15,7 @@ namespace {
 
 Diagnostic StaleWarning(Workspace& copy, const std::string& path,
                         const std::optional<Entry>& head) {
-  return Warning("stale",
+  return Warning(codes::kStale,
                  head ? fmt::format(
                             "commit {} has changed this file too, so your edit is kept as it is",
                             head->commit)

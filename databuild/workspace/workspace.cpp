@@ -49,12 +49,12 @@ Result<std::unique_ptr<Workspace>> Workspace::Open(Binding binding) {
   DB_ASSIGN(File lock, WaitForLock(binding.Folder() + "/lock", nullptr));
   const std::string path = WorkspaceDatabasePath(binding);
   const auto with_fix = [&](Diagnostic error) {
-    if (error.code != "newer-format")
+    if (error.code != codes::kNewerFormat)
       error.fix =
           fmt::format("run `databuild repo init {}`, which keeps your files", binding.access.Url());
     return error;
   };
-  if (!IsFile(path)) return with_fix(Error("no-workspace", path + " is gone", ""));
+  if (!IsFile(path)) return with_fix(Error(codes::kNoWorkspace, path + " is gone", ""));
   Result<std::unique_ptr<Database>> database = repository::OpenWorkspaceDatabase(path);
   if (!database.ok()) return with_fix(database.error());
   (*database)->Begin();
@@ -220,7 +220,7 @@ Result<std::string> Workspace::PathOf(const std::string& word) {
   }
   std::erase(readings, std::nullopt);
   if (readings.empty() || word.empty()) {
-    return Error("bad-path", fmt::format("'{}' leaves the workspace", word),
+    return Error(codes::kBadPath, fmt::format("'{}' leaves the workspace", word),
                  "give a path relative to the assets folder");
   }
   for (std::optional<std::string>& path : readings) {

@@ -22,7 +22,7 @@ constexpr uint64_t kBatchSize = 16 << 20;
 constexpr uint64_t kRowsPerPage = 32;
 
 Diagnostic CannotSeal() {
-  return Error("io", "OpenSSL could not hash or encrypt a bundle",
+  return Error(codes::kIo, "OpenSSL could not hash or encrypt a bundle",
                "check that OpenSSL's configuration allows SHA-256 and AES-256-SIV");
 }
 
@@ -79,7 +79,7 @@ Status BlockWriter::Pack(RawBlock& block) const {
                           : ZSTD_compressCCtx(context.get(), stored.data(), stored.size(),
                                               block.bytes.data(), block.bytes.size(), kLevel);
   if (size == 0 || ZSTD_isError(size))
-    return Error("io", "zstd could not compress a bundle", "free some memory");
+    return Error(codes::kIo, "zstd could not compress a bundle", "free some memory");
   stored.resize(size);
   if (key_ != nullptr) stored.resize(RoundUp(size, bundle::kBlockPadding));
   const auto check = runtime::SealBlock(key_, block.row.section, stored);

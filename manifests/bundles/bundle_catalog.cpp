@@ -19,8 +19,9 @@ Result<Catalog> ReadCatalog(const std::string& folder) {
   const std::string path = JoinPath(folder, kCatalogName);
   if (!IsFile(path)) {
     if (const auto found = FindBundles(folder); found.ok() && !found->empty())
-      return Error("missing-bundle", "the catalog of these bundles is missing", kRestore).In(path);
-    return Error("no-bundles",
+      return Error(codes::kMissingBundle, "the catalog of these bundles is missing", kRestore)
+          .In(path);
+    return Error(codes::kNoBundles,
                  IsFolder(folder) ? folder + " holds no bundles"
                                   : "there is no folder of bundles at " + folder,
                  "give one configuration's folder, as `databuild --bundle` wrote it");
@@ -36,7 +37,8 @@ Result<Catalog> ReadCatalog(const std::string& folder) {
 Result<MappedFile> MapListed(const std::string& folder, const std::string& name,
                              const CatalogEntry& entry) {
   const std::string path = JoinPath(folder, name);
-  if (!IsFile(path)) return Error("missing-bundle", "this bundle is missing", kRestore).In(path);
+  if (!IsFile(path))
+    return Error(codes::kMissingBundle, "this bundle is missing", kRestore).In(path);
   DB_ASSIGN(MappedFile file, MappedFile::Open(path));
   if (EntryOf(file.bytes()) != entry)
     return DamagedBundle(path, "this bundle is damaged, or from another build");
@@ -67,7 +69,7 @@ Result<std::vector<std::string>> FindBundles(const std::string& folder) {
 }
 
 Diagnostic DamagedBundle(const std::string& path, std::string cause) {
-  return Error("bad-bundle", std::move(cause), kRestore).In(path);
+  return Error(codes::kBadBundle, std::move(cause), kRestore).In(path);
 }
 
 }  // namespace databuild

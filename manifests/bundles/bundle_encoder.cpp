@@ -65,7 +65,8 @@ class SectionWriter {
       return sink(piece);
     }));
     if (size == values_[index].size) return {};
-    return Error("bad-bundle", Guid{values_[index].guid}.ToString() + " is not of its listed size",
+    return Error(codes::kBadBundle,
+                 Guid{values_[index].guid}.ToString() + " is not of its listed size",
                  "build again with --no-incremental");
   }
 
@@ -190,13 +191,14 @@ Result<bundle::Sha> StampOf(const BundlePlan& plan, BlobStore& store) {
   if (std::ranges::adjacent_find(plan.items, std::greater_equal(), &BundleItem::guid) !=
           plan.items.end() ||
       !std::ranges::is_sorted(plan.fixups, {}, &WeakFixup::holder))
-    return Error("bad-bundle", "a bundle's assets are out of order", "report this as a bug");
+    return Error(codes::kBadBundle, "a bundle's assets are out of order", "report this as a bug");
   Sha256Stream hasher;
   hasher.Update(std::string(kEncoderName) + CompressorName());
   hasher.Update(bundle::BytesOf(uint64_t{plan.items.size()}));
   for (const BundleItem& item : plan.items) {
     if (item.path.size() > bundle::kMaxPath)
-      return Error("bad-path", item.guid.ToString() + " has a path of over 64 KiB", "shorten it");
+      return Error(codes::kBadPath, item.guid.ToString() + " has a path of over 64 KiB",
+                   "shorten it");
     DB_ASSIGN(const Digest digest, ShippedDigest(item, store));
     hasher.Update(bundle::BytesOf(std::array{item.guid.value, item.size, item.path.size()}));
     hasher.Update(item.path);

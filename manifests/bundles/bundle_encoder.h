@@ -5,7 +5,7 @@
 
 namespace databuild {
 
-/// Equal for plans that give the same bytes. Also checks the plan's order ("bad-bundle").
+/// Equal for plans that give the same bytes. Also checks the plan's order (codes::kBadBundle).
 Result<bundle::Sha> StampOf(const BundlePlan& plan, BlobStore& store);
 
 /// `key` is null for a plain bundle. Returns the digest that ends the file.

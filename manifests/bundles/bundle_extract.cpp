@@ -24,7 +24,7 @@ Result<std::vector<std::pair<std::string, Guid>>> FilesOf(const BundleFolder& bu
   std::set<std::pair<std::string, Guid>> distinct;
   for (const BundledAsset& asset : assets) {
     if (!IsSafe(asset.path)) {
-      return Error("bad-path",
+      return Error(codes::kBadPath,
                    fmt::format("'{}' is not a path inside the folder", Printable(asset.path)),
                    "extract only bundles that DataBuild wrote")
           .In(asset.bundle);

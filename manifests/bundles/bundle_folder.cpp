@@ -76,7 +76,8 @@ Status BundleFolder::Stream(Guid guid, const ByteSink& sink) const {
         BundleStatus::kDamaged)
       return DamagedBundle(JoinPath(folder_, opened_[index]));
   }
-  return Error("not-bundled", guid.ToString() + " is in none of the bundles that could be opened",
+  return Error(codes::kNotBundled,
+               guid.ToString() + " is in none of the bundles that could be opened",
                "check the GUID, and give --keys if it is encrypted");
 }
 
@@ -90,7 +91,7 @@ Status BundleFolder::Verify() const {
   for (const std::string& name : found) {
     if (std::ranges::binary_search(opened_, name) || std::ranges::binary_search(locked_, name))
       continue;
-    return Error("bad-bundle", "this bundle is not in its folder's catalog", "remove it")
+    return Error(codes::kBadBundle, "this bundle is not in its folder's catalog", "remove it")
         .In(JoinPath(folder_, name));
   }
   return {};

@@ -24,7 +24,7 @@ struct BundledAsset {
 class BundleFolder {
  public:
   /// `path` is a folder, or one .bundle file. The ring need not outlive the result. Errors:
-  /// "no-bundles", "missing-bundle" and "bad-bundle".
+  /// codes::kNoBundles, codes::kMissingBundle and codes::kBadBundle.
   static Result<BundleFolder> Open(const std::string& path, const KeyRing& keys);
 
   /// By bundle, then GUID. An asset that is stored under several keys is listed for each.

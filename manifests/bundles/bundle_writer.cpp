@@ -26,8 +26,9 @@ Result<NamedPlans> NamePlans(const std::vector<BundlePlan>& plans, const KeyRing
     const auto [place, added] = named.emplace(name, &plan);
     if (added) continue;
     if (plan.key.empty())
-      return Error("bad-path", "two bundles would be named " + name, "rename one of the packages");
-    return Error("bad-key",
+      return Error(codes::kBadPath, "two bundles would be named " + name,
+                   "rename one of the packages");
+    return Error(codes::kBadKey,
                  fmt::format("the keys '{}' and '{}' are the same", place->second->key, plan.key),
                  "make each with `databuild package keygen NAME`");
   }
@@ -92,7 +93,7 @@ Result<std::string> BundleFileName(const BundlePlan& plan, const KeyRing& keys) 
     return ToHex(bundle::BytesOf(keys.Find(plan.key)->id())) + suffix;
   }
   if (IsBundleName(plan.name + suffix)) return plan.name + suffix;
-  return Error("bad-path", fmt::format("'{}' cannot name a bundle", plan.name),
+  return Error(codes::kBadPath, fmt::format("'{}' cannot name a bundle", plan.name),
                "give the package a name of at most 248 bytes, with no slash");
 }
 
@@ -116,7 +117,7 @@ Result<BundleCounts> WriteBundles(const std::vector<BundlePlan>& plans, BlobStor
   for (const auto& [name, plan] : named) {
     const std::string path = JoinPath(folder, name);
     if (earlier.erase(name) == 0 && StatusOf(path)) {
-      return Error("folder-in-use", path + " is not in the catalog, and would be replaced",
+      return Error(codes::kFolderInUse, path + " is not in the catalog, and would be replaced",
                    "move it away, or choose another folder");
     }
     const BundleKey* key = plan->key.empty() ? nullptr : keys.Find(plan->key);

@@ -15,7 +15,7 @@ class KeyRing {
   /// Reads each NAME.key of a folder. "" gives an empty ring.
   static Result<KeyRing> Load(const std::string& folder);
 
-  /// The error "missing-key" unless the ring has this key.
+  /// The error codes::kMissingKey unless the ring has this key.
   Status Require(const std::string& name) const;
   /// Null when it is absent.
   const runtime::BundleKey* Find(const std::string& name) const;

@@ -49,7 +49,7 @@ struct SoundFolder {
 Result<PatchHeader> TakeHeader(ByteView& patch) {
   const PatchHeader expected;
   if (!patch.starts_with(bundle::BytesOf(expected.magic))) {
-    return Error("bad-patch", "this is not a patch, or is a damaged one",
+    return Error(codes::kBadPatch, "this is not a patch, or is a damaged one",
                  "give a file that `databuild package patch` wrote");
   }
   if (patch.size() < sizeof expected + sizeof(Digest) || !runtime::BundleFile::DigestMatches(patch))
@@ -69,7 +69,7 @@ Result<Catalog> TakeCatalog(const PatchHeader& header, const SoundFolder& base, 
   if (Sha256(bytes) != header.result) return DamagedPatch();
   std::optional<Catalog> catalog = DecodeCatalog(bytes);
   if (catalog) return *std::move(catalog);
-  return Error("bad-patch", "this patch names a file that is not a bundle in the folder",
+  return Error(codes::kBadPatch, "this patch names a file that is not a bundle in the folder",
                "use only patches that `databuild package patch` wrote");
 }
 
@@ -91,7 +91,7 @@ Status StageAll(FolderUpdate& update, const PatchHeader& header, const SoundFold
   for (const auto& [name, entry] : catalog) {
     const std::string path = JoinPath(base.path, name);
     if (!base.catalog.contains(name) && StatusOf(path)) {
-      return Error("folder-in-use", path + " is not in the catalog, and would be replaced",
+      return Error(codes::kFolderInUse, path + " is not in the catalog, and would be replaced",
                    "move it away");
     }
     if (!base.Has(name, entry)) DB_TRY(StageBundle(update, base, name, entry, patch));
@@ -114,7 +114,7 @@ Result<bool> Apply(ByteView patch, const std::string& folder) {
   const Digest present = Sha256(base.catalog_bytes);
   if (present == header.result) return false;
   if (present != header.base) {
-    return Error("wrong-base", "this patch is for another base than the bundles in " + folder,
+    return Error(codes::kWrongBase, "this patch is for another base than the bundles in " + folder,
                  "apply the patches before it, or make one from this folder");
   }
   DB_TRY(StageAll(*update, header, base, patch));

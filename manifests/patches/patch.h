@@ -11,8 +11,8 @@ namespace databuild {
 Result<uint64_t> WritePatch(const std::string& old_folder, const std::string& new_folder,
                             const std::string& out_file);
 
-/// After an error ("bad-patch", "wrong-base", "bad-bundle", ...) the folder is as it was. A folder
-/// that is the patch's result already is a success, and sets `applied_already`.
+/// After an error (codes::kBadPatch, codes::kWrongBase, codes::kBadBundle, ...) the folder is as it
+/// was. A folder that is the patch's result already is a success, and sets `applied_already`.
 Status ApplyPatch(const std::string& file, const std::string& folder,
                   bool* applied_already = nullptr);
 

@@ -127,7 +127,7 @@ Status ApplyDelta(ByteView before, uint64_t size, ByteView& patch, const ByteSin
 }
 
 Diagnostic DamagedPatch() {
-  return Error("bad-patch", "this patch is damaged or cut off",
+  return Error(codes::kBadPatch, "this patch is damaged or cut off",
                "fetch it again, or make it again with `databuild package patch`");
 }
 

@@ -157,7 +157,7 @@ Status Identify(const std::string& path, std::vector<std::string> names, LoadRec
 Result<BundleState> CheckBundles(const ReportedBuild& build) {
   if (!IsFolder(build.bundle_folder)) return BundleState::kAbsent;
   const Result<Comparison> comparison = Comparison::Open(build.bundle_folder, build);
-  if (!comparison.ok() && comparison.error().code == "no-bundles") return BundleState::kAbsent;
+  if (!comparison.ok() && comparison.error().code == codes::kNoBundles) return BundleState::kAbsent;
   DB_TRY(comparison);
   return comparison->State();
 }

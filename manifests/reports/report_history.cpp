@@ -30,10 +30,6 @@ std::optional<LoadRecord> ParseRecord(std::string_view line) {
 
 }  // namespace
 
-std::string LoadHistoryPath(const std::string& state_folder, const std::string& configuration) {
-  return state_folder + "/load-times/" + configuration + ".jsonl";
-}
-
 Json ToJson(const LoadRecord& record) {
   Json reads = Json::Object();
   for (const auto& [package, time] : record.read_microseconds) reads.Add(package, time);

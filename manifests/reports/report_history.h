@@ -7,8 +7,6 @@ namespace databuild {
 
 inline constexpr size_t kKeptLoadRecords = 100;
 
-std::string LoadHistoryPath(const std::string& state_folder, const std::string& configuration);
-
 Json ToJson(const LoadRecord& record);
 /// Oldest first. Passes over a line that is damaged or of another version. The file may be absent.
 Result<std::vector<LoadRecord>> ReadLoadHistory(const std::string& path);

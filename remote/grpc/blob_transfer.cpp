@@ -12,7 +12,7 @@ constexpr uint64_t kLargestBatched = uint64_t{1} << 20;
 const BlobId& IdOf(const BlobId& id) { return id; }
 const BlobId& IdOf(const OutgoingBlob& blob) { return blob.id; }
 
-Diagnostic Passed() { return Error("blob-passed-over", "", ""); }
+Diagnostic Passed() { return Error(codes::kBlobPassedOver, "", ""); }
 
 }  // namespace
 

@@ -71,7 +71,7 @@ Status Call::Check(const grpc::Status& status) const {
   if (status.ok()) return {};
   if (stop_.stop_requested() || connection_.options_.interrupted()) return InterruptedError();
   if (stalled_) {
-    return Error("farm-unavailable", fmt::format("no answer for {} s", patience_.count()),
+    return Error(codes::kFarmUnavailable, fmt::format("no answer for {} s", patience_.count()),
                  "check the server and the network, or raise `timeout` under [remote]");
   }
   const std::string said =
@@ -80,10 +80,10 @@ Status Call::Check(const grpc::Status& status) const {
           : Printable(status.error_message().substr(0, 500));
   if (status.error_code() == grpc::UNAUTHENTICATED ||
       status.error_code() == grpc::PERMISSION_DENIED) {
-    return Error("farm-denied", said,
+    return Error(codes::kFarmDenied, said,
                  "set DATABUILD_TOKEN, or pass --remote-token-file, to a token that may do this");
   }
-  return Error("farm-unavailable", said,
+  return Error(codes::kFarmUnavailable, said,
                connection_.options_.address.tls
                    ? "check the server, and that --remote-ca signed its certificate"
                    : "check the server with `databuild farm status`; one with TLS is grpcs://");

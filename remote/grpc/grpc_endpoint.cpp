@@ -51,7 +51,7 @@ class GrpcEndpoint final : public Endpoint {
     const reapi::CacheCapabilities& cache = found.cache_capabilities();
     if (found.low_api_version().major() > 2 ||
         std::ranges::count(cache.digest_function(), reapi::DigestFunction::SHA256) == 0) {
-      return Error("farm-unavailable", "it does not speak version 2 of the API with SHA-256",
+      return Error(codes::kFarmUnavailable, "it does not speak version 2 of the API with SHA-256",
                    "configure the server for SHA-256");
     }
     blobs_.LimitBatches(cache.max_batch_total_size_bytes());

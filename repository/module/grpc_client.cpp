@@ -123,7 +123,7 @@ class GrpcClient final : public Repository {
         refusal.ParseFromString(status.error_details()) && !refusal.code().empty())
       return Error(refusal.code(), refusal.cause(), refusal.fix()).In(refusal.path());
     if (status.error_code() == grpc::RESOURCE_EXHAUSTED)
-      return Error("too-large", status.error_message(), "name fewer files at once");
+      return Error(codes::kTooLarge, status.error_message(), "name fewer files at once");
     const bool other_service = status.error_code() == grpc::UNIMPLEMENTED;
     return Error(std::string(kUnavailable),
                  fmt::format("{} {}", server.ToString(),

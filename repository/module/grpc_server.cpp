@@ -28,10 +28,10 @@ grpc::Status Refuse(const Diagnostic& error) {
   refusal.set_code(error.code);
   refusal.set_cause(error.cause.substr(0, 2048));
   refusal.set_fix(error.fix.substr(0, 1024));
-  const grpc::StatusCode code = error.code == kUnavailable || error.code == kTooManyRequests
-                                    ? grpc::UNAVAILABLE
-                                : error.code == "repository-denied" ? grpc::PERMISSION_DENIED
-                                                                    : grpc::FAILED_PRECONDITION;
+  const grpc::StatusCode code =
+      error.code == kUnavailable || error.code == kTooManyRequests ? grpc::UNAVAILABLE
+      : error.code == codes::kRepositoryDenied                     ? grpc::PERMISSION_DENIED
+                                                                   : grpc::FAILED_PRECONDITION;
   return {code, error.code, refusal.SerializeAsString()};
 }
 
@@ -84,7 +84,7 @@ Status CheckExposure(Service& service, const ServeOptions& options) {
   return service.Transact(false, [&](Transaction& transaction) -> Status {
     if (!options.tls_key.empty() && transaction.sql.Int("SELECT 1 FROM users LIMIT 1") != 0)
       return {};
-    return Error("insecure",
+    return Error(codes::kInsecure,
                  fmt::format("{} is beyond loopback, where anyone could read or change unreleased "
                              "content",
                              options.listen.ToString()),

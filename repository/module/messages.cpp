@@ -1,8 +1,22 @@
 #include "repository/module/messages.h"
 
+#include "core/text.h"
+
 namespace databuild::repository {
 
 using Descriptor = google::protobuf::FieldDescriptor;
+
+std::vector<std::string> SplitFieldNames(std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string_view name : Split(list, ',')) names.emplace_back(Trim(name));
+  return names;
+}
+
+MessageField::MessageField(const Message& message, const std::string& name)
+    : reflection_(*message.GetReflection()),
+      field_(message.GetDescriptor()->FindFieldByName(name)) {
+  GOOGLE_CHECK(field_ != nullptr) << message.GetTypeName() << " has no field " << name;
+}
 
 void MessageField::Set(Message& message, uint64_t number) const {
   switch (field_->cpp_type()) {

@@ -1,4 +1,4 @@
-// Between the structs of repository/calls.h and their messages, field by field in order.
+// Between the structs of repository/calls.h and their messages, field by field of the same name.
 #pragma once
 #include <google/protobuf/message.h>
 
@@ -13,8 +13,8 @@ class MessageField {
  public:
   using Message = google::protobuf::Message;
 
-  MessageField(const Message& message, int index)
-      : reflection_(*message.GetReflection()), field_(message.GetDescriptor()->field(index)) {}
+  /// Ends the program when the message lacks the field, which is a mistake in the code.
+  MessageField(const Message& message, const std::string& name);
 
   void Set(Message& message, uint64_t number) const;
   void Set(Message& message, ByteView bytes) const;
@@ -30,6 +30,14 @@ class MessageField {
   const google::protobuf::Reflection& reflection_;
   const google::protobuf::FieldDescriptor* field_;
 };
+
+std::vector<std::string> SplitFieldNames(std::string_view list);
+
+template <typename Record>
+const std::vector<std::string>& FieldNamesOf() {
+  static const std::vector<std::string> kNames = SplitFieldNames(Record::FieldNames());
+  return kNames;
+}
 
 template <typename Record>
 void ToMessage(const Record& record, MessageField::Message& message);
@@ -77,7 +85,7 @@ void ToMessage(const Record& record, MessageField::Message& message) {
   [[maybe_unused]] int index = 0;
   std::apply(
       [&](const auto&... values) {
-        (WriteField(values, MessageField(message, index++), message), ...);
+        (WriteField(values, MessageField(message, FieldNamesOf<Record>()[index++]), message), ...);
       },
       record.Fields());
 }
@@ -87,7 +95,8 @@ void FromMessage(const MessageField::Message& message, Record& record) {
   [[maybe_unused]] int index = 0;
   std::apply(
       [&](auto&... values) {
-        (ReadField(message, MessageField(message, index++), 0, values), ...);
+        (ReadField(message, MessageField(message, FieldNamesOf<Record>()[index++]), 0, values),
+         ...);
       },
       record.Fields());
 }

@@ -44,7 +44,7 @@ class Transfer {
     long answer = 0;
     curl_easy_getinfo(handle_.get(), CURLINFO_RESPONSE_CODE, &answer);
     if (code == CURLE_OK && answer < 300) return {};
-    return Error("not-delivered",
+    return Error(codes::kNotDelivered,
                  fmt::format("the server of {} did not take the notice: {}", flag,
                              code == CURLE_OK ? fmt::format("it answered {}", answer)
                                               : curl_easy_strerror(code)),

@@ -11,7 +11,7 @@ Result<CreateBranchReply> HandleCreateBranch(Transaction& transaction,
                                              const CreateBranchRequest& request) {
   DB_TRY(CheckName("branch", request.name));
   if (const Result<Branch> other = transaction.BranchNamed(request.name, true); other.ok()) {
-    return Error("bad-name", fmt::format("there is already a branch '{}'", other->name),
+    return Error(codes::kBadName, fmt::format("there is already a branch '{}'", other->name),
                  "choose another name");
   }
   DB_ASSIGN(const Branch parent, transaction.BranchNamed(request.parent));
@@ -32,17 +32,19 @@ Result<CreateBranchReply> HandleCreateBranch(Transaction& transaction,
 }
 
 Result<SetBranchReply> HandleSetBranch(Transaction& transaction, const SetBranchRequest& request) {
-  if (request.state > BranchState::kRetired) return Error("usage", "no branch has that state", "");
+  if (request.state > BranchState::kRetired)
+    return Error(codes::kUsage, "no branch has that state", "");
   const bool retires = request.state == BranchState::kRetired;
   DB_ASSIGN(Branch branch, transaction.BranchNamed(request.name, retires));
   if (retires) {
     for (const Branch& other : transaction.Branches()) {
       if (other.parent != branch.id || other.state == BranchState::kRetired) continue;
-      return Error("usage",
+      return Error(codes::kUsage,
                    fmt::format("'{}' was made from '{}', and is in use", other.name, branch.name),
                    "retire that one first");
     }
-    if (branch.parent == 0) return Error("usage", "the main branch cannot be retired", "lock it");
+    if (branch.parent == 0)
+      return Error(codes::kUsage, "the main branch cannot be retired", "lock it");
     transaction.sql.Run("DELETE FROM checkouts WHERE branch = ?1", branch.id);
     transaction.sql.Run("DELETE FROM conflicts WHERE branch = ?1 OR source = ?1", branch.id);
   }
@@ -55,11 +57,11 @@ Result<SetUserReply> HandleSetUser(Transaction& transaction, const SetUserReques
   Sql& sql = transaction.sql;
   User user = request.user;
   DB_TRY(CheckUserName(user.name));
-  if (user.role > Role::kAdmin) return Error("usage", "there is no such role", "");
+  if (user.role > Role::kAdmin) return Error(codes::kUsage, "there is no such role", "");
   if (!user.email.empty()) DB_TRY(CheckEmail(user.email));
   const auto old = sql.One<User>("SELECT record FROM users WHERE name = ?1", user.name);
   if (!old && user.role == Role::kNone) {
-    return Error("no-such-user", fmt::format("there is no user '{}'", user.name),
+    return Error(codes::kNoSuchUser, fmt::format("there is no user '{}'", user.name),
                  "see `databuild repo user list`");
   }
   if (old && user.email.empty()) user.email = old->email;
@@ -71,7 +73,7 @@ Result<SetUserReply> HandleSetUser(Transaction& transaction, const SetUserReques
   // Whoever has the store itself cannot be locked out.
   if (transaction.has_store || std::ranges::count(users, Role::kAdmin, &User::role) > 0)
     return SetUserReply{};
-  return Error("usage", "the repository would need tokens, and have no administrator",
+  return Error(codes::kUsage, "the repository would need tokens, and have no administrator",
                "first add a user with --role admin");
 }
 

@@ -26,7 +26,7 @@ Result<uint64_t> CopyFiles(Transaction& from, const FileStore& to) {
     DB_ASSIGN(const Digest read,
               source.StreamAndHash([&](ByteView piece) { return copy.Append(piece); }));
     if (read != file.digest)
-      return Error("damaged-file", path + " is damaged", "take it from another backup");
+      return Error(codes::kDamagedFile, path + " is damaged", "take it from another backup");
     DB_TRY(copy.Commit(Durability::kLazy));
     if (copied.size() == kFilesAtOnce) DB_TRY(to.Admit(std::exchange(copied, {})));
   }
@@ -53,7 +53,7 @@ Status CheckReplaceable(Transaction& from, Transaction& to, const std::string& f
                         bool replace) {
   const int64_t last = to.sql.Int("SELECT COALESCE(MAX(id), 0) FROM commits");
   if (last == 0 || (replace && from.CommitById(last).token == to.CommitById(last).token)) return {};
-  return Error("not-empty",
+  return Error(codes::kNotEmpty,
                replace ? folder + " holds commits that this repository does not"
                        : fmt::format("the repository of {} has commits already", folder),
                "choose a new folder, and a new database");
@@ -65,7 +65,8 @@ Result<BackupCounts> CopyRepository(const StoreLocation& from, const StoreLocati
                                     bool replace) {
   DB_ASSIGN(const auto source, Service::Open(from, false));
   if (RealPath(from.folder) == RealPath(to.folder))
-    return Error("usage", "a repository cannot be copied onto itself", "choose another folder");
+    return Error(codes::kUsage, "a repository cannot be copied onto itself",
+                 "choose another folder");
   DB_ASSIGN(const auto target, Service::Open(to, true));
   BackupCounts counts;
   DB_TRY(source->Transact(false, [&](Transaction& reading) {

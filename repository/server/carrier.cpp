@@ -63,7 +63,7 @@ class Carrier {
         Keep(step);
       } else {
         if (step.hold) return CheckedOut(*step.hold);
-        return Error("name-clash", step.cause, "rename or delete that one first")
+        return Error(codes::kNameClash, step.cause, "rename or delete that one first")
             .In(step.theirs.path);
       }
     }
@@ -97,7 +97,7 @@ class Carrier {
         {[&](const FileId& file) { return files.Read(file); },
          [&](ByteView bytes) { return files.Write(bytes); }});
     if (!merged.ok()) {
-      if (merged.error().code != "conflict") return merged.error();
+      if (merged.error().code != codes::kConflict) return merged.error();
       step.Block(merged.error().cause);
       return {};
     }

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kGone = -2;
 
 Diagnostic NoRoom(const std::string& path, std::string_view other) {
-  return Error("name-clash", fmt::format("'{}' cannot be both a file and a folder", other),
+  return Error(codes::kNameClash, fmt::format("'{}' cannot be both a file and a folder", other),
                "choose another name")
       .In(path);
 }
@@ -105,12 +105,12 @@ class CommitWriter {
     uint32_t id = ids_.IdOf(entry.name);
     for (uint32_t attempt = 1; !is_free(id); ++attempt) id = IdFile::NaturalId(entry.name, attempt);
     if (misfits_ != nullptr && id != entry.guid.id())
-      return Error("name-clash", "another asset has its id there", "").In(entry.path);
+      return Error(codes::kNameClash, "another asset has its id there", "").In(entry.path);
     if (id != ids_.IdOf(entry.name)) ids_.Record(entry.name, id);
     entry.guid.value = (entry.guid.value & 0x0FFFFFFF00000000) | id;
     for (const Entry& member : family) {
       if (SlotOf(member) != SlotOf(entry)) continue;
-      return Error("name-clash", fmt::format("this names the same asset as '{}'", member.path),
+      return Error(codes::kNameClash, fmt::format("this names the same asset as '{}'", member.path),
                    "rename it, or edit that one")
           .In(entry.path);
     }

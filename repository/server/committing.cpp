@@ -17,28 +17,30 @@ constexpr size_t kLongestAssetName = 2048;
 
 Status CheckId(std::string_view id) {
   if (!id.empty() && id.size() <= kLongestId) return {};
-  return Error("usage", "a workspace's or a commit's id is 1 to 64 bytes", "use a random one");
+  return Error(codes::kUsage, "a workspace's or a commit's id is 1 to 64 bytes",
+               "use a random one");
 }
 
 Status CheckMessage(std::string_view message) {
   if (message.size() <= kLongestMessage && FindInvalidUtf8(message) == std::string::npos) return {};
-  return Error("usage", "a message is UTF-8, and 4,096 bytes at most", "shorten or convert it");
+  return Error(codes::kUsage, "a message is UTF-8, and 4,096 bytes at most",
+               "shorten or convert it");
 }
 
 Status CheckChange(const Transaction& transaction, const Change& change) {
   const Entry& entry = change.entry;
   DB_TRY(CheckPath(entry.path));
   if (entry.content.sidecar.size() > kLargestSidecar || entry.name.size() > kLongestAssetName)
-    return Error("too-large", "its sidecar is over 1 MiB", "shorten it").In(entry.path);
+    return Error(codes::kTooLarge, "its sidecar is over 1 MiB", "shorten it").In(entry.path);
   if (entry.deleted || transaction.files.Has(entry.content.file)) return {};
-  return Error("missing-upload", "its file has not been uploaded", "run the command again")
+  return Error(codes::kMissingUpload, "its file has not been uploaded", "run the command again")
       .In(entry.path);
 }
 
 Diagnostic Stale(Transaction& transaction, const Change& change,
                  const std::optional<Entry>& newest) {
   const CommitInfo commit = transaction.CommitById(newest ? newest->commit : 0);
-  return Error("stale",
+  return Error(codes::kStale,
                !newest
                    ? "the branch has no such file"
                    : fmt::format("{} {} it in commit {}, which this change is not based on",
@@ -59,13 +61,14 @@ Result<std::vector<Change>> GatherChanges(Sql& sql, const CommitRequest& request
       },
       request.token, request.pages);
   if (pages != request.pages)
-    return Error("missing-upload", "a page of the commit is missing", "run the command again");
+    return Error(codes::kMissingUpload, "a page of the commit is missing", "run the command again");
   sql.Run("DELETE FROM staged WHERE token = ?1", request.token);
   changes.insert(changes.end(), request.changes.begin(), request.changes.end());
   const auto path = [](const Change& change) { return std::string_view(change.entry.path); };
   std::ranges::sort(changes, {}, path);
   if (const auto twice = std::ranges::adjacent_find(changes, {}, path); twice != changes.end())
-    return Error("usage", "the commit changes it twice", "list it once").In(twice->entry.path);
+    return Error(codes::kUsage, "the commit changes it twice", "list it once")
+        .In(twice->entry.path);
   return changes;
 }
 
@@ -146,7 +149,7 @@ Result<CommitReply> HandleCommit(Transaction& transaction, const CommitRequest& 
   DB_TRY(CheckOpen(branch));
   if (request.first && branch.head != 0) {
     return Error(
-        "not-empty", "the repository has commits already",
+        codes::kNotEmpty, "the repository has commits already",
         "run `databuild repo clone`, or `databuild repo init` to keep this folder's files");
   }
   DB_ASSIGN(std::vector<Change> changes, GatherChanges(sql, request));
@@ -184,7 +187,7 @@ Result<CommitReply> HandleCommit(Transaction& transaction, const CommitRequest& 
                                            {.user = transaction.caller.name,
                                             .message = request.message,
                                             .token = request.token}));
-  if (reply.commit.id == 0) return Error("nothing-to-do", "there is nothing to commit", "");
+  if (reply.commit.id == 0) return Error(codes::kNothingToDo, "there is nothing to commit", "");
   if (request.pages > 0) reply.entries = {};
   return reply;
 }
@@ -199,7 +202,7 @@ Result<ShelveReply> HandleShelve(Transaction& transaction, const ShelveRequest& 
   // An administrator may drop another's shelf, and not write over it by accident.
   if (old && old->user != transaction.caller.name &&
       (!shelf.changes.empty() || transaction.caller.role < Role::kAdmin)) {
-    return Error("bad-name", fmt::format("the shelf '{}' is {}'s", shelf.name, old->user),
+    return Error(codes::kBadName, fmt::format("the shelf '{}' is {}'s", shelf.name, old->user),
                  "choose another name");
   }
   for (const Change& change : shelf.changes) DB_TRY(CheckChange(transaction, change));
@@ -222,7 +225,7 @@ Result<ShelvesReply> HandleShelves(Transaction& transaction, const ShelvesReques
   }
   if (request.name.empty()) return reply;
   return Error(
-      "no-such-shelf", fmt::format("there is no shelf '{}'", request.name),
+      codes::kNoSuchShelf, fmt::format("there is no shelf '{}'", request.name),
       names.empty() ? "make one with `databuild asset shelve`" : SuggestName(request.name, names));
 }
 

@@ -31,7 +31,7 @@ Result<DownloadReply> HandleDownload(Transaction& transaction, const DownloadReq
   uint64_t room = kLargestDownload;
   for (const Range& range : request.ranges) {
     if (range.size > room)
-      return Error("too-large", "a download is 16 MiB at most", "ask for less");
+      return Error(codes::kTooLarge, "a download is 16 MiB at most", "ask for less");
     room -= range.size;
     Bytes& data = reply.data.emplace_back();
     const Result<File> file = File::OpenToRead(transaction.files.PathOf(range.file.digest));

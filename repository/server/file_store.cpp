@@ -16,7 +16,7 @@ constexpr size_t kMostSyncedAlone = 16;
 
 Diagnostic WrongDigest(const FileId& file) {
   return Error(
-      "wrong-digest",
+      codes::kWrongDigest,
       fmt::format("the upload of {} does not have that digest and size", file.digest.Hex()),
       "run the command again");
 }
@@ -36,7 +36,7 @@ bool FileStore::Has(const FileId& file) const {
 Result<Bytes> FileStore::Read(const FileId& file) const {
   Result<Bytes> bytes = ReadFile(PathOf(file.digest));
   if (bytes.ok() && Sha256(*bytes) == file.digest) return bytes;
-  return Error("damaged-file", fmt::format("{} is absent or damaged", PathOf(file.digest)),
+  return Error(codes::kDamagedFile, fmt::format("{} is absent or damaged", PathOf(file.digest)),
                "restore it from a backup");
 }
 

@@ -118,7 +118,7 @@ Result<IntegrateReply> HandleIntegrate(Transaction& transaction, const Integrate
   DB_TRY(CheckOpen(target));
   if (source.parent != target.id && target.parent != source.id) {
     return Error(
-        "usage",
+        codes::kUsage,
         fmt::format("neither of '{}' and '{}' was made from the other", source.name, target.name),
         "integrate through the branch that they share");
   }
@@ -142,7 +142,7 @@ Result<ResolveReply> HandleResolve(Transaction& transaction, const ResolveReques
       },
       target.id, request.path);
   if (!held) {
-    return Error("nothing-to-do", fmt::format("no change to it is held from '{}'", target.name),
+    return Error(codes::kNothingToDo, fmt::format("no change to it is held from '{}'", target.name),
                  "see `databuild branch list`")
         .In(request.path);
   }

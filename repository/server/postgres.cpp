@@ -64,8 +64,8 @@ class Postgres final : public Sql {
   const Status& status() const override { return status_; }
   void ReportDamage() override {
     if (status_.ok())
-      status_ =
-          Error("database", "the repository's database is damaged", "restore it from a backup");
+      status_ = Error(codes::kDatabaseDamaged, "the repository's database is damaged",
+                      "restore it from a backup");
   }
 
   void Execute(const char* sql, std::span<const SqlValue> values, const Visit& visit) override {

@@ -105,7 +105,7 @@ Result<PullReply> HandlePull(Transaction& transaction, const PullRequest& reques
   const CommitInfo since = transaction.CommitById(request.since);
   if (since.id != request.since || (!continues && since.token != request.since_token)) {
     return Error(
-        "other-history",
+        codes::kOtherHistory,
         fmt::format("the repository does not have this workspace's commit {}", request.since),
         "if it was restored from a backup, run `databuild repo init URL`, which keeps your "
         "files");

@@ -38,7 +38,7 @@ Result<User> Authenticate(Sql& sql, const Credentials& credentials) {
   const auto user =
       sql.One<User>("SELECT record FROM users WHERE token = ?1", Sha256(credentials.token).view());
   if (user && !credentials.token.empty()) return *user;
-  return Error("repository-denied",
+  return Error(codes::kRepositoryDenied,
                credentials.token.empty() ? "the repository needs a token"
                                          : "the token is wrong, or has been revoked",
                "set DATABUILD_REPO_TOKEN, or pass --repo-token-file");
@@ -81,20 +81,20 @@ Result<std::unique_ptr<Service>> Service::Open(const StoreLocation& location, bo
   const Result<Bytes> known = ReadFile(marker);
   if (known.ok() && !known->starts_with(kind)) {
     return Error(
-        "usage",
+        codes::kUsage,
         fmt::format("the repository in {} is not kept in this kind of database", location.folder),
         location.database.empty() ? "pass its --database" : "leave out --database");
   }
   const bool lost =
       known.ok() && location.database.empty() && !IsFile(location.folder + "/repository.db");
   const Diagnostic absent =
-      Error("no-repository", fmt::format("there is no repository for {}", location.folder),
+      Error(codes::kNoRepository, fmt::format("there is no repository for {}", location.folder),
             "check --store and --database, or restore a backup to a new folder");
   if (lost || (!known.ok() && !create)) return absent;
   // Asked again, as another server may have made the repository meanwhile.
   if (const std::string_view name = known.ok() ? "" : NameInUse(location.folder);
       !name.empty() && !IsFile(marker)) {
-    return Error("folder-in-use",
+    return Error(codes::kFolderInUse,
                  fmt::format("{} holds '{}', and is not a repository", location.folder, name),
                  "choose a new or empty folder");
   }
@@ -113,7 +113,8 @@ Result<std::unique_ptr<Service>> Service::Open(const StoreLocation& location, bo
                    : location.database.empty() || sql.Int("SELECT 1 FROM commits LIMIT 1") == 0) {
       return {};
     }
-    return Error("usage", fmt::format("the database's files are not those in {}", location.folder),
+    return Error(codes::kUsage,
+                 fmt::format("the database's files are not those in {}", location.folder),
                  "give every server and command the same --store and --database");
   }));
   DB_TRY(WriteFileIfChanged(marker, text, Durability::kSynced));

@@ -35,7 +35,7 @@ Result<Branch> Transaction::BranchNamed(std::string_view name, bool even_retired
   if (branch) return *branch;
   std::vector<std::string> names;
   for (const Branch& other : Branches()) names.push_back(other.name);
-  return Error("no-such-branch", fmt::format("there is no branch '{}'", name),
+  return Error(codes::kNoSuchBranch, fmt::format("there is no branch '{}'", name),
                SuggestName(name, names));
 }
 
@@ -43,7 +43,7 @@ Result<Branch> Transaction::BranchOfWorkspace(std::string_view workspace) {
   const auto row = sql.One<WorkspaceRow>("SELECT record FROM workspaces WHERE id = ?1", workspace);
   if (!row) {
     return Error(
-        "other-history", "the repository does not know this workspace",
+        codes::kOtherHistory, "the repository does not know this workspace",
         "if it was restored from a backup, run `databuild repo init URL`, which keeps your "
         "files");
   }
@@ -132,7 +132,7 @@ std::optional<Hold> Transaction::HeldByOther(int64_t branch, std::string_view pa
 
 Status Transaction::Require(Role role) const {
   if (caller.role >= role) return {};
-  return Error("repository-denied",
+  return Error(codes::kRepositoryDenied,
                fmt::format("this needs the {} role, and {} has {}", NameOf(role), caller.name,
                            NameOf(caller.role)),
                "ask an administrator");
@@ -141,7 +141,7 @@ Status Transaction::Require(Role role) const {
 Status CheckOpen(const Branch& branch) {
   if (branch.state == BranchState::kOpen) return {};
   const bool locked = branch.state == BranchState::kLocked;
-  return Error(locked ? "branch-locked" : "branch-retired",
+  return Error(locked ? codes::kBranchLocked : codes::kBranchRetired,
                fmt::format("the branch '{}' is {}", branch.name, NameOf(branch.state)),
                locked ? "shelve the work, or have an administrator run `databuild branch unlock`"
                       : "clone another branch");
@@ -149,7 +149,7 @@ Status CheckOpen(const Branch& branch) {
 
 Diagnostic CheckedOut(const Hold& hold) {
   return Error(
-             "checked-out", fmt::format("{} has it checked out, at {}", hold.user, hold.place),
+             codes::kCheckedOut, fmt::format("{} has it checked out, at {}", hold.user, hold.place),
              "wait for them to commit or revert it, or have an administrator run `databuild asset "
              "unlock`")
       .In(hold.path);

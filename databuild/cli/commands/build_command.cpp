@@ -98,7 +98,7 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
 
 // Before the project is loaded, as a commit may change it. Returns the warnings.
 Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
-  if (!options.pulls_commits) return std::vector<Diagnostic>();
+  if (!options.repository.pulls_commits) return std::vector<Diagnostic>();
   const Result<Binding> binding = Binding::Find(options.folder);
   if (!binding.ok()) return std::vector<Diagnostic>();
   DB_ASSIGN(const auto copy, OpenWorkingCopy(options));
@@ -112,7 +112,7 @@ Result<std::vector<Diagnostic>> PullIfWorkspace(const Options& options) {
 }
 
 bool StaysHere(const Session& session) {
-  return !session.options.bundle && !session.options.publish &&
+  return !session.options.ship.bundle && !session.options.farm.publish &&
          std::ranges::all_of(session.configurations, [](const Configuration& each) {
            return each.environment == Environment::kDevelopment;
          });
@@ -121,7 +121,7 @@ bool StaysHere(const Session& session) {
 // An artist may go on with an earlier commit. What others will get may not.
 Status RefuseOldSources(const std::vector<Diagnostic>& pull_warnings) {
   for (const Diagnostic& found : pull_warnings) {
-    if (found.code != repository::kUnavailable && found.code != "stale") continue;
+    if (found.code != repository::kUnavailable && found.code != codes::kStale) continue;
     return Error(found.code, found.cause + "; only a development build may be behind its branch",
                  found.fix)
         .In(found.path);
@@ -140,47 +140,50 @@ Status PublishCarried(Engine& engine, const serve::CarriedFolders& carried,
 }
 
 Result<int> BuildOnce(const Options& options) {
-  if (!options.carry.empty() && !options.publish)
-    return Error("usage", "--carry goes with --publish, or with `playtest host`", "add --publish");
+  if (!options.farm.carry.empty() && !options.farm.publish)
+    return Error(codes::kUsage, "--carry goes with --publish, or with `playtest host`",
+                 "add --publish");
   const auto start = std::chrono::steady_clock::now();
   DB_ASSIGN(const std::vector<Diagnostic> pull_warnings, PullIfWorkspace(options));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   if (!StaysHere(session)) DB_TRY(RefuseOldSources(pull_warnings));
   DB_ASSIGN(const ShipRequest ship,
-            options.Shipping(options.bundle ? WayOut::kBundles : WayOut::kNone));
+            options.Shipping(options.ship.bundle ? WayOut::kBundles : WayOut::kNone));
   DB_ASSIGN(Engine* const engine, session.Lock(progress, StaysHere(session)));
-  if (!options.trace_file.empty()) engine->executor.timeline.KeepAll();
-  if (options.fetch && engine->farm.settings().caches.empty()) return NoFarm("fetch");
-  DB_ASSIGN(const serve::CarriedFolders carried,
-            serve::CarriedFolders::Pack(options.carry, options.PathOnDisk("."), *engine->store));
+  if (!options.build.trace_file.empty()) engine->executor.timeline.KeepAll();
+  if (options.farm.fetch && engine->farm.settings().caches.empty()) return NoFarm("fetch");
+  DB_ASSIGN(
+      const serve::CarriedFolders carried,
+      serve::CarriedFolders::Pack(options.farm.carry, options.PathOnDisk("."), *engine->store));
   DB_ASSIGN(
       BuildReport report,
       Build(*engine,
-            {.compile = options.compile,
+            {.compile = options.build.compile,
              .configurations = session.configurations,
-             .incremental = options.incremental,
-             .strict = options.strict,
+             .incremental = options.build.incremental,
+             .strict = options.build.strict,
              .ship = ship,
-             .farm = {options.distribute, options.compiled_pull || options.fetch, options.publish,
-                      options.remote_branch, options.reservation},
-             .needs_bytes =
-                 options.fetch ? BlobFilter([](TypeId, const Digest&) { return true; }) : nullptr,
-             .recheck_percent = options.recheck_percent}));
+             .farm = {options.farm.distribute, options.farm.compiled_pull || options.farm.fetch,
+                      options.farm.publish, options.farm.branch, options.farm.reservation},
+             .needs_bytes = options.farm.fetch
+                                ? BlobFilter([](TypeId, const Digest&) { return true; })
+                                : nullptr,
+             .recheck_percent = options.build.recheck_percent}));
   report.diagnostics.insert(report.diagnostics.begin(), pull_warnings.begin(), pull_warnings.end());
   DB_TRY(PublishCarried(*engine, carried, report.published));
   const auto elapsed = std::chrono::steady_clock::now() - start;
   const double seconds = static_cast<double>(elapsed / std::chrono::milliseconds(1)) / 1000;
 
   DB_TRY(session.Report(report.diagnostics));
-  if (!options.trace_file.empty())
-    DB_TRY(engine->executor.timeline.WriteTrace(options.PathOnDisk(options.trace_file)));
+  if (!options.build.trace_file.empty())
+    DB_TRY(engine->executor.timeline.WriteTrace(options.PathOnDisk(options.build.trace_file)));
   DB_TRY(options.json
              ? PrintJson(AddTimes(ReportJson(report, seconds), engine->executor.timeline))
-             : WriteOutput(Summary(report, !options.compile.empty(), seconds) +
+             : WriteOutput(Summary(report, !options.build.compile.empty(), seconds) +
                            (report.compiled > 0 ? DescribeTimes(engine->executor.timeline) : "")));
   if (report.compiled + report.fetched > 0) LimitCache(session);
-  if (options.bundle && report.shipped.bundles.empty()) {
+  if (options.ship.bundle && report.shipped.bundles.empty()) {
     WriteError("No bundles were written, as the build is not whole and sound\n");
     return kFailed;
   }
@@ -192,18 +195,19 @@ Result<int> BuildOnce(const Options& options) {
 Result<int> RunBuild(const Options& options) {
   Result<int> status = BuildOnce(options);
   // A database that was found damaged is replaced when it is next opened. There are two.
-  for (int again = 0; again < 2 && !status.ok() && Database::IsDamage(status.error()); ++again)
+  for (int again = 0; again < 2 && !status.ok() && status.error().code == codes::kDatabaseDamaged;
+       ++again)
     status = BuildOnce(options);
   return status;
 }
 
 Result<int> RunFetch(const Options& options) {
-  Options build = options;
-  build.fetch = true;
-  build.compile = {"all"};
+  Options fetching = options;
+  fetching.farm.fetch = true;
+  fetching.build.compile = {"all"};
   DB_ASSIGN(const Project project, LoadProject(options.folder));
-  if (build.cache_folder.empty()) build.cache_folder = LastCacheFolder(project);
-  return RunBuild(build);
+  if (fetching.cache_folder.empty()) fetching.cache_folder = LastCacheFolder(project);
+  return RunBuild(fetching);
 }
 
 }  // namespace databuild

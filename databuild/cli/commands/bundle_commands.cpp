@@ -20,8 +20,8 @@ namespace {
 
 // Damage is a check that failed, and not a command that could not run.
 Result<int> Fail(const Options& options, const Diagnostic& error) {
-  if (error.code != "bad-bundle" && error.code != "missing-bundle" && error.code != "bad-patch" &&
-      error.code != "wrong-base")
+  if (error.code != codes::kBadBundle && error.code != codes::kMissingBundle &&
+      error.code != codes::kBadPatch && error.code != codes::kWrongBase)
     return error;
   PrintDiagnostics({error});
   if (options.json) DB_TRY(PrintJson(Json::Object().Add("diagnostics", ToJson({error}))));
@@ -47,7 +47,7 @@ Result<std::string> NamedFolder(const Options& options, const std::string& writt
   }
   if (names.empty()) return path;
   if (names.size() == 1) return JoinPath(path, names[0]);
-  return Error("usage",
+  return Error(codes::kUsage,
                fmt::format("{} holds the bundles of {} configurations", path, names.size()),
                "name one, such as " + JoinPath(written, std::ranges::min(names)));
 }
@@ -62,7 +62,7 @@ Result<std::string> ChosenFolder(const Options& options) {
 
 Result<BundleFolder> OpenVerified(const Options& options, const std::string& folder) {
   DB_ASSIGN(const KeyRing keys,
-            KeyRing::Load(options.keys.empty() ? "" : options.PathOnDisk(options.keys)));
+            KeyRing::Load(options.ship.keys.empty() ? "" : options.PathOnDisk(options.ship.keys)));
   DB_ASSIGN(BundleFolder bundles, BundleFolder::Open(folder, keys));
   DB_TRY(bundles.Verify());
   return bundles;
@@ -70,9 +70,9 @@ Result<BundleFolder> OpenVerified(const Options& options, const std::string& fol
 
 std::vector<Diagnostic> WrongKeys(const Options& options, const BundleFolder& bundles) {
   std::vector<Diagnostic> errors;
-  if (options.keys.empty()) return errors;
+  if (options.ship.keys.empty()) return errors;
   for (const std::string& name : bundles.locked()) {
-    errors.push_back(Error("wrong-key", "none of the given keys opens this encrypted bundle",
+    errors.push_back(Error(codes::kWrongKey, "none of the given keys opens this encrypted bundle",
                            "give --keys the folder with the key that it was built with")
                          .In(name));
   }
@@ -82,8 +82,8 @@ std::vector<Diagnostic> WrongKeys(const Options& options, const BundleFolder& bu
 }  // namespace
 
 Result<int> RunPackageKeygen(const Options& options) {
-  std::string folder = options.PathOnDisk(options.keys);
-  if (options.keys.empty()) {
+  std::string folder = options.PathOnDisk(options.ship.keys);
+  if (options.ship.keys.empty()) {
     // Not a Session: a key may be wanted before the project's schemas and plug-ins load.
     DB_ASSIGN(const Project project, LoadProject(options.PathOnDisk(".")));
     folder = JoinPath(project.root, "keys");
@@ -117,7 +117,7 @@ Result<int> RunPackageVerify(const Options& options) {
 Result<int> RunPackageExtract(const Options& options) {
   const bool by_position = options.arguments.size() > 1 && !options.arguments[1].empty();
   if (by_position == !options.out.empty()) {
-    return Error("usage", "extract needs one folder to write to",
+    return Error(codes::kUsage, "extract needs one folder to write to",
                  "run `databuild package extract DIR OUT`, or give OUT with --out");
   }
   const std::string out = options.PathOnDisk(by_position ? options.arguments[1] : options.out);
@@ -142,7 +142,7 @@ Result<int> RunPackageExtract(const Options& options) {
 }
 
 Result<int> RunPackagePatch(const Options& options) {
-  if (options.out.empty()) return Error("usage", "the patch needs a name", "add --out FILE");
+  if (options.out.empty()) return Error(codes::kUsage, "the patch needs a name", "add --out FILE");
   DB_ASSIGN(const std::string before, NamedFolder(options, options.arguments[0]));
   DB_ASSIGN(const std::string after, NamedFolder(options, options.arguments[1]));
   const std::string file = options.PathOnDisk(options.out);

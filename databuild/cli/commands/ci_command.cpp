@@ -21,14 +21,14 @@ Result<CiSettings> SettingsOf(const Options& options) {
     return url.empty() || url.starts_with(scheme + "://") || url.starts_with(scheme + "s://");
   };
   if (!has_scheme(notices.smtp, "smtp"))
-    return Error("usage", "--smtp is not a mail server's address",
+    return Error(codes::kUsage, "--smtp is not a mail server's address",
                  "write smtp://HOST:PORT or smtps://HOST:PORT");
   if (!has_scheme(notices.webhook, "http"))
-    return Error("usage", "--webhook is not an address", "start it with https:// or http://");
+    return Error(codes::kUsage, "--webhook is not an address", "start it with https:// or http://");
   if (!notices.smtp.empty() && notices.mail_from.empty())
-    return Error("usage", "--smtp needs a sender", "add --mail-from ADDRESS");
+    return Error(codes::kUsage, "--smtp needs a sender", "add --mail-from ADDRESS");
   if (!notices.smtp.empty()) DB_TRY(repository::CheckEmail(notices.mail_from));
-  return CiSettings{notices, options.distribute, options.strict};
+  return CiSettings{notices, options.farm.distribute, options.build.strict};
 }
 
 Status Print(const Options& options, const CiRound& round) {

@@ -23,7 +23,8 @@ Result<std::string> UnifiedDiff(const std::string& name, ByteView before, ByteVi
                         R"(diff -u --label "a/$0" --label "b/$0" a b > out; [ $? -le 1 ])",
                         Printable(name)},
                        folder.path(), std::chrono::seconds(60)));
-  if (!exit.succeeded) return Error("io", "`diff` failed: " + exit.output, "install diffutils");
+  if (!exit.succeeded)
+    return Error(codes::kIo, "`diff` failed: " + exit.output, "install diffutils");
   return ReadFile(folder.path() + "/out");
 }
 

@@ -53,7 +53,7 @@ std::string StatusLine(const Address& address, const Farm::Server* server) {
 // Flags are enough, so that an operator needs no project.
 Result<RemoteSettings> FarmToAsk(const Options& options) {
   const Result<Project> project = LoadProject(options.folder);
-  if (options.remotes.empty()) DB_TRY(project);
+  if (options.farm.remotes.empty()) DB_TRY(project);
   DB_ASSIGN(RemoteSettings settings,
             options.Remote(project.ok() ? project->remote : RemoteSettings()));
   for (const Address& cache : settings.caches) {

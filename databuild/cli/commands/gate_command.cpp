@@ -49,14 +49,14 @@ Result<int> RunPackageAudit(const Options& asked) {
   Options options = asked;
   if (options.choice.environments.empty() && options.choice.sets.empty())
     options.choice.environments = {"shipping"};
-  options.executables.insert(options.executables.end(), options.arguments.begin(),
-                             options.arguments.end());
+  options.ship.executables.insert(options.ship.executables.end(), options.arguments.begin(),
+                                  options.arguments.end());
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(ShipRequest ship, options.Shipping(WayOut::kCheckAll));
   ship.reads_project_executables = !options.Has("--assets-only");
   DB_ASSIGN(const BuildReport report,
-            BuildNow(session, progress, {.strict = options.strict, .ship = ship}));
+            BuildNow(session, progress, {.strict = options.build.strict, .ship = ship}));
   DB_TRY(session.Report(report.diagnostics));
   const bool passed = !HasErrors(report.diagnostics);
   const GateCounts& gate = report.shipped.gate;

@@ -70,14 +70,15 @@ Result<const Asset*> ChooseAsset(Engine& engine, const Configuration& configurat
   if (!guid && named == nullptr) return NoSuchAsset(engine.graph, path);
   const Asset* chosen = ChosenFile(engine.graph, guid ? guid->id() : named->id(), configuration);
   if (chosen == nullptr || (guid && chosen->guid() != *guid)) {
-    return Error("no-such-asset", fmt::format("'{}' is not in this configuration's manifest", word),
+    return Error(codes::kNoSuchAsset,
+                 fmt::format("'{}' is not in this configuration's manifest", word),
                  "see `databuild manifest list`");
   }
   if (guid || chosen == named ||
       engine.graph.classifier.Identify(path).specialization == Specialization{})
     return chosen;
   return Error(
-      "no-such-asset",
+      codes::kNoSuchAsset,
       fmt::format("this configuration takes '{}' instead of '{}'", chosen->file.path, word),
       "add the --platform, --region or --locale that it is for");
 }
@@ -105,7 +106,7 @@ Result<Compiled> CompileOne(Session& session, BuildObserver& progress, const std
                                asset->key);
   if (!row || row->failed()) {
     PrintErrors(report);
-    return Error("asset-failed", "this asset failed to build", "correct its errors")
+    return Error(codes::kAssetFailed, "this asset failed to build", "correct its errors")
         .In(asset->file.path);
   }
   Compiled compiled{ToManifestEntry(*row, false), &engine.graph.BuilderOf(*asset).info()};
@@ -121,7 +122,7 @@ Status PrintData(const Session& session, BlobStore& store, const Compiled& compi
   const auto& [entry, type] = compiled;
   const schema::AssetType* declared = FindAssetType(types, type->type_id);
   if (declared == nullptr && type->output_suffix != "json") {
-    return Error("usage",
+    return Error(codes::kUsage,
                  fmt::format("'{}' is of type {}, which is not data", entry.path, type->type),
                  "leave out --as-json and --as-msgpack");
   }
@@ -198,7 +199,7 @@ Result<int> RunManifestDiff(const Options& options) {
 
 Result<int> RunCat(const Options& options) {
   if (options.Has("--as-json") && options.Has("--as-msgpack"))
-    return Error("usage", "--as-json excludes --as-msgpack", "give one of them");
+    return Error(codes::kUsage, "--as-json excludes --as-msgpack", "give one of them");
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(const Compiled compiled, CompileOne(session, progress, options.arguments[0]));
@@ -230,7 +231,7 @@ Result<int> RunExport(const Options& options) {
                                        counts.written, counts.unchanged, counts.removed)));
   if (counts.failed == 0) return built.failed ? kFailed : kSucceeded;
   PrintDiagnostics({Error(
-      "asset-failed",
+      codes::kAssetFailed,
       fmt::format("{} failed to build, and could not be exported", Counted(counts.failed, "asset")),
       "correct the build's errors")});
   return kFailed;

@@ -19,7 +19,7 @@ Result<const Package*> FindPackage(const PackageSet& set, const std::string& nam
     if (Fold(package.name) == Fold(name) || package.file == name) return &package;
     names.push_back(package.name);
   }
-  return Error("no-such-package", fmt::format("there is no package '{}'", name),
+  return Error(codes::kNoSuchPackage, fmt::format("there is no package '{}'", name),
                SuggestName(name, names));
 }
 

@@ -40,15 +40,16 @@ Result<int> Host(const Options& options) {
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
   DB_ASSIGN(const auto carried,
-            serve::CarriedFolders::FoldersIn(options.carry, options.PathOnDisk(".")));
+            serve::CarriedFolders::FoldersIn(options.farm.carry, options.PathOnDisk(".")));
   std::vector<std::string> executables;
   executables.reserve(carried.size());
   for (const auto& [folder, path] : carried) executables.push_back(path);
   DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, false, executables));
   serve::Playtest playtest{Json::Object()};
   DB_ASSIGN(playtest.source, serve::FrozenSource::Of(built.files, *session.engine->store));
-  DB_ASSIGN(playtest.carried, serve::CarriedFolders::Pack(options.carry, options.PathOnDisk("."),
-                                                          *session.engine->store));
+  DB_ASSIGN(playtest.carried,
+            serve::CarriedFolders::Pack(options.farm.carry, options.PathOnDisk("."),
+                                        *session.engine->store));
   DB_TRY(session.engine->store->Flush());
   Json folders = Json::Array();
   for (const auto& [folder, items] : playtest.carried.folders) folders.Push(folder);
@@ -107,10 +108,10 @@ Result<std::string> UrlOf(const Options& options, const std::string& word) {
   }
   if (urls.size() == 1) return urls[0];
   if (urls.size() > 1)
-    return Error("usage", fmt::format("several playtests are called '{}'", word),
+    return Error(codes::kUsage, fmt::format("several playtests are called '{}'", word),
                  "give one's address: " + Join(urls, ", "));
   return Error(
-      "no-such-playtest", fmt::format("no playtest '{}' answers", word),
+      codes::kNoSuchPlaytest, fmt::format("no playtest '{}' answers", word),
       names.empty() ? "give its address, which its host has printed" : SuggestName(word, names));
 }
 
@@ -151,7 +152,7 @@ Result<int> GetPublished(const Options& options) {
                            [&](const BlobId& blob, const ByteSink& sink) -> Status {
                              if (farm.Fetch({blob}, *store).empty())
                                return store->Stream(blob.digest, sink);
-                             return Error("missing-blob", "the farm no longer has it",
+                             return Error(codes::kMissingBlob, "the farm no longer has it",
                                           "publish the build again");
                            }));
   DB_TRY(store->Flush());

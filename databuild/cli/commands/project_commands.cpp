@@ -68,7 +68,7 @@ Result<int> RunExplain(const Options& options) {
   DB_ASSIGN(const Configuration configuration, session.OnlyConfiguration());
   DB_ASSIGN(Engine* const engine, session.Lock(progress));
   if (engine->graph.assets.groups().empty()) {
-    return Error("no-manifest", "nothing has been built yet",
+    return Error(codes::kNoManifest, "nothing has been built yet",
                  "run `databuild --sourcepull --compile all`");
   }
   // A pull alone: a result that it outdates is then shown as that.

@@ -20,7 +20,7 @@ Result<int> ServeRepository(const Options& options) {
                                  .tls_key = options.PathOnDisk(options.Value("--tls-key")),
                                  .insecure = options.Has("--insecure")};
   if (serve.tls_certificate.empty() != serve.tls_key.empty())
-    return Error("usage", "--tls-cert and --tls-key go together", "give both");
+    return Error(codes::kUsage, "--tls-cert and --tls-key go together", "give both");
   DB_ASSIGN(serve.listen, HostPort::Parse(options.Value("--listen", "127.0.0.1:8981")));
   DB_ASSIGN(serve.rate_limit, RateLimitOf(options));
   DB_ASSIGN(const repository::Module* const module, repository::Module::Load());

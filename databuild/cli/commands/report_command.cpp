@@ -16,11 +16,11 @@ Result<std::string> ChooseFormat(const Options& options) {
   const std::string format = options.Value("--format");
   if (format.empty()) return std::string(options.json ? "json" : "text");
   if (format != "text" && format != "json" && format != "markdown") {
-    return Error("usage", fmt::format("'{}' is not a report format", format),
+    return Error(codes::kUsage, fmt::format("'{}' is not a report format", format),
                  "use text, json or markdown");
   }
   if (options.json && format != "json") {
-    return Error("usage", fmt::format("--json and --format {} disagree", format),
+    return Error(codes::kUsage, fmt::format("--json and --format {} disagree", format),
                  "leave one of them out");
   }
   return format;
@@ -53,7 +53,7 @@ Status CompareWithEarlier(PackageSession& open, const ReportedBuild& build, Repo
 Result<std::vector<LoadRecord>> LoadTimes(const PackageSession& open, const ReportedBuild& build,
                                           BundleState bundles) {
   const std::string history =
-      LoadHistoryPath(open.session.project().StateFolder(), open.configuration.name);
+      open.session.project().state().LoadTimes().Of(open.configuration.name);
   if (bundles != BundleState::kCurrent) return ReadLoadHistory(history);
   DB_ASSIGN(const LoadRecord record, TimeLoads(build));
   return RecordLoad(history, record);
@@ -61,7 +61,7 @@ Result<std::vector<LoadRecord>> LoadTimes(const PackageSession& open, const Repo
 
 Result<Report> MakeReport(const Options& options, PackageSession& open) {
   DB_ASSIGN(const KeyRing keys,
-            KeyRing::Load(options.keys.empty() ? "" : options.PathOnDisk(options.keys)));
+            KeyRing::Load(options.ship.keys.empty() ? "" : options.PathOnDisk(options.ship.keys)));
   const ReportedBuild build{open.manifest, open.packages, open.date, open.bundle_folder, keys};
   Report report = MeasureSizes(open.manifest.root(), open.packages);
   report.configuration = open.configuration.name;

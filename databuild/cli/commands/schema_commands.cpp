@@ -46,7 +46,7 @@ Result<schema::Sections> KeptSections(const Options& options) {
   Result<Project> project = LoadProject(
       options.arguments.empty() ? options.folder
                                 : std::string(FolderOf(options.PathOnDisk(options.arguments[0]))));
-  if (!project.ok() && project.error().code == "no-project")
+  if (!project.ok() && project.error().code == codes::kNoProject)
     project = Project{.targets = {{"desktop"}}};
   DB_TRY(project);
   DB_ASSIGN(const auto configurations, ExpandConfigurations(*project, options.choice));
@@ -87,7 +87,7 @@ Result<int> RunSchemaJson(const Options& options) {
   DB_ASSIGN(const Project project, LoadProject(options.folder));
   DB_ASSIGN(const schema::Schema types, LoadSchema(project));
   const std::string folder =
-      options.out.empty() ? project.StateFolder() + "/schemas" : options.PathOnDisk(options.out);
+      options.out.empty() ? project.state().Schemas() : options.PathOnDisk(options.out);
   Json mapping = Json::Array();
   std::string text;
   for (const schema::AssetType& type : types.assets) {

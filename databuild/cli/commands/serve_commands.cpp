@@ -28,7 +28,7 @@ Result<int> Serve(const Options& options) {
            .choice = options.choice,
            .engine = [&](const Project& project) { return EngineOptionsOf(options, project); },
            .binding = [&](const Project& project) { return BindingOf(options, project); },
-           .pull = options.compiled_pull,
+           .pull = options.farm.compiled_pull,
            .jobs = options.jobs,
            .report = PrintDiagnostics}));
   const std::shared_ptr<const serve::LiveProject> first = build->project();
@@ -92,7 +92,7 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
   DB_ASSIGN(const size_t rate, RateLimitOf(options));
   // Taking it for no token would leave the server open.
   if (token.empty() && options.Has("--token-file"))
-    return Error("bad-token", "the file is empty", "write the token in it")
+    return Error(codes::kBadToken, "the file is empty", "write the token in it")
         .In(options.Value("--token-file"));
   return serve::HttpServer::Bind(listen, std::move(token), rate);
 }
@@ -120,7 +120,7 @@ Subcommand::Flag RateLimitFlag() {
 Result<size_t> RateLimitOf(const Options& options) {
   DB_ASSIGN(const int64_t rate, options.Number("--rate-limit", kMostRequestsPerSecond));
   if (rate == 0)
-    return Error("usage", "--rate-limit 0 would refuse every request", "give 1 or more");
+    return Error(codes::kUsage, "--rate-limit 0 would refuse every request", "give 1 or more");
   return static_cast<size_t>(rate);
 }
 

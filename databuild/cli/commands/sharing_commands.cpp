@@ -33,7 +33,7 @@ Result<int> Listed(const Options& options, Workspace& copy, std::string_view don
 Result<int> RunCommit(const Options& options) {
   const std::string message = options.Value("--message");
   if (Trim(message).empty())
-    return Error("usage", "the message is empty", "say what changed, after -m");
+    return Error(codes::kUsage, "the message is empty", "say what changed, after -m");
   {
     DB_ASSIGN(const auto copy, OpenWorkingCopy(options));
     DB_TRY(PullCommits(*copy));

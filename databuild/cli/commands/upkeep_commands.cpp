@@ -38,15 +38,15 @@ Result<CompareRequest> CompareRequestOf(const Session& session) {
                                     {"--region", choice.audience[1]},
                                     {"--locale", choice.audience[2]}})
     AddFlag(request.flags, flag, Join(names, ","));
-  if (options.frozen) request.flags.emplace_back("--frozen");
-  AddFlag(request.flags, "--keys", options.PathOnDisk(options.keys));
-  AddFlag(request.flags, "--repo-token-file", options.PathOnDisk(options.repo_token_file));
+  if (options.build.frozen) request.flags.emplace_back("--frozen");
+  AddFlag(request.flags, "--keys", options.PathOnDisk(options.ship.keys));
+  AddFlag(request.flags, "--repo-token-file", options.PathOnDisk(options.repository.token_file));
   DB_ASSIGN(const RemoteSettings farm, options.Remote(session.project().remote));
   request.has_farm = !farm.workers.empty();
-  AddFlag(request.farm_flags, "--remote", Join(options.remotes, ","));
-  AddFlag(request.farm_flags, "--remote-ca", options.PathOnDisk(options.remote_ca));
-  AddFlag(request.farm_flags, "--remote-token-file", options.PathOnDisk(options.remote_token_file));
-  if (options.remote_insecure) request.farm_flags.emplace_back("--remote-insecure");
+  AddFlag(request.farm_flags, "--remote", Join(options.farm.remotes, ","));
+  AddFlag(request.farm_flags, "--remote-ca", options.PathOnDisk(options.farm.ca));
+  AddFlag(request.farm_flags, "--remote-token-file", options.PathOnDisk(options.farm.token_file));
+  if (options.farm.insecure) request.farm_flags.emplace_back("--remote-insecure");
   return request;
 }
 
@@ -86,13 +86,14 @@ Result<int> RunCompare(const Options& options) {
 Result<BuildReport> Rebuild(Session& session, BuildObserver& progress) {
   DB_ASSIGN(std::vector<Configuration> configurations, EveryConfiguration(session.project()));
   std::erase_if(configurations, [&](const Configuration& each) {
-    return !IsFile(ManifestPath(session.project(), each.name));
+    return !IsFile(session.project().state().Manifests().Of(each.name));
   });
   DB_ASSIGN(Engine* const engine, session.Lock(progress));
   if (configurations.empty()) return BuildReport{};
-  return Build(*engine, {.compile = {"all"},
-                         .configurations = std::move(configurations),
-                         .farm = {session.options.distribute, session.options.compiled_pull}});
+  return Build(*engine,
+               {.compile = {"all"},
+                .configurations = std::move(configurations),
+                .farm = {session.options.farm.distribute, session.options.farm.compiled_pull}});
 }
 
 Result<int> RunVerify(const Options& options) {
@@ -143,7 +144,7 @@ Result<int> RunClean(const Options& options) {
   if (options.Has("--max-size")) {
     request.size = ParseSize(options.Value("--max-size"));
     if (!request.size)
-      return Error("usage", fmt::format("'{}' is not a size", options.Value("--max-size")),
+      return Error(codes::kUsage, fmt::format("'{}' is not a size", options.Value("--max-size")),
                    "write one such as 10GiB");
   }
   CatchInterrupts();

@@ -62,7 +62,7 @@ std::string FileOf(const std::string& asset, ByteView root, Blobs& blobs) {
 Status Log(AssertionLog& log, const LiveProject& live, Assertion assertion) {
   for (const std::string& name : {assertion.session, assertion.code, assertion.asset}) {
     if (name.empty() || name.size() > kLongestName)
-      return Error("usage",
+      return Error(codes::kUsage,
                    "an assertion needs a `session`, a `code` and an `asset` of the project",
                    "give each as a string of 1,024 bytes at most");
   }
@@ -77,7 +77,7 @@ Status Log(AssertionLog& log, const LiveProject& live, Assertion assertion) {
   assertion.committer = file.empty() ? "" : LastCommitter(live, file);
   Diagnostic shown =
       Warning(
-          "assertion",
+          codes::kAssertion,
           fmt::format("{}: {} (session {})", assertion.code, assertion.message, assertion.session),
           assertion.committer.empty() ? ""
                                       : "ask " + assertion.committer + ", who committed it last")
@@ -88,7 +88,7 @@ Status Log(AssertionLog& log, const LiveProject& live, Assertion assertion) {
 }
 
 Status RecordLoadTimes(const LiveProject& live, const Json& body) {
-  const Diagnostic wrong = Error("usage", "load times need a `manifest` and `packages`",
+  const Diagnostic wrong = Error(codes::kUsage, "load times need a `manifest` and `packages`",
                                  "give a digest, and whole microseconds by name");
   if (!Digest::Parse(body["manifest"].text) || body["packages"].members.empty()) return wrong;
   LoadRecord record{"play " + body["manifest"].text, Today(), 0,
@@ -97,8 +97,7 @@ Status RecordLoadTimes(const LiveProject& live, const Json& body) {
     if (!package.value.AsUint()) return wrong;
     record.read_microseconds.emplace_back(package.key, *package.value.AsUint());
   }
-  DB_TRY(
-      RecordLoad(LoadHistoryPath(live.project().StateFolder(), live.configuration.name), record));
+  DB_TRY(RecordLoad(live.project().state().LoadTimes().Of(live.configuration.name), record));
   return {};
 }
 
@@ -107,8 +106,7 @@ Status RecordLoadTimes(const LiveProject& live, const Json& body) {
 void AddFeedbackRoutes(HttpServer& server,
                        std::function<std::shared_ptr<const LiveProject>()> project,
                        std::function<Bytes()> manifest, Blobs& blobs) {
-  const auto log =
-      std::make_shared<AssertionLog>(project()->project().StateFolder() + "/assertions.db");
+  const auto log = std::make_shared<AssertionLog>(project()->project().state().Assertions());
   server.Post("/assertions",
               [log, project, manifest = std::move(manifest),
                &blobs](const HttpRequest& request) -> Result<HttpReply> {

@@ -89,7 +89,7 @@ Status LiveBuild::LoadProjectIfChanged() {
   const Project& project = loaded->project();
   DB_ASSIGN(const auto configurations, ExpandConfigurations(project, options_.choice));
   if (configurations.size() != 1)
-    return Error("usage",
+    return Error(codes::kUsage,
                  fmt::format("a server has one configuration, and the flags choose {}",
                              configurations.size()),
                  "give one name to each configuration flag");
@@ -184,7 +184,7 @@ void LiveBuild::Loop() {
     for (Pending& waiting : pending) {
       if (!waiting.answered) waiting.done.set_value(cycled);
     }
-    if (cycled.ok() || cycled.error().code == "interrupted") {
+    if (cycled.ok() || cycled.error().code == codes::kInterrupted) {
       if (Interrupted()) Stop();
       continue;
     }
@@ -290,7 +290,7 @@ void LiveBuild::LimitCache() {
   const std::shared_ptr<const LiveProject> loaded = project();
   const Result<uint64_t> freed =
       KeepCacheWithinLimit(*loaded->open, CacheFolderOf(loaded->project(), loaded->options));
-  if (!freed.ok() && freed.error().code != "interrupted")
+  if (!freed.ok() && freed.error().code != codes::kInterrupted)
     options_.report({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
 }
 

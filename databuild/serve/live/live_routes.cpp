@@ -22,7 +22,7 @@ Result<Guid> Identify(Engine& engine, const LiveSet& live, const std::string& wo
   if (!guid && named == nullptr) return NoSuchAsset(engine.graph, path.value_or(word));
   const Asset* chosen = live.Chosen(engine, guid ? guid->id() : named->id());
   if (chosen != nullptr && (!guid || chosen->guid() == *guid)) return chosen->guid();
-  return Error("no-such-asset", fmt::format("'{}' is not in this configuration", word),
+  return Error(codes::kNoSuchAsset, fmt::format("'{}' is not in this configuration", word),
                "see `databuild explain PATH`");
 }
 
@@ -33,7 +33,7 @@ Result<ManifestEntry> Usable(const LiveSet& live, Guid guid) {
     const auto error = std::ranges::find_if(found->second, &Diagnostic::is_error);
     if (error != found->second.end()) return *error;
   }
-  return Error("asset-failed", fmt::format("{} has failed to build", guid.ToString()),
+  return Error(codes::kAssetFailed, fmt::format("{} has failed to build", guid.ToString()),
                "see the server's diagnostics");
 }
 
@@ -78,7 +78,7 @@ Result<HttpReply> BuildRequested(LiveBuild& build, const Json& body) {
 Result<HttpReply> LiveBlob(LiveBuild& build, Blobs& blobs, const Digest& digest,
                            std::optional<uint64_t> size) {
   Result<HttpReply> reply = blobs.Reply(digest, size);
-  if (reply.ok() || reply.error().code != "missing-blob") return reply;
+  if (reply.ok() || reply.error().code != codes::kMissingBlob) return reply;
   DB_TRY(build.Run([&](Engine& engine, LiveSet& live) {
     const ManifestEntry* entry = live.FindBlob(digest);
     return entry != nullptr ? live.Add(engine, {entry->guid.id()}, {digest}) : Status();

@@ -11,9 +11,15 @@
 namespace databuild::serve {
 
 bool MayPass(const Diagnostic& fault) {
-  constexpr std::string_view kCodes[] = {
-      "io",           "unreadable",    "database",        "source-changed",
-      "missing-blob", "out-of-memory", "project-changed", "repository-unavailable"};
+  constexpr std::string_view kCodes[] = {codes::kIo,
+                                         codes::kUnreadable,
+                                         codes::kDatabase,
+                                         codes::kDatabaseDamaged,
+                                         codes::kSourceChanged,
+                                         codes::kMissingBlob,
+                                         codes::kOutOfMemory,
+                                         codes::kProjectChanged,
+                                         codes::kRepositoryUnavailable};
   return std::ranges::count(kCodes, fault.code) > 0;
 }
 

@@ -98,7 +98,7 @@ Result<PackageRoots> RootsOf(Engine& engine, LiveSet& live, const std::string& n
   const std::vector<Package> packages = Named(engine, live, guards);
   const auto package = std::ranges::find(packages, name, &Package::name);
   if (package == packages.end()) {
-    return Error("no-such-package", fmt::format("there is no package '{}'", name),
+    return Error(codes::kNoSuchPackage, fmt::format("there is no package '{}'", name),
                  SuggestName(name, NamesOf(packages)));
   }
   if (package->file.empty()) return RootsOfMain(engine, live, reader, may_build);

@@ -15,10 +15,8 @@ struct Contact {
   DATABUILD_FIELDS(url, token)
 };
 
-std::string ContactPath(const Project& project) { return project.StateFolder() + "/server"; }
-
 std::optional<Contact> ReadContact(const Project& project) {
-  const Result<Bytes> bytes = ReadFile(ContactPath(project));
+  const Result<Bytes> bytes = ReadFile(project.state().Server());
   return bytes.ok() ? Decode<Contact>(*bytes) : std::nullopt;
 }
 
@@ -37,7 +35,7 @@ Status OfferHints(HttpServer& server, const std::string& token, const Project& p
     const std::optional<ChangedFolders> changed =
         watcher.Since(FromHex(request.body["folder"].text).value_or(""),
                       request.body["filter"].AsUint().value_or(0), request.body["cursor"].text);
-    if (!changed) return Error("no-project", "this server watches another folder", "");
+    if (!changed) return Error(codes::kNoProject, "this server watches another folder", "");
     Json folders = Json::Array();
     for (const std::string& folder : changed->folders) folders.Push(ToHex(folder));
     return HttpReply::Of(Json::Object()
@@ -45,15 +43,15 @@ Status OfferHints(HttpServer& server, const std::string& token, const Project& p
                              .Add("everything", changed->everything)
                              .Add("folders", std::move(folders)));
   });
-  DB_TRY(MakeFolders(project.StateFolder()));
-  DB_TRY(RemovePath(ContactPath(project)));
-  DB_TRY(CreatePrivateFile(ContactPath(project), Encode(Contact{LocalUrl(server), token})));
+  DB_TRY(MakeFolders(project.state().folder()));
+  DB_TRY(RemovePath(project.state().Server()));
+  DB_TRY(CreatePrivateFile(project.state().Server(), Encode(Contact{LocalUrl(server), token})));
   return {};
 }
 
 void WithdrawHints(const HttpServer& server, const Project& project) {
   if (ReadContact(project).value_or(Contact{}).url == LocalUrl(server))
-    static_cast<void>(RemovePath(ContactPath(project)));
+    static_cast<void>(RemovePath(project.state().Server()));
 }
 
 ChangeHints HintsFromServer(const Project& project) {

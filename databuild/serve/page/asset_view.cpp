@@ -131,7 +131,7 @@ Result<Bytes> Thumbnail(LiveBuild& build, const std::string& path) {
     // A build decodes in a child process. Only bytes that it has survived are decoded in this one.
     if (asset.traits->type != kTextureType || built.entry == nullptr ||
         (found != live.diagnostics().end() && HasErrors(found->second)))
-      return Error("asset-failed", "this is not a texture that builds", "see its diagnostics")
+      return Error(codes::kAssetFailed, "this is not a texture that builds", "see its diagnostics")
           .In(path);
     DB_ASSIGN(source, asset.kind == AssetKind::kFile ? engine.graph.reader.Read(asset.file)
                                                      : engine.store->Get(asset.file.digest));

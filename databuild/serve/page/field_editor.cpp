@@ -17,7 +17,7 @@ constexpr size_t kMostKeptBytes = size_t{256} << 20;
 // Where the asset's file is, or in a workspace would be.
 Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
   const Diagnostic refused =
-      Error("bad-path", "this is not a structured asset inside the assets folder",
+      Error(codes::kBadPath, "this is not a structured asset inside the assets folder",
             "name its JSON file, from the assets folder")
           .In(path);
   if (path.find('\0') != path.npos || ResolveName("", path) != path ||
@@ -31,7 +31,7 @@ Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
   if (real && !IsWithin(*real, RealPath(assets).value_or(assets))) return refused;
   if (live.binding) return named;
   if (!real || !IsFile(*real))
-    return Error("no-such-asset", "there is no such file", "check the path").In(path);
+    return Error(codes::kNoSuchAsset, "there is no such file", "check the path").In(path);
   return *real;
 }
 
@@ -106,7 +106,7 @@ Result<Json> FieldEditor::Set(const LiveProject& live, const Json& request) {
   std::vector<std::string> field;
   for (const Json& key : request["field"].items) field.push_back(key.text);
   if (field.empty() || !request["if_digest"].is_string())
-    return Error("usage", "an edit needs a `field` and an `if_digest`", "give both");
+    return Error(codes::kUsage, "an edit needs a `field` and an `if_digest`", "give both");
   std::optional<Json> value;
   if (const Json* text = request.Find("json")) {
     DB_ASSIGN(value, ParseJson(text->text));
@@ -120,7 +120,7 @@ Result<Json> FieldEditor::Set(const LiveProject& live, const Json& request) {
   }
   DB_ASSIGN(Bytes before, ReadFile(file));
   if (Sha256(before).Hex() != request["if_digest"].text)
-    return Error("stale", "it has changed since it was read", "make the edit again").In(path);
+    return Error(codes::kStale, "it has changed since it was read", "make the edit again").In(path);
   const Result<Bytes> after =
       SetJsonField(before, field, value ? std::optional(WriteJson(*value)) : std::nullopt);
   if (!after.ok()) return after.error().In(path);
@@ -141,14 +141,14 @@ Result<Json> FieldEditor::Travel(const LiveProject& live, const std::string& ver
                                  std::deque<Step>& from, std::deque<Step>& to) {
   const std::lock_guard lock(mutex_);
   if (live.binding) return CallWorkspace(live, verb, Json::Object());
-  if (from.empty()) return Error("nothing-to-do", "there is nothing to " + verb, "");
+  if (from.empty()) return Error(codes::kNothingToDo, "there is nothing to " + verb, "");
   const std::string path = from.back().path;
   const Result<std::string> file = OnDisk(live, path);
   Result<Bytes> now = file.ok() ? ReadFile(*file) : file.error();
   if (!now.ok() || Sha256(*now) != from.back().written) {
     // They can never apply, and would bar the way to other files' steps.
     std::erase_if(from, [&](const Step& step) { return step.path == path; });
-    return Error("stale", "something else has changed it since, so there is no " + verb,
+    return Error(codes::kStale, "something else has changed it since, so there is no " + verb,
                  "make the change by hand")
         .In(path);
   }

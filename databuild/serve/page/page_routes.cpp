@@ -18,7 +18,7 @@ constexpr size_t kMostTimedPackages = 6;
 Result<HttpReply> WebFile(const std::string& name) {
   const auto found = WebFiles().find(name);
   if (found == WebFiles().end())
-    return Error("no-such-route", "the page has no file '" + name + "'", "open /");
+    return Error(codes::kNoSuchRoute, "the page has no file '" + name + "'", "open /");
   const std::string type = name.ends_with(".js")    ? "text/javascript"
                            : name.ends_with(".css") ? "text/css"
                            : name.ends_with(".svg") ? "image/svg+xml"
@@ -40,7 +40,7 @@ class Api {
   Result<Json> Project(const HttpRequest&) {
     const std::shared_ptr<const LiveProject> live = build_.project();
     const Result<Digest> manifest =
-        DigestOfFile(ManifestPath(live->project(), live->configuration.name));
+        DigestOfFile(live->project().state().Manifests().Of(live->configuration.name));
     const std::optional<Binding>& binding = live->binding;
     return Json::Object()
         .Add("name", live->project().name)
@@ -84,9 +84,8 @@ class Api {
   Result<Json> Trends(const HttpRequest&) {
     const std::shared_ptr<const LiveProject> live = build_.project();
     DB_ASSIGN(Json sizes, whole_.Sizes(*live));
-    DB_ASSIGN(
-        std::vector<LoadRecord> records,
-        ReadLoadHistory(LoadHistoryPath(live->project().StateFolder(), live->configuration.name)));
+    DB_ASSIGN(std::vector<LoadRecord> records,
+              ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
     std::map<std::string, uint64_t> worst;
     for (const LoadRecord& record : records) {
       for (const auto& [package, time] : record.read_microseconds)
@@ -110,7 +109,7 @@ class Api {
   Result<Json> Repository(const HttpRequest& request) {
     const std::shared_ptr<const LiveProject> live = build_.project();
     if (!live->binding)
-      return Error("usage", "this project is not a workspace of a repository",
+      return Error(codes::kUsage, "this project is not a workspace of a repository",
                    "see `databuild repo import`");
     DB_ASSIGN(const auto server, repository::Connect(live->binding->access));
     DB_ASSIGN(repository::OverviewReply overview, server->Overview({}));

@@ -177,7 +177,7 @@ Result<Treemap::Tiles> Treemap::TilesAt(const TreemapPlace& place) const {
   if (!place.package) return packages_;
   const Package* package = FindPackage(*place.package);
   if (package == nullptr)
-    return Error("no-such-package", "there is no package '" + *place.package + "'",
+    return Error(codes::kNoSuchPackage, "there is no package '" + *place.package + "'",
                  "see `databuild package list`");
   if (place.by == "reference") return ByReference(*package, place.at);
   if (place.by == "size") return ByFolder(*package, std::nullopt, place.at);
@@ -235,7 +235,7 @@ Status Treemap::AddTiles(const TreemapPlace& place, size_t most, bool nests, Jso
 
 Result<Json> Treemap::Show(const TreemapPlace& place) const {
   if (place.by != "size" && place.by != "type" && place.by != "reference")
-    return Error("usage", "`by` is size, type or reference", "give one");
+    return Error(codes::kUsage, "`by` is size, type or reference", "give one");
   Json json = Json::Object();
   DB_TRY(AddTiles(place, kMostTiles, true, json));
   return json;

@@ -24,9 +24,9 @@ Hash FingerprintOf(const SourceGuards& guards) {
 }  // namespace
 
 Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live) {
-  const std::string path = ManifestPath(live.project(), live.configuration.name);
+  const std::string path = live.project().state().Manifests().Of(live.configuration.name);
   if (!IsFile(path))
-    return Error("no-manifest", "there has been no whole build of " + live.configuration.name,
+    return Error(codes::kNoManifest, "there has been no whole build of " + live.configuration.name,
                  "choose Build everything, or run `databuild --compile all`");
   const std::lock_guard lock(last_mutex_);
   DB_ASSIGN(const Bytes root, ReadFile(path));
@@ -81,13 +81,13 @@ Result<Json> WholeBuild::SizesOf(const Digest& root, BlobStore& store, const Man
 Result<Json> WholeBuild::Sizes(const LiveProject& live) {
   Json list = Json::Array();
   const Result<std::shared_ptr<const Treemap>> last = Last(live);
-  if (!last.ok() && last.error().code == "no-manifest") return list;
+  if (!last.ok() && last.error().code == codes::kNoManifest) return list;
   DB_TRY(last);
   DB_ASSIGN(const auto store, blobs_.Store());
   const std::lock_guard lock(sizes_mutex_);
   std::map<Digest, uint64_t> used;
-  for (const PastManifest& past : ReadManifestHistory(
-           ManifestHistoryPath(live.project().StateFolder(), live.configuration.name))) {
+  for (const PastManifest& past :
+       ReadManifestHistory(live.project().state().ManifestHistory().Of(live.configuration.name))) {
     // One that was built with another cache is left out.
     Result<Json> sizes = SizesOf(past.root, *store, (*last)->index(), used);
     if (sizes.ok()) list.Push(std::move(sizes->Add("time", past.time)));

@@ -11,7 +11,8 @@ class WholeBuild {
  public:
   WholeBuild(LiveBuild& build, Blobs& blobs) : build_(build), blobs_(blobs) {}
 
-  /// Indexes a manifest that is new. The error "no-manifest" when there has been no whole build.
+  /// Indexes a manifest that is new. The error codes::kNoManifest when there has been no whole
+  /// build.
   Result<std::shared_ptr<const Treemap>> Last(const LiveProject& live);
   /// Oldest first: each manifest's `time`, `assets`, `bytes`, and bytes by type.
   Result<Json> Sizes(const LiveProject& live);

@@ -34,7 +34,7 @@ Result<std::vector<LocalChange>> Choose(const std::vector<LocalChange>& changes,
     return change.kind == ChangeKind::kUntracked && IsChosen(change.path, paths);
   });
   return Error(
-      "nothing-to-do", fmt::format("there is nothing to {}", verb),
+      codes::kNothingToDo, fmt::format("there is nothing to {}", verb),
       untracked ? "run `databuild asset add PATH` for new files" : "see `databuild asset status`");
 }
 
@@ -82,13 +82,13 @@ class Committer {
     for (const LocalChange& change : changes_) {
       const bool chosen = chosen_paths_.contains(change.path);
       if (chosen && change.stale && change.path != kIdFile) {
-        return Error("stale", "it has been committed by someone else since this change began",
+        return Error(codes::kStale, "it has been committed by someone else since this change began",
                      "run `databuild asset resolve PATH`, or `databuild asset revert PATH`")
             .In(change.path);
       }
       if (!chosen && change.project_file && change.is_pending()) {
         return Error(
-                   "local-changes",
+                   codes::kLocalChanges,
                    "a commit cannot be checked without this change, as every build reads the file",
                    "commit it too, or revert it")
             .In(change.path);
@@ -99,7 +99,8 @@ class Committer {
         const bool left_out = step.after.local.removes() && copy_.Local(step.path).removes() &&
                               !chosen_paths_.contains(step.path);
         if (left_out && chosen_paths_.contains(std::string(kIdFile))) {
-          return Error("local-changes", "this has been moved, and its id cannot be in two places",
+          return Error(codes::kLocalChanges,
+                       "this has been moved, and its id cannot be in two places",
                        "commit both ends of the move too")
               .In(step.path);
         }

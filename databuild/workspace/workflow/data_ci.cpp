@@ -26,8 +26,9 @@ struct CiState {
 
 // No fault of the content.
 bool IsOutage(const Diagnostic& error) {
-  return error.code == repository::kUnavailable || error.code == "interrupted" ||
-         error.code == "io" || error.code == "usage" || error.code == "database";
+  return error.code == repository::kUnavailable || error.code == codes::kInterrupted ||
+         error.code == codes::kIo || error.code == codes::kUsage ||
+         error.code == codes::kDatabase || error.code == codes::kDatabaseDamaged;
 }
 
 class Round {
@@ -77,7 +78,7 @@ class Round {
       if (change.kind == ChangeKind::kUnchanged || change.path == kIdFile ||
           (change.kind == ChangeKind::kUntracked && !unbuilt.SkipsFile(copy.Shown(change.path))))
         continue;
-      return Error("local-changes",
+      return Error(codes::kLocalChanges,
                    "Data CI builds commits, and this workspace has a change of its own",
                    "give it a fresh clone")
           .In(copy.Shown(change.path));
@@ -96,7 +97,7 @@ class Round {
       DB_ASSIGN(round_.report, Build(engine, request));
       if (!shares) {
         round_.warnings.push_back(
-            Warning("publish-failed", "no farm is named, so nothing was published",
+            Warning(codes::kPublishFailed, "no farm is named, so nothing was published",
                     "pass --remote grpc://HOST:PORT, or set `url` under [remote]"));
       }
       return {};
@@ -106,7 +107,8 @@ class Round {
     if (const auto outage = std::ranges::find_if(diagnostics, IsOutage);
         outage != diagnostics.end())
       return *outage;
-    state_.unpublished = std::ranges::count(diagnostics, "publish-failed", &Diagnostic::code) > 0;
+    state_.unpublished =
+        std::ranges::count(diagnostics, codes::kPublishFailed, &Diagnostic::code) > 0;
     return {};
   }
 
@@ -115,7 +117,7 @@ class Round {
     const std::set<Hash> known(state_.failures.begin(), state_.failures.end());
     state_.failures.clear();
     for (const Diagnostic& failure : round_.report.diagnostics) {
-      if (!failure.is_error() || failure.code == "publish-failed") continue;
+      if (!failure.is_error() || failure.code == codes::kPublishFailed) continue;
       const Result<std::string> path = copy.PathOf(failure.path);
       const int64_t version = path.ok() ? CommitOf(copy.Head(*path)) : 0;
       const Hash key = Hash128(Encode(failure.path, failure.code, failure.cause, version));
@@ -162,7 +164,7 @@ class Round {
       if (sent.ok() && std::ranges::count(round_.told, notice.user.name) == 0)
         round_.told.push_back(notice.user.name);
       if (sent.ok()) return true;
-      const bool again = sent.error().code == "not-delivered";
+      const bool again = sent.error().code == codes::kNotDelivered;
       if (!again || down.insert(notice.channel).second)
         round_.warnings.push_back(Warning(sent.error().code, sent.error().cause, sent.error().fix));
       return !again;

@@ -34,7 +34,7 @@ Status WarnOfTheRest(const Project& project, const std::string& prefix,
   std::ranges::sort(names);
   if (!names.empty()) {
     warnings.push_back(
-        Warning("not-imported",
+        Warning(codes::kNotImported,
                 "these lie outside the assets folder, and were left out: " + Join(names, ", "),
                 "run `databuild asset add FILE` for each that the repository should keep"));
   }
@@ -103,10 +103,10 @@ Result<Imported> ImportProject(const OpenProject& open, Binding binding,
   DB_ASSIGN(const auto history, server->History({binding.branch, "", 0, 1}));
   if (!history.versions.empty()) {
     return Error(
-        "not-empty", "the repository has commits already",
+        codes::kNotEmpty, "the repository has commits already",
         "run `databuild repo clone`, or `databuild repo init` to keep this folder's files");
   }
-  DB_ASSIGN(const File lock, WaitForLock(open.project().StateFolder() + "/lock", nullptr));
+  DB_ASSIGN(const File lock, WaitForLock(open.project().state().Lock(), nullptr));
   Imported imported;
   DB_TRY(FinishInterruptedMove(open.project(), imported.warnings));
   DB_ASSIGN(std::vector<repository::Change> changes, ListProject(open, imported.warnings));

@@ -94,7 +94,7 @@ Result<Json> LocalApi::Changes(const Json& params) const {
 
 Result<Json> LocalApi::Call(const std::string& method, const Json& params) const {
   if (!params.is_null() && !params.is_object())
-    return Error("usage", "`params` is not an object", "give them by name");
+    return Error(codes::kUsage, "`params` is not an object", "give them by name");
   if (method == "move") return Move(params);
   if (method == "uses") return Uses(params);
   if (method == "changes") return Changes(params);
@@ -107,7 +107,7 @@ Result<Json> LocalApi::Call(const std::string& method, const Json& params) const
     DB_TRY(copy->database().status());
     return result.ok() ? std::move(result) : copy->Shown(result.error());
   }
-  return Error("no-such-method", fmt::format("there is no method '{}'", method),
+  return Error(codes::kNoSuchMethod, fmt::format("there is no method '{}'", method),
                SuggestName(method, names));
 }
 
@@ -117,15 +117,15 @@ std::string LocalApi::Answer(ByteView message) const {
       Json::Object().Add("jsonrpc", "2.0").Add("id", request.ok() ? (*request)["id"] : Json());
   if (!request.ok()) return WriteJson(reply.Add("error", Failure(-32700, request.error())));
   if (!(*request)["method"].is_string())
-    return WriteJson(
-        reply.Add("error", Failure(-32600, Error("usage", "a request needs a `method`", ""))));
+    return WriteJson(reply.Add(
+        "error", Failure(-32600, Error(codes::kUsage, "a request needs a `method`", ""))));
   Result<Json> result = Call((*request)["method"].text, (*request)["params"]);
   if (request->Find("id") == nullptr) return "";
   if (result.ok()) return WriteJson(reply.Add("result", *std::move(result)));
   const std::string& code = result.error().code;
-  return WriteJson(reply.Add("error", Failure(code == "no-such-method" ? -32601
-                                              : code == "usage"        ? -32602
-                                                                       : 1,
+  return WriteJson(reply.Add("error", Failure(code == codes::kNoSuchMethod ? -32601
+                                              : code == codes::kUsage      ? -32602
+                                                                           : 1,
                                               result.error())));
 }
 

@@ -11,7 +11,7 @@ class LocalApi {
   LocalApi(Binding binding, WithEngine with_engine)
       : binding_(std::move(binding)), with_engine_(std::move(with_engine)) {}
 
-  /// An unknown method is the error "no-such-method", and wrong parameters are "usage".
+  /// An unknown method is the error codes::kNoSuchMethod, and wrong parameters are "usage".
   Result<Json> Call(const std::string& method, const Json& params) const;
   /// Answers one JSON-RPC 2.0 message. Empty for a notification.
   std::string Answer(ByteView message) const;

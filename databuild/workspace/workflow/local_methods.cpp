@@ -27,7 +27,7 @@ Result<Paths> PathsOf(Workspace& copy, const Json& params, bool required) {
   if (!required && given.is_null()) return Paths();
   if (!given.is_array() || (required && given.items.empty()) ||
       !std::ranges::all_of(given.items, &Json::is_string))
-    return Error("usage", "`paths` is a list of strings", "give one");
+    return Error(codes::kUsage, "`paths` is a list of strings", "give one");
   Paths words;
   for (const Json& word : given.items) words.push_back(word.text);
   return copy.PathsOf(words);
@@ -116,7 +116,7 @@ Status CheckUnchanged(Workspace& copy, const std::string& path, const Json& para
   if (params["if_digest"].is_null()) return {};
   DB_ASSIGN(const Bytes bytes, ReadView(copy, path));
   if (Sha256(bytes).Hex() == params["if_digest"].text) return {};
-  return Error("stale", "it has changed since it was read", "read it again").In(path);
+  return Error(codes::kStale, "it has changed since it was read", "read it again").In(path);
 }
 
 Result<Json> Write(Workspace& copy, const Json& params) {
@@ -124,7 +124,7 @@ Result<Json> Write(Workspace& copy, const Json& params) {
   const bool is_hex = params.Find("hex") != nullptr;
   DB_ASSIGN(const std::string text, TextOf(params, is_hex ? "hex" : "text"));
   const std::optional<Bytes> bytes = is_hex ? FromHex(text) : text;
-  if (!bytes) return Error("usage", "`hex` is not pairs of hexadecimal digits", "correct it");
+  if (!bytes) return Error(codes::kUsage, "`hex` is not pairs of hexadecimal digits", "correct it");
   DB_TRY(CheckUnchanged(copy, path, params));
   return Report(copy, WriteView(copy, path, *bytes));
 }
@@ -134,7 +134,7 @@ Result<Json> Set(Workspace& copy, const Json& params) {
   std::vector<std::string> field;
   for (const Json& key : params["field"].items) field.push_back(key.text);
   if (field.empty())
-    return Error("usage", "`field` is the list of keys that lead to the value", "give one");
+    return Error(codes::kUsage, "`field` is the list of keys that lead to the value", "give one");
   DB_TRY(CheckUnchanged(copy, path, params));
   DB_ASSIGN(const Bytes before, ReadView(copy, path));
   const Json* value = params.Find("value");
@@ -182,7 +182,7 @@ Result<Performed> Add(Workspace& copy, const Paths& paths, const Json&) {
 Result<Performed> Resolve(Workspace& copy, const Paths& paths, const Json& params) {
   const std::string& keep = params["keep"].text;
   if (!keep.empty() && keep != "ours" && keep != "theirs")
-    return Error("usage", "`keep` is ours or theirs", "leave it out to merge");
+    return Error(codes::kUsage, "`keep` is ours or theirs", "leave it out to merge");
   return ResolveFiles(copy, paths,
                       keep.empty()     ? Resolving::kMerge
                       : keep == "ours" ? Resolving::kOurs
@@ -193,7 +193,7 @@ Result<Performed> Resolve(Workspace& copy, const Paths& paths, const Json& param
 
 Result<std::string> TextOf(const Json& params, std::string_view name) {
   if (params[name].is_string()) return params[name].text;
-  return Error("usage", fmt::format("`{}` must be a string", name), "give one");
+  return Error(codes::kUsage, fmt::format("`{}` must be a string", name), "give one");
 }
 
 const std::map<std::string, LocalMethod>& LocalMethods() {

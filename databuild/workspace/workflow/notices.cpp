@@ -28,7 +28,7 @@ Status Deliver(const NoticeSettings& settings, const Notice& notice) {
                                           .Add("diagnostics", ToJson(notice.failures))));
   }
   if (notice.user.email.empty() && settings.mail_domain.empty()) {
-    return Error("no-address",
+    return Error(codes::kNoAddress,
                  fmt::format("{} has no address, and so was not told", notice.user.name),
                  "pass --mail-domain, or run `databuild repo user add NAME --email ADDRESS`");
   }

@@ -23,7 +23,7 @@ struct Notice {
   DATABUILD_FIELDS(channel, user, commit, failures)
 };
 
-/// After "not-delivered" it is worth trying again.
+/// After codes::kNotDelivered it is worth trying again.
 Status Deliver(const NoticeSettings& settings, const Notice& notice);
 
 }  // namespace databuild

@@ -26,7 +26,7 @@ class EntryNamer {
 Result<std::vector<repository::Change>> SendFiles(Workspace& copy, const EntryNamer& namer,
                                                   const std::vector<LocalChange>& changes);
 
-/// Streams a file, and fails with "source-changed" unless it is `id`.
+/// Streams a file, and fails with codes::kSourceChanged unless it is `id`.
 ByteSource CheckedFile(const std::string& root, const std::string& path,
                        const repository::FileId& id);
 

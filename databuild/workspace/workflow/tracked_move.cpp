@@ -32,7 +32,7 @@ Result<Operation> OperationFor(Workspace& copy, const MovePlan& plan, const IdFi
     if (!content) return NoSuchFile(copy, from);
     if (const auto rewrite = plan.rewrites.find(copy.Shown(from)); rewrite != plan.rewrites.end()) {
       if (content->file != repository::FileId::Of(rewrite->second.before))
-        return Error("source-changed", "the file changed while it was being read",
+        return Error(codes::kSourceChanged, "the file changed while it was being read",
                      "run the command again")
             .In(from);
       DB_ASSIGN(content->file, KeepBytes(copy, rewrite->second.after));
