@@ -1,6 +1,10 @@
+# By its real file, so that a plug-in links the SDK without ICU's development package.
+find_package(ICU REQUIRED COMPONENTS uc)
+file(REAL_PATH ${ICU_UC_LIBRARY} icu)
+
 databuild_library(core FOLDERS platform
   PUBLIC fmt::fmt
-  PRIVATE OpenSSL::Crypto PkgConfig::xxhash PkgConfig::utf8proc Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE OpenSSL::Crypto PkgConfig::xxhash PkgConfig::utf8proc Threads::Threads ${icu} ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/databuild)
 set_source_files_properties(platform/module.cpp PROPERTIES
   COMPILE_DEFINITIONS "DATABUILD_MODULE_FOLDER=\"${module_folder}\"")

@@ -87,6 +87,8 @@ inline Json::Json(std::string_view value) : Json(std::string(value)) {}
 
 /// Reads a file in any encoding that DecodeText takes. Duplicate keys are an error.
 Result<Json> ParseJson(ByteView bytes);
+/// For what a program wrote, in UTF-8.
+Result<Json> ParseJsonText(std::string_view text);
 
 /// Strict JSON, on one line unless `indent` is positive. Invalid UTF-8 becomes U+FFFD.
 std::string WriteJson(const Json& value, int indent = 0);

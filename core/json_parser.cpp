@@ -5,12 +5,9 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "core/text_file.h"
 
 namespace databuild {
 namespace {
-
-constexpr size_t kMaxJsonBytes = size_t{256} << 20;
 
 Status CheckKeysAreDistinct(const std::vector<JsonMember>& members) {
   if (members.size() < 2) return {};
@@ -24,7 +21,7 @@ Status CheckKeysAreDistinct(const std::vector<JsonMember>& members) {
   const auto first = std::ranges::adjacent_find(sorted, {}, &JsonMember::key);
   if (first == sorted.end()) return {};
   return Error(
-      "duplicate-key",
+      codes::kDuplicateKey,
       fmt::format("duplicate key '{}', first on line {}", first[0]->key, first[0]->at.line),
       "keep one of them", first[1]->at);
 }
@@ -70,7 +67,7 @@ class Parser {
                                   ? "the end of the line"
                                   : fmt::format("'{}'", text_.substr(next_, end - next_));
     const bool conflict = text_.substr(next_).starts_with("<<<<<<<");
-    return Error("json-syntax", fmt::format("expected {}, found {}", what, found),
+    return Error(codes::kJsonSyntax, fmt::format("expected {}, found {}", what, found),
                  conflict ? "resolve the merge conflict" : fmt::format("write {} here", what),
                  Here());
   }
@@ -84,7 +81,7 @@ class Parser {
       } else if (text_.substr(next_).starts_with("/*")) {
         const size_t end = text_.find("*/", next_ + 2);
         if (end == std::string_view::npos) {
-          return Error("json-syntax", "this comment never ends", "close it with */", Here());
+          return Error(codes::kJsonSyntax, "this comment never ends", "close it with */", Here());
         }
         next_ = end + 2;
       } else {
@@ -115,7 +112,7 @@ class Parser {
 
   Status Container(Json& value, int depth) {
     if (depth > kMaxJsonDepth) {
-      return Error("too-deep", fmt::format("values nest more than {} deep", kMaxJsonDepth),
+      return Error(codes::kTooDeep, fmt::format("values nest more than {} deep", kMaxJsonDepth),
                    "flatten the data, or split it into several assets", Here());
     }
     const bool is_object = text_[next_++] == '{';
@@ -175,7 +172,7 @@ class Parser {
     }
     const std::optional<uint32_t> unit = Accept('u') ? CodeUnit() : std::nullopt;
     if (!unit) {
-      return Error("json-syntax", "this is not a JSON escape",
+      return Error(codes::kJsonSyntax, "this is not a JSON escape",
                    "write a backslash as \\\\, or use / in a path", Here());
     }
     uint32_t code_point = *unit;
@@ -205,12 +202,6 @@ class Parser {
 
 }  // namespace
 
-Result<Json> ParseJson(ByteView bytes) {
-  if (bytes.size() > kMaxJsonBytes) {
-    return Error("too-large", "a JSON file may be 256 MiB at most", "split it into several assets");
-  }
-  DB_ASSIGN(const std::string text, DecodeText(bytes));
-  return Parser(text).Document();
-}
+Result<Json> ParseJsonText(std::string_view text) { return Parser(text).Document(); }
 
 }  // namespace databuild

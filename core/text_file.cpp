@@ -1,6 +1,7 @@
 #include "core/text_file.h"
 
 #include <fmt/core.h>
+#include <unicode/ucnv.h>
 
 #include <algorithm>
 
@@ -12,27 +13,33 @@ namespace {
 
 struct Encoding {
   ByteView mark;
-  const char* charset = nullptr;  // Null when no conversion is needed.
+  /// Null without a mark.
+  const char* charset = nullptr;
 };
 
-Encoding Detect(ByteView bytes) {
-  for (const Encoding& encoding : {Encoding{"\xEF\xBB\xBF"}, Encoding{"\xFF\xFE", "UTF-16LE"},
-                                   Encoding{"\xFE\xFF", "UTF-16BE"}}) {
-    if (bytes.starts_with(encoding.mark)) return encoding;
-  }
-  return {};
+Encoding MarkOf(ByteView bytes) {
+  constexpr size_t kLongestMark = 5;
+  int32_t length = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  const char* charset = ucnv_detectUnicodeSignature(
+      bytes.data(), static_cast<int32_t>(std::min(bytes.size(), kLongestMark)), &length, &status);
+  return {bytes.substr(0, length), charset};
 }
 
 Result<std::string> WithoutMark(ByteView bytes) {
-  const Encoding encoding = Detect(bytes);
-  bytes.remove_prefix(encoding.mark.size());
+  const Encoding encoding = MarkOf(bytes);
   if (encoding.charset == nullptr) return std::string(bytes);
+  bytes.remove_prefix(encoding.mark.size());
+  // Unconverted, so that a comment may hold any byte with the mark as it may without.
+  if (encoding.charset == std::string_view("UTF-8")) return std::string(bytes);
   return ConvertToUtf8(bytes, encoding.charset);
 }
 
 bool IsCrOfCrLf(std::string_view text, size_t offset) { return text.substr(offset, 2) == "\r\n"; }
 
 }  // namespace
+
+bool HasByteOrderMark(ByteView bytes) { return MarkOf(bytes).charset != nullptr; }
 
 Result<std::string> NormalizeText(ByteView bytes) {
   DB_ASSIGN(std::string text, WithoutMark(bytes));
@@ -49,7 +56,7 @@ Result<std::string> DecodeText(ByteView bytes) {
   DB_ASSIGN(std::string text, NormalizeText(bytes));
   const size_t bad = std::min(FindInvalidUtf8(text), text.find('\0'));
   if (bad == std::string::npos) return text;
-  return Error("text-encoding",
+  return Error(codes::kTextEncoding,
                fmt::format("byte 0x{:02x} is not UTF-8 text", static_cast<uint8_t>(text[bad])),
                "save the file as UTF-8", PositionAt(text, bad));
 }
@@ -57,11 +64,11 @@ Result<std::string> DecodeText(ByteView bytes) {
 Result<std::string> ConvertToUtf8(ByteView bytes, const std::string& charset) {
   std::optional<Conversion> converted = ConvertCharset(bytes, charset, "UTF-8");
   if (!converted) {
-    return Error("text-encoding", fmt::format("unknown charset '{}'", charset),
+    return Error(codes::kTextEncoding, fmt::format("unknown charset '{}'", charset),
                  "declare a charset such as UTF-8 or CP1252");
   }
   if (!converted->complete) {
-    return Error("text-encoding", fmt::format("the text is not valid {}", charset),
+    return Error(codes::kTextEncoding, fmt::format("the text is not valid {}", charset),
                  "save the file as UTF-8", PositionAt(converted->text, converted->text.size()));
   }
   return std::move(converted->text);
@@ -86,11 +93,11 @@ Result<Bytes> EditText(ByteView bytes, std::vector<TextEdit> edits) {
   }
   edited.append(text, raw);
 
-  const Encoding encoding = Detect(bytes);
-  if (encoding.charset != nullptr) {
+  const Encoding encoding = MarkOf(bytes);
+  if (encoding.charset != nullptr && encoding.charset != std::string_view("UTF-8")) {
     const std::optional<Conversion> converted = ConvertCharset(edited, "UTF-8", encoding.charset);
     if (!converted || !converted->complete) {
-      return Error("text-encoding", "the new text cannot be written as UTF-16",
+      return Error(codes::kTextEncoding, "the new text cannot be written as UTF-16",
                    "save the file as UTF-8");
     }
     edited = converted->text;

@@ -7,6 +7,8 @@
 
 namespace databuild {
 
+bool HasByteOrderMark(ByteView bytes);
+
 /// Removes a BOM, converts UTF-16 that has one to UTF-8, and makes every line end in LF. Other
 /// bytes pass through, for formats that declare a charset or allow any byte in a comment.
 Result<std::string> NormalizeText(ByteView bytes);

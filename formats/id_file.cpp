@@ -62,7 +62,7 @@ Result<IdFile> IdFile::Parse(ByteView bytes) {
 
   Position at{0, 1};
   const auto bad = [&](std::string cause, std::string fix) {
-    return Error("bad-ids", std::move(cause), std::move(fix), at).In(std::string(kIdFile));
+    return Error(codes::kBadIds, std::move(cause), std::move(fix), at).In(std::string(kIdFile));
   };
   for (std::string_view line : Split(*text, '\n')) {
     ++at.line;
@@ -88,10 +88,6 @@ Result<IdFile> IdFile::Parse(ByteView bytes) {
   }
   file.unsaved_name_.clear();
   return file;
-}
-
-uint32_t IdFile::NaturalId(std::string_view name, uint32_t attempt) {
-  return static_cast<uint32_t>(Hash64(name, attempt));
 }
 
 std::optional<uint32_t> IdFile::Recorded(std::string_view name) const {

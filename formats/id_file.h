@@ -24,7 +24,9 @@ class IdFile {
   static IdFile Merge(const IdFile& base, IdFile ours, const IdFile& theirs);
 
   /// The id that a name gives. `attempt` counts up from 1 for a newcomer whose id is taken.
-  static uint32_t NaturalId(std::string_view name, uint32_t attempt = 0);
+  static uint32_t NaturalId(std::string_view name, uint32_t attempt = 0) {
+    return static_cast<uint32_t>(Hash64(name, attempt));
+  }
 
   std::optional<uint32_t> Recorded(std::string_view name) const;
   uint32_t IdOf(std::string_view name) const;

@@ -2,6 +2,5 @@ databuild_library(repository PUBLIC databuild_store databuild_formats PRIVATE Pk
 
 # gRPC, libpq and libcurl are slow to load, so they and the server are in a module.
 find_package(PostgreSQL REQUIRED)
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 databuild_module(repo FOLDERS server module
   LIBRARIES databuild_repository databuild_transport databuild_repository_proto PostgreSQL::PostgreSQL PkgConfig::curl)

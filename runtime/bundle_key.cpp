@@ -70,8 +70,7 @@ bool SivDecrypt(std::string_view key, std::string_view associated, const Check& 
 }
 
 std::optional<BundleKey> BundleKey::Parse(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  constexpr std::string_view kSpace = " \t\r\n\uFEFF";
   text = text.substr(0, text.find_last_not_of(kSpace) + 1);
   if (text.empty()) return std::nullopt;
   text.remove_prefix(text.find_first_not_of(kSpace));

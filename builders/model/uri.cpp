@@ -1,8 +1,9 @@
 #include "builders/model/uri.h"
 
 #include <fmt/core.h>
+#include <openssl/evp.h>
 
-#include <array>
+#include <climits>
 
 #include "core/text.h"
 
@@ -20,33 +21,19 @@ std::optional<char> EscapeAt(std::string_view uri, size_t offset) {
   return byte ? std::optional(byte->front()) : std::nullopt;
 }
 
-constexpr std::array<int8_t, 256> kBase64Values = [] {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::array<int8_t, 256> values{};
-  values.fill(-1);
-  for (size_t i = 0; i < kDigits.size(); ++i) {
-    values[static_cast<uint8_t>(kDigits[i])] = static_cast<int8_t>(i);
-  }
-  return values;
-}();
-
-std::optional<Bytes> DecodeBase64(std::string_view text) {
-  Bytes out;
-  out.reserve(text.size() / 4 * 3);
-  uint32_t pending = 0;
-  int bits = 0;
-  for (const char c : text.substr(0, text.find_last_not_of("=\r\n ") + 1)) {
-    if (c == '\n' || c == '\r' || c == ' ') continue;
-    const int8_t value = kBase64Values[static_cast<uint8_t>(c)];
-    if (value < 0) return std::nullopt;
-    pending = pending << 6 | static_cast<uint8_t>(value);
-    bits += 6;
-    if (bits >= 8) {
-      bits -= 8;
-      out += static_cast<char>(pending >> bits);
-    }
-  }
+// Exporters wrap lines, and leave the padding out.
+std::optional<Bytes> DecodeBase64(std::string text) {
+  std::erase_if(text, [](char c) { return c == '\n' || c == '\r' || c == ' '; });
+  text.resize(text.find_last_not_of('=') + 1);
+  if (text.size() > INT_MAX - 3) return std::nullopt;
+  const size_t size = text.size() * 3 / 4;
+  text.append((4 - text.size() % 4) % 4, '=');
+  Bytes out(text.size() / 4 * 3, '\0');
+  if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()),
+                      static_cast<int>(text.size())) < std::ssize(out))
+    return std::nullopt;
+  out.resize(size);
   return out;
 }
 
@@ -95,7 +82,7 @@ std::optional<Bytes> DecodeDataUri(std::string_view uri) {
   if (comma == std::string_view::npos) return std::nullopt;
   Bytes payload = UriToPath(uri.substr(comma + 1));
   if (!AsciiLower(uri.substr(0, comma)).ends_with(";base64")) return payload;
-  return DecodeBase64(payload);
+  return DecodeBase64(std::move(payload));
 }
 
 }  // namespace databuild::model

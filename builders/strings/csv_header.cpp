@@ -119,7 +119,7 @@ Result<Candidate> FindHeaderRow(std::string_view text, std::string_view delimite
     if (!best || found->Beats(*best)) best = std::move(found);
   }
   if (best) return *std::move(best);
-  return error.value_or(Error("csv-header", "no row names a key column and a text column",
+  return error.value_or(Error(codes::kCsvHeader, "no row names a key column and a text column",
                               "begin the table with the row `key,text`", {1, 0}));
 }
 
@@ -148,17 +148,17 @@ Result<size_t> ChooseTextColumn(const Candidate& header, std::string_view column
   if (chosen.size() == 1) return chosen[0];
   if (!column.empty()) {
     return Error(
-        "csv-column",
+        codes::kCsvColumn,
         fmt::format("{} column is named '{}'", chosen.empty() ? "no" : "more than one", column),
         chosen.empty() ? SuggestName(column, names) : "rename the others", at);
   }
   if (others.size() == 1) return others[0];
   if (likely.size() == 1 && IsOneOf(cells[likely[0]], kTextNames)) return likely[0];
   if (others.empty())
-    return Error("csv-column", "no column holds the text", "name one `text`, or set strings.column",
-                 at);
+    return Error(codes::kCsvColumn, "no column holds the text",
+                 "name one `text`, or set strings.column", at);
   return Error(
-      "csv-column", "the text could be in any of the columns " + Join(names, ", "),
+      codes::kCsvColumn, "the text could be in any of the columns " + Join(names, ", "),
       fmt::format("choose one in a rule or a sidecar: strings.column = \"{}\"", names.back()), at);
 }
 
@@ -171,7 +171,7 @@ Result<CsvHeader> FindCsvHeader(std::string_view text, std::string_view column) 
   // Without a name of its own the key is the first column, unless that is named as something else.
   const std::string_view key = found.row.Cell(found.key);
   if (IsOneOf(key, kTextNames) || IsAside(key)) {
-    return Error("csv-header", "no column is named as the key", "name one `key`",
+    return Error(codes::kCsvHeader, "no column is named as the key", "name one `key`",
                  {found.row.line, 0});
   }
   CsvHeader header{.dialect = found.dialect, .row = found.index, .key = found.key};

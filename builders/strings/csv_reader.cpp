@@ -14,7 +14,7 @@ namespace {
 Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, Messages& catalog) {
   const Position at{row.line, 0};
   if (row.cells.size() > names.cells.size()) {
-    return Error("csv-row",
+    return Error(codes::kCsvRow,
                  fmt::format("the row has {} cells, but the header on line {} has {}",
                              row.cells.size(), names.line, names.cells.size()),
                  "put quotes around text that holds the delimiter, or name the column", at);
@@ -24,7 +24,8 @@ Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, M
                   .line = row.line};
   if (message.key.empty()) {
     if (Trim(message.texts[0]).empty()) return {};
-    return Error("csv-row", "the row has a text but no key", "give it a key, or delete it", at);
+    return Error(codes::kCsvRow, "the row has a text but no key", "give it a key, or delete it",
+                 at);
   }
   if (header.context && !Trim(row.Cell(*header.context)).empty()) {
     message.context = Trim(row.Cell(*header.context));
@@ -37,7 +38,7 @@ Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, M
 
 Result<Messages> ReadCsv(ByteView bytes, const std::string& charset, std::string_view column) {
   DB_ASSIGN(const std::string text,
-            DecodeUnicodeOr(bytes, charset,
+            DecodeBySetting(bytes, charset,
                             "save the file as UTF-8, or declare its charset in a rule or a "
                             "sidecar: strings.charset = \"windows-1252\""));
   if (Trim(text).empty()) return Messages{};
@@ -57,7 +58,7 @@ Result<Messages> ReadCsv(ByteView bytes, const std::string& charset, std::string
     const CsvRow& row = table.rows[i];
     if (row.CountFilled() < names.CountFilled() || row.Cell(0).starts_with('#')) continue;
     catalog.warnings.push_back(
-        Warning("csv-title",
+        Warning(codes::kCsvTitle,
                 fmt::format("this row is above the header on line {}, and is left out", names.line),
                 "move it below the header, or begin it with # if it is a title", {row.line, 0}));
   }

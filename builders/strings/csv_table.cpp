@@ -63,7 +63,7 @@ class CsvParser {
   }
 
   Diagnostic BadQuote(const char* cause, size_t offset) const {
-    return Error("csv-syntax", cause,
+    return Error(codes::kCsvSyntax, cause,
                  R"(put the whole cell in quotes, and write each quote inside it as "")",
                  PositionAt(text_, offset));
   }

@@ -76,7 +76,7 @@ Result<Bytes> WriteMo(const std::map<std::string, std::string>& texts_by_key) {
   for (const auto& entry : texts_by_key) add_string(entry.second);
   for (const uint32_t slot : table) add_word(slot);
   if (strings_offset + strings.size() > std::numeric_limits<uint32_t>::max()) {
-    return Error("strings-size", "an MO file cannot exceed 4 GiB", "split the file");
+    return Error(codes::kStringsSize, "an MO file cannot exceed 4 GiB", "split the file");
   }
   return out + strings;
 }

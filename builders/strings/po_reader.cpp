@@ -40,7 +40,7 @@ class PoParser {
   Diagnostic Syntax(std::string cause, std::string fix) const {
     // At the end of the file, the mistake is on the last line that has anything on it.
     const size_t at = std::min(offset_, text_.find_last_not_of(" \t\n") + 1);
-    return Error("po-syntax", std::move(cause), std::move(fix), PositionAt(text_, at));
+    return Error(codes::kPoSyntax, std::move(cause), std::move(fix), PositionAt(text_, at));
   }
 
   Diagnostic Expected(std::string_view what) const {
@@ -124,7 +124,8 @@ class PoParser {
     for (; Rest().starts_with('"'); SkipBlank()) DB_TRY(ReadString(text));
     if (FindInvalidUtf8(text) == std::string::npos && text.find('\0') == std::string::npos)
       return text;
-    return Error("po-syntax", "the escapes in this string give NUL, or bytes that are not text",
+    return Error(codes::kPoSyntax,
+                 "the escapes in this string give NUL, or bytes that are not text",
                  "write the characters themselves", {first_line, 0});
   }
 
@@ -208,19 +209,20 @@ Result<std::string> LegacyCharset(ByteView bytes) {
 Result<Messages> ReadPo(ByteView bytes, const std::string& fallback_charset) {
   DB_ASSIGN(const std::string charset, LegacyCharset(bytes));
   DB_ASSIGN(const std::string text,
-            charset.empty() ? DecodeUnicodeOr(bytes, fallback_charset,
+            charset.empty() ? DecodeBySetting(bytes, fallback_charset,
                                               "save the file as UTF-8, or declare its charset in "
                                               "the header: \"Content-Type: text/plain; "
                                               "charset=CP1252\\n\"")
                             : DecodeAs(bytes, charset));
-  Messages catalog;
-  DB_ASSIGN(catalog.messages, PoParser(text, charset).Parse());
+  Messages read;
+  DB_ASSIGN(read.messages, PoParser(text, charset).Parse());
   if (!charset.empty() && !IsAscii(bytes) && FindInvalidUtf8(bytes) == std::string::npos) {
-    catalog.warnings.push_back(Warning(
-        "po-charset", fmt::format("the header declares {}, but the file looks like UTF-8", charset),
-        "if it is, declare charset=UTF-8"));
+    read.warnings.push_back(
+        Warning(codes::kPoCharset,
+                fmt::format("the header declares {}, but the file looks like UTF-8", charset),
+                "if it is, declare charset=UTF-8"));
   }
-  return catalog;
+  return read;
 }
 
 }  // namespace databuild

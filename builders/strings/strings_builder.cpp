@@ -41,10 +41,11 @@ void CheckKeys(const std::vector<Message>& messages, std::vector<Diagnostic>& di
     const Position at{message.line, 0};
     const auto [first, added] = lines.emplace(message.LookupKey(), message.line);
     if (std::ranges::count(first->first, kContextSeparator) > (message.context ? 1 : 0)) {
-      diagnostics.push_back(Error(
-          "strings-key", "a key or context cannot hold the character U+0004", "remove it", at));
+      diagnostics.push_back(Error(codes::kStringsKey,
+                                  "a key or context cannot hold the character U+0004", "remove it",
+                                  at));
     } else if (!added) {
-      diagnostics.push_back(Error("strings-duplicate",
+      diagnostics.push_back(Error(codes::kStringsDuplicate,
                                   fmt::format("'{}' is on line {} and again on line {}",
                                               Printable(message.key), first->second, message.line),
                                   "delete one, or give them different contexts", at));
@@ -62,7 +63,7 @@ void CheckPlurals(const std::vector<Message>& messages, std::string_view header,
         std::ranges::count_if(message.texts, [](auto& text) { return !text.empty(); });
     if (filled == expected) continue;
     diagnostics.push_back(
-        Warning("strings-plural",
+        Warning(codes::kStringsPlural,
                 fmt::format("'{}' has text for {} of the language's {} plural forms",
                             Printable(message.key), filled, expected),
                 "translate each form, or correct Plural-Forms in the header", {message.line, 0}));
@@ -77,7 +78,7 @@ class StringsBuilder : public Builder {
     DB_ASSIGN(Messages catalog, ReadCatalog(job));
     const std::vector<Message>& messages = catalog.messages;
     if (messages.empty()) {
-      return Error("strings-empty", "the file has no header and no strings",
+      return Error(codes::kStringsEmpty, "the file has no header and no strings",
                    "add some, or delete the file");
     }
     const auto found = std::ranges::find_if(messages, &Message::is_header);

@@ -11,4 +11,4 @@ target_link_libraries(databuild PRIVATE ${MIMALLOC} databuild_startup databuild_
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS DATABUILD_VERSION="${PROJECT_VERSION}")
 # Inlined into its callers, its `operator delete` would look mismatched.
 set_source_files_properties(allocation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(databuild databuild_grpc databuild_repo)
+add_dependencies(databuild databuild_archives databuild_grpc databuild_http databuild_repo)

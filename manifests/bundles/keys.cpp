@@ -12,6 +12,7 @@
 #include "core/platform/folder.h"
 #include "core/platform/private_file.h"
 #include "core/text.h"
+#include "core/text_file.h"
 
 namespace databuild {
 namespace {
@@ -39,14 +40,13 @@ Status KeepKeysFromGit(const std::string& folder) {
 
 Result<BundleKey> ReadKey(const std::string& path) {
   DB_ASSIGN(Bytes text, ReadKeyFile(path));
-  // Narrowed in place, so that there is one copy to wipe. PowerShell saves UTF-16.
-  ByteView digits = text;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    digits = ByteView(text.begin() + 2, std::remove(text.begin() + 2, text.end(), '\0'));
-  const std::optional<BundleKey> key = BundleKey::Parse(digits);
+  // PowerShell saves UTF-16.
+  Result<std::string> digits = NormalizeText(text);
+  const std::optional<BundleKey> key = digits.ok() ? BundleKey::Parse(*digits) : std::nullopt;
   OPENSSL_cleanse(text.data(), text.size());
+  if (digits.ok()) OPENSSL_cleanse(digits->data(), digits->size());
   if (key) return *key;
-  return Error("bad-key", "this is not a key, which is 64 hex digits",
+  return Error(codes::kBadKey, "this is not a key, which is 64 hex digits",
                "restore the file, or remove it and run `databuild package keygen NAME`")
       .In(path);
 }
@@ -57,7 +57,7 @@ Result<KeyRing> KeyRing::Load(const std::string& folder) {
   KeyRing ring;
   if (folder.empty()) return ring;
   if (!IsFolder(folder)) {
-    return Error("missing-key", fmt::format("there is no folder of keys at {}", folder),
+    return Error(codes::kMissingKey, fmt::format("there is no folder of keys at {}", folder),
                  "give --keys the folder that `databuild package keygen NAME` wrote to");
   }
   ring.folder_ = folder;
@@ -85,7 +85,7 @@ Result<Bytes> KeyRing::ReadSecret(const std::string& name) const {
 
 Status KeyRing::Require(const std::string& name) const {
   if (Find(name) != nullptr) return {};
-  return Error("missing-key",
+  return Error(codes::kMissingKey,
                folder_.empty()
                    ? fmt::format("the key '{}' is needed, and no keys were given", name)
                    : fmt::format("the key '{}' is needed, and is not in {}", name, folder_),
@@ -97,14 +97,14 @@ Status KeyRing::Require(const std::string& name) const {
 Result<std::string> GenerateKey(const std::string& folder, const std::string& name) {
   if (name.empty() || name.starts_with('.') || name.find_first_of("/\\") != std::string::npos ||
       Printable(name) != name) {
-    return Error("bad-key", fmt::format("'{}' cannot name a key", Printable(name)),
+    return Error(codes::kBadKey, fmt::format("'{}' cannot name a key", Printable(name)),
                  "use a name with no slash, and no dot at its start");
   }
   DB_TRY(MakeFolders(folder));
   DB_TRY(KeepKeysFromGit(folder));
   std::array<uint8_t, BundleKey::kSecretSize> secret{};
   if (RAND_priv_bytes(secret.data(), secret.size()) != 1)
-    return Error("io", "OpenSSL gave no random bytes", "check OpenSSL's configuration");
+    return Error(codes::kIo, "OpenSSL gave no random bytes", "check OpenSSL's configuration");
   std::array<char, 2 * BundleKey::kSecretSize + 1> text{};
   for (size_t at = 0; at + 1 < text.size(); ++at)
     text[at] = "0123456789abcdef"[secret[at / 2] >> (at % 2 == 0 ? 4 : 0) & 15];
@@ -115,7 +115,7 @@ Result<std::string> GenerateKey(const std::string& folder, const std::string& na
   OPENSSL_cleanse(text.data(), text.size());
   DB_TRY(created);
   if (*created) return path;
-  return Error("key-exists", fmt::format("{} exists already", path),
+  return Error(codes::kKeyExists, fmt::format("{} exists already", path),
                "choose another name; bundles made with a key cannot be read without it");
 }
 

@@ -81,7 +81,7 @@ class Gate {
         if (package.ships.empty() && !package.left_out &&
             !(package.secrets.empty() && package.private_patterns.empty())) {
           result_.diagnostics.push_back(
-              Error("unguarded",
+              Error(codes::kUnguarded,
                     "with neither a date nor a key, its `secrets` and `private` guard nothing",
                     "add `ships` or `key`, or remove them")
                   .In(package.file));
@@ -151,7 +151,8 @@ class Gate {
       break;
     }
     result_.diagnostics.push_back(
-        Error("leak-key", cause, "remove it; if the file has gone out, make a new key").In(path));
+        Error(codes::kLeakKey, cause, "remove it; if the file has gone out, make a new key")
+            .In(path));
   }
 
   // The content has the protection of `entry`, or else of `package`.
@@ -196,7 +197,7 @@ class Gate {
   Status ScanContent(const std::string& path, Guid guid, std::optional<uint32_t> entry,
                      const ByteSource& source) {
     const Result<std::vector<SecretHit>> hits = HitsIn(guid, source);
-    if (!hits.ok() && hits.error().code == "unscannable" && AllowsPath(options_.allow, path))
+    if (!hits.ok() && hits.error().code == codes::kUnscannable && AllowsPath(options_.allow, path))
       return {};
     DB_TRY(hits);
     Record(path, entry, &kPublic, "its content", *hits);
@@ -240,7 +241,7 @@ class Gate {
       };
       if (entry && std::ranges::none_of(set_.packages_of[*entry], is_public)) {
         result_.diagnostics.push_back(
-            Error("leak-reach",
+            Error(codes::kLeakReach,
                   "this asset is readable here, and no plain, released package has it",
                   "do not ship this bundle")
                 .In(inside));
@@ -261,7 +262,7 @@ class Gate {
       cause += ", which ships in package " + DescribePackage(weaker);
       if (with_chain) cause += ": " + set_.Describe(set_.ChainTo(weaker, *found.entry));
     }
-    return Error("leak-word", cause,
+    return Error(codes::kLeakWord, cause,
                  "remove the word, or if it is harmless add its phrase or this path to `allow`")
         .In(found.path);
   }

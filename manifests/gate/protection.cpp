@@ -24,7 +24,7 @@ Diagnostic Reached(const PackageSet& set, const Package& guarded, const Package&
   const std::vector<uint32_t> chain = set.ChainTo(weaker, entry);
   const bool is_root = std::ranges::binary_search(guarded.roots, entry);
   const std::string& file = set.entries[entry].file();
-  return Error("leak-reach",
+  return Error(codes::kLeakReach,
                fmt::format("'{}' is {} package {}, but package {} reaches it: {}", file,
                            is_root ? "a root of" : "private to", DescribePackage(guarded),
                            DescribePackage(weaker), set.Describe(chain)),
@@ -86,7 +86,7 @@ std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view da
     const auto own = std::ranges::find_if(
         later.members, [&](uint32_t entry) { return set.ShipsOf(entry) == later.ships; });
     leaks.push_back(
-        Error("leak-key",
+        Error(codes::kLeakKey,
               fmt::format("package {} has the key of {}, whose release opens it early{}{}",
                           DescribePackage(later), DescribePackage(first),
                           own == later.members.end() ? "" : ": ",
@@ -114,7 +114,7 @@ std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_vie
     }
     if (found > kMostReportedPerPackage) {
       leaks.push_back(
-          Error("leak-reach",
+          Error(codes::kLeakReach,
                 fmt::format("{} more of its assets are reached", found - kMostReportedPerPackage),
                 "correct the others first")
               .In(guarded.file));

@@ -57,7 +57,7 @@ class Search {
       }
       for (size_t offset = 0; offset < piece.size(); offset += kWindowSize) {
         Feed(stream, piece.substr(offset, kWindowSize));
-        if (stream.is_archive && stream.window.size() > limits.packed_bytes) {
+        if (stream.packing && stream.window.size() > limits.packed_bytes) {
           return TooBig("it has", limits.packed_bytes);
         }
       }
@@ -66,13 +66,14 @@ class Search {
     Scan(stream.window, {stream.scanned, stream.window.size()});
     // With only keys to find, an archive of any kind is no cause to stop a release.
     if (!words_.empty()) DB_TRY(secret::RefuseOtherArchive(stream.start));
-    if (!stream.is_archive) return {};
+    if (!stream.packing) return {};
     if (depth >= limits.depth) {
       return secret::Unscannable("archives are nested more than " + std::to_string(limits.depth) +
                                  " deep");
     }
-    return secret::Unpack(
-        stream.window, [&](const ByteSource& file) { return ScanFile(file, limits, depth + 1); });
+    return secret::Unpack(stream.window, *stream.packing, [&](const ByteSource& file) {
+      return ScanFile(file, limits, depth + 1);
+    });
   }
 
   std::vector<SecretHit> TakeHits() {
@@ -88,7 +89,7 @@ class Search {
     Bytes window;
     Bytes start;
     size_t scanned = 0;
-    bool is_archive = false;
+    std::optional<secret::Packing> packing;
   };
 
   static Diagnostic TooBig(const std::string& what, uint64_t limit) {
@@ -96,13 +97,13 @@ class Search {
   }
 
   void Feed(Stream& stream, ByteView piece) {
-    const bool at_start = stream.window.size() < secret::kArchiveMagicSize;
+    const bool at_start = stream.start.size() < secret::kLongestMagic;
     stream.window += piece;
     stream.start += piece.substr(0, secret::kLongestMagic - stream.start.size());
-    if (at_start) stream.is_archive = secret::IsArchive(stream.window);
+    if (at_start) stream.packing = secret::PackingOf(stream.start);
     const size_t margin =
         secret::kContextBytes + words_.reach() + allowed_.reach() + KeyFinder::kReach;
-    if (stream.is_archive || stream.window.size() < kWindowSize + 2 * margin) return;
+    if (stream.packing || stream.window.size() < kWindowSize + 2 * margin) return;
     Scan(stream.window, {stream.scanned, stream.window.size() - margin});
     stream.window.erase(0, stream.window.size() - 2 * margin);
     stream.scanned = margin;

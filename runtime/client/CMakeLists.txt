@@ -1,4 +1,3 @@
-pkg_check_modules(client_curl REQUIRED IMPORTED_TARGET libcurl>=7.84)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(databuild_client SHARED ${sources})
 add_library(DataBuild::client ALIAS databuild_client)
@@ -6,7 +5,7 @@ target_include_directories(databuild_client INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(databuild_client PRIVATE
-  databuild_formats databuild_bundles PkgConfig::client_curl Threads::Threads)
+  databuild_formats databuild_bundles PkgConfig::curl Threads::Threads)
 target_link_options(databuild_client PRIVATE
   -Wl,--no-undefined -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(databuild_client PROPERTIES

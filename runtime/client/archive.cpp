@@ -17,12 +17,12 @@ bool Archive::Has(const Digest& digest, uint64_t size) const {
 Result<Bytes> Archive::Read(const Digest& digest) const {
   constexpr char kFix[] = "run `databuild sync` again";
   const std::string path = JoinPath(folder_, BlobPath(digest));
-  if (folder_.empty()) return Error("missing-blob", "there is no archive", "");
+  if (folder_.empty()) return Error(codes::kMissingBlob, "there is no archive", "");
   Result<Bytes> bytes = ReadFile(path);
   if (!bytes.ok() && !IsFile(path))
-    return Error("missing-blob", "this blob is missing", kFix).In(path);
+    return Error(codes::kMissingBlob, "this blob is missing", kFix).In(path);
   if (bytes.ok() && Sha256(*bytes) != digest)
-    return Error("damaged-file", "this blob is damaged", kFix).In(path);
+    return Error(codes::kDamagedFile, "this blob is damaged", kFix).In(path);
   return bytes;
 }
 

@@ -22,13 +22,14 @@ constexpr std::string_view kListSuffix = ".json";
 constexpr char kRestore[] = "install the bundles again";
 
 Diagnostic Damaged(const std::string& name) {
-  return Error("bad-bundle", "'" + name + "' is damaged, or from another build", kRestore);
+  return Error(codes::kBadBundle, "'" + name + "' is damaged, or from another build", kRestore);
 }
 
 Result<MappedFile> Map(const std::string& folder, const std::string& name,
                        const CatalogEntry& listed) {
   const std::string path = JoinPath(folder, name);
-  if (!IsFile(path)) return Error("missing-bundle", "'" + name + "' is not installed", kRestore);
+  if (!IsFile(path))
+    return Error(codes::kMissingBundle, "'" + name + "' is not installed", kRestore);
   DB_ASSIGN(MappedFile file, MappedFile::Open(path));
   if (EntryOf(file.bytes()) != listed) return Damaged(name);
   return file;
@@ -61,10 +62,10 @@ class BundleSnapshot final : public Snapshot {
 
   Diagnostic Lacks(const std::string& name) const override {
     for (const auto& [bundle, fault] : faults_) {
-      if (fault.code != "missing-bundle") return fault.In(name);
+      if (fault.code != codes::kMissingBundle) return fault.In(name);
     }
     if (locked_) return Locked(name);
-    return Error("no-such-asset", "'" + name + "' is in no bundle that is installed",
+    return Error(codes::kNoSuchAsset, "'" + name + "' is in no bundle that is installed",
                  "see `databuild package why PATH`");
   }
 
@@ -92,7 +93,7 @@ class BundleSnapshot final : public Snapshot {
       return locked_ ? Locked(package) : NoSuchPackage(package);
     }
     DB_ASSIGN(const Bytes bytes, Read(*entry, {}));
-    const Result<Json> list = ParseJson(bytes);
+    const Result<Json> list = ParseJsonText(bytes);
     if (!list.ok()) return Damaged(entry->path);
     DB_ASSIGN(std::vector<Guid> guids, ParseGuids((*list)["assets"]));
     return Members{std::move(guids)};
@@ -111,7 +112,7 @@ class BundleSnapshot final : public Snapshot {
 
  private:
   static Diagnostic Locked(const std::string& name) {
-    return Error("missing-key", "'" + name + "' is in no open bundle, and some are locked",
+    return Error(codes::kMissingKey, "'" + name + "' is in no open bundle, and some are locked",
                  "add their keys");
   }
 
@@ -156,7 +157,7 @@ class BundleProvider final : public Provider {
   Status Refresh(const std::stop_token&) override { return {}; }
   Result<std::vector<Result<Members>>> Build(const std::vector<Target>&,
                                              const std::stop_token&) override {
-    return Error("usage", "bundles build nothing", "open a server");
+    return Error(codes::kUsage, "bundles build nothing", "open a server");
   }
   Result<std::vector<std::string>> PackageNames(const std::stop_token&) override {
     return Bundles()->PackageNames();
@@ -167,9 +168,9 @@ class BundleProvider final : public Provider {
 
   Status AddKey(std::string_view text) override {
     const std::optional<BundleKey> key = BundleKey::Parse(text);
-    if (!key) return Error("bad-key", "this is not a key", "give the 64 digits of a key file");
+    if (!key) return Error(codes::kBadKey, "this is not a key", "give the 64 digits of a key file");
     if (!catalog_.contains(ToHex(bundle::BytesOf(key->id())) + std::string(bundle::kSuffix)))
-      return Error("wrong-key", "this key opens none of the bundles",
+      return Error(codes::kWrongKey, "this key opens none of the bundles",
                    "check that it is this game's");
     const std::lock_guard lock(adding_);
     keys_.push_back(*key);

@@ -37,7 +37,7 @@ databuild_status Report(const Status& status) {
 Status Open(const databuild_options* options, databuild_client** client) {
   if (client != nullptr) *client = nullptr;
   if (client == nullptr || options == nullptr || Text(options->source).empty())
-    return Error("usage", "there is no source to open", "set `source` in the options");
+    return Error(codes::kUsage, "there is no source to open", "set `source` in the options");
   auto opened = std::make_unique<databuild_client>();
   DB_TRY(opened->Open(
       {Text(options->source), Text(options->token), Text(options->archive),
@@ -49,17 +49,17 @@ Status Open(const databuild_options* options, databuild_client** client) {
 }
 
 Result<Load> LoadFor(const databuild_request* request) {
-  const Diagnostic wrong = Error("usage", "a request needs a callback, and one thing to load",
+  const Diagnostic wrong = Error(codes::kUsage, "a request needs a callback, and one thing to load",
                                  "set one of `path`, `guid` and `package`");
   if (request == nullptr || request->callback == nullptr) return wrong;
   Target target{{request->guid}, Text(request->path), Text(request->package)};
   if (!target.guid.is_null() + !target.path.empty() + !target.package.empty() != 1) return wrong;
   if (target.path.size() + target.package.size() > kLongestName)
-    return Error("usage", "the name is too long", "give one of 4,000 bytes at most");
+    return Error(codes::kUsage, "the name is too long", "give one of 4,000 bytes at most");
   if (!target.path.empty()) {
     const std::string path = ResolveName("", target.path).value_or("");
     if (path.empty())
-      return Error("usage", "'" + target.path + "' is not an asset's path",
+      return Error(codes::kUsage, "'" + target.path + "' is not an asset's path",
                    "give it from the assets folder");
     target.path = path;
   }
@@ -111,7 +111,7 @@ databuild_status databuild_open(const databuild_options* options, databuild_clie
   try {
     return Report(Open(options, client));
   } catch (const std::system_error& error) {
-    return Report(Error("io", std::string("cannot start a thread: ") + error.what(), ""));
+    return Report(Error(codes::kIo, std::string("cannot start a thread: ") + error.what(), ""));
   }
 }
 

@@ -25,7 +25,7 @@ Result<std::unique_ptr<Provider>> OpenProvider(const Options& options, Counters&
   const std::string folder = AbsolutePath(options.source);
   if (IsFile(JoinPath(folder, kCatalogName))) return OpenBundles(folder);
   if (IsFile(JoinPath(folder, "manifest"))) return OpenSource(MakeFolderSource(folder));
-  return Error("no-manifest", "'" + options.source + "' holds neither a manifest nor bundles",
+  return Error(codes::kNoManifest, "'" + options.source + "' holds neither a manifest nor bundles",
                "give a server's URL, or a folder from `databuild sync` or `--bundle`");
 }
 
@@ -33,9 +33,10 @@ Result<std::unique_ptr<Provider>> OpenProvider(const Options& options, Counters&
 
 Status Client::Open(const Options& options) {
   if (!options.report_to.empty() && !IsUrl(options.report_to))
-    return Error("usage", "'" + options.report_to + "' is not a URL", "write http://HOST:PORT");
+    return Error(codes::kUsage, "'" + options.report_to + "' is not a URL",
+                 "write http://HOST:PORT");
   if (options.token.find_first_of("\r\n") != std::string::npos)
-    return Error("usage", "the token has a line break", "remove it");
+    return Error(codes::kUsage, "the token has a line break", "remove it");
   const Clock::time_point start = Clock::now();
   DB_ASSIGN(provider_, OpenProvider(options, counters_));
   reporter_.emplace(

@@ -4,26 +4,27 @@
 
 namespace databuild::client {
 
-Diagnostic Cancelled() { return Error("interrupted", "the request was cancelled", ""); }
+Diagnostic Cancelled() { return Error(codes::kInterrupted, "the request was cancelled", ""); }
 
 Diagnostic NoSuchPackage(const std::string& name) {
-  return Error("no-such-package", "there is no package '" + name + "'",
+  return Error(codes::kNoSuchPackage, "there is no package '" + name + "'",
                "see `databuild package list`");
 }
 
 databuild_status StatusFor(const Diagnostic& error) {
   const std::string& code = error.code;
-  if (code == "usage" || code == "bad-key") return DATABUILD_INVALID;
-  if (code.starts_with("no-such-") || code == "no-manifest" || code == "missing-blob" ||
-      code == "missing-bundle" || code == "wrong-key")
+  if (code == codes::kUsage || code == codes::kBadKey) return DATABUILD_INVALID;
+  if (code.starts_with("no-such-") || code == codes::kNoManifest || code == codes::kMissingBlob ||
+      code == codes::kMissingBundle || code == codes::kWrongKey)
     return DATABUILD_NOT_FOUND;
-  if (code == "missing-key") return DATABUILD_LOCKED;
-  if (code == "damaged-file" || code == "bad-bundle" || code == "bad-manifest" ||
-      code == "newer-format")
+  if (code == codes::kMissingKey) return DATABUILD_LOCKED;
+  if (code == codes::kDamagedFile || code == codes::kBadBundle || code == codes::kBadManifest ||
+      code == codes::kNewerFormat)
     return DATABUILD_DAMAGED;
-  if (code.ends_with("-unavailable") || code == "io" || code == "database" || code == "interrupted")
+  if (code.ends_with("-unavailable") || code == codes::kIo || code == codes::kDatabase ||
+      code == codes::kInterrupted)
     return DATABUILD_UNAVAILABLE;
-  if (code == "bad-token" || code == "forbidden") return DATABUILD_DENIED;
+  if (code == codes::kBadToken || code == codes::kForbidden) return DATABUILD_DENIED;
   return DATABUILD_FAILED;
 }
 

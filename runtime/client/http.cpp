@@ -50,17 +50,18 @@ std::string EtagOf(CURL* handle) {
 }
 
 Diagnostic Unavailable(const std::string& url, const std::string& why) {
-  return Error("server-unavailable", url + " does not answer: " + why,
+  return Error(codes::kServerUnavailable, url + " does not answer: " + why,
                "check the address, and that the server still runs");
 }
 
 // A plain web server, or a proxy, sends no diagnostic.
 Diagnostic Refusal(const std::string& url, int code, ByteView body) {
-  const Result<Json> json = ParseJson(body);
+  const Result<Json> json = ParseJsonText(body);
   if (code < 500 && json.ok() && (*json)["error"]["code"].is_string())
     return DiagnosticFrom((*json)["error"]);
-  if (code == 404) return Error("missing-blob", url + " is not there", "check the address");
-  if (code == 401 || code == 403) return Error("bad-token", url + " is refused", "check the token");
+  if (code == 404) return Error(codes::kMissingBlob, url + " is not there", "check the address");
+  if (code == 401 || code == 403)
+    return Error(codes::kBadToken, url + " is refused", "check the token");
   return Unavailable(url, "status " + std::to_string(code) +
                               (json.ok() ? " " + (*json)["error"]["message"].text : ""));
 }
@@ -132,7 +133,8 @@ Result<HttpReply> Http::Send(const HttpRequest& request, const std::stop_token& 
       most = reply.body.size();
       backoff = {};
     }
-    if (sent.error().code != "server-unavailable" || backoff.age() >= timeout_) return sent.error();
+    if (sent.error().code != codes::kServerUnavailable || backoff.age() >= timeout_)
+      return sent.error();
     if (!backoff.Pause(stop)) return Cancelled();
   }
 }
@@ -175,9 +177,10 @@ Status Http::SendOnce(const HttpRequest& request, HttpReply& reply, const std::s
   lock.unlock();
 
   if (stop.stop_requested()) return Cancelled();
-  if (transfer.too_large) return Error("damaged-file", url + " is too long", "check the server");
+  if (transfer.too_large)
+    return Error(codes::kDamagedFile, url + " is too long", "check the server");
   if (code == CURLE_URL_MALFORMAT)
-    return Error("usage", "'" + url_ + "' is not a URL", "write http://HOST:PORT");
+    return Error(codes::kUsage, "'" + url_ + "' is not a URL", "write http://HOST:PORT");
   if (reply.status == 416) reply.body.clear();
   if (reply.status >= 300 && reply.status != 304)
     return Refusal(url, reply.status, transfer.refusal);

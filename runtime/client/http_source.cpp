@@ -75,14 +75,15 @@ class HttpSource final : public Source {
                          const std::stop_token& stop) {
     for (int attempt = 1;; ++attempt, ++counters_.retries) {
       Result<HttpReply> reply = http_->Send(request, stop);
-      if (!reply.ok() && reply.error().code != "damaged-file") return reply.error();
+      if (!reply.ok() && reply.error().code != codes::kDamagedFile) return reply.error();
       if (reply.ok()) {
         if (reply->status == 304 && !digest) return Bytes();
         const std::optional<Digest> expected = digest ? digest : Digest::Parse(reply->etag);
         if (!expected || Sha256(reply->body) == *expected) return std::move(reply->body);
       }
       if (attempt == kMostWrongReplies)
-        return Error("damaged-file", "the server's " + request.path + " does not match its digest",
+        return Error(codes::kDamagedFile,
+                     "the server's " + request.path + " does not match its digest",
                      "check the server's cache, and any proxy before it");
     }
   }

@@ -194,10 +194,11 @@ void Loader::Finish(const JobPointer& job) {
   if (job->status.ok()) {
     delivery.assets = std::move(job->assets);
     if (!job->selection.failed.empty())
-      delivery.status = job->refused() ? job->answer->error()
-                                       : Error("asset-failed", "this asset has failed to build",
-                                               "see the build's diagnostics")
-                                             .In(job->selection.failed[0]->path);
+      delivery.status = job->refused()
+                            ? job->answer->error()
+                            : Error(codes::kAssetFailed, "this asset has failed to build",
+                                    "see the build's diagnostics")
+                                  .In(job->selection.failed[0]->path);
   }
   delivery.last = load.once || !job->status.ok();
   if (!delivery.last) {

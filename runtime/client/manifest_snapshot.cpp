@@ -95,7 +95,7 @@ class ManifestSnapshot final : public Snapshot {
   }
 
   Diagnostic Lacks(const std::string& name) const override {
-    return Error("no-such-asset", "'" + name + "' is not in this manifest",
+    return Error(codes::kNoSuchAsset, "'" + name + "' is not in this manifest",
                  "see `databuild explain PATH`");
   }
 

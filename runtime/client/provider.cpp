@@ -23,8 +23,8 @@ Result<databuild_presence> Provider::PresenceOf(const std::string& package,
   const Result<Members> members = MembersOf(package, stop);
   if (!members.ok()) {
     const std::string& code = members.error().code;
-    if (code == "missing-key") return DATABUILD_PACKAGE_LOCKED;
-    if (code == "missing-bundle" || code == "bad-bundle") return DATABUILD_PACKAGE_ABSENT;
+    if (code == codes::kMissingKey) return DATABUILD_PACKAGE_LOCKED;
+    if (code == codes::kMissingBundle || code == codes::kBadBundle) return DATABUILD_PACKAGE_ABSENT;
     return members.error();
   }
   DB_TRY(Refresh(stop));
@@ -40,7 +40,7 @@ Result<databuild_presence> Provider::PresenceOf(const std::string& package,
 
 Result<std::vector<Guid>> ParseGuids(const Json& list) {
   const Diagnostic damaged =
-      Error("bad-manifest", "a list of assets is damaged", "check the source");
+      Error(codes::kBadManifest, "a list of assets is damaged", "check the source");
   if (!list.is_array()) return damaged;
   std::vector<Guid> guids;
   guids.reserve(list.items.size());

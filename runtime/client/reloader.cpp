@@ -111,7 +111,7 @@ Result<SnapshotPointer> Reloader::SnapshotWithAllHeld(const std::stop_token& sto
       }
     }
   }
-  return Error("server-unavailable", "the server keeps forgetting its manifest", "");
+  return Error(codes::kServerUnavailable, "the server keeps forgetting its manifest", "");
 }
 
 Result<std::vector<LoadedAsset>> Reloader::Reload(Watched& watched,

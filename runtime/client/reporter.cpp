@@ -22,7 +22,8 @@ void Reporter::Assert(std::string_view code, std::string_view asset, std::string
   const std::lock_guard lock(mutex_);
   if (queue_.size() >= kLongestQueue) {
     if (failure_.ok())
-      failure_ = Error("server-unavailable", "assertions came faster than they could be sent", "");
+      failure_ =
+          Error(codes::kServerUnavailable, "assertions came faster than they could be sent", "");
     return;
   }
   Queue("assertions", Json::Object()
@@ -50,7 +51,7 @@ Status Reporter::Flush(Milliseconds timeout) {
                             .Add("packages", std::move(packages)));
   }
   if (!changed_.wait_for(lock, timeout, [&] { return queue_.empty(); }))
-    return Error("server-unavailable", "some reports have not yet been sent", "wait longer");
+    return Error(codes::kServerUnavailable, "some reports have not yet been sent", "wait longer");
   return std::exchange(failure_, {});
 }
 

@@ -11,12 +11,12 @@ namespace {
 constexpr char kPackageIndex[] = "packages.json";
 
 Diagnostic NotUnderstood(const std::string& what) {
-  return Error("bad-manifest", "the source's " + what + " is not what DataBuild writes",
+  return Error(codes::kBadManifest, "the source's " + what + " is not what DataBuild writes",
                "check the source");
 }
 
 Result<Json> ObjectIn(ByteView bytes, const std::string& what) {
-  Result<Json> json = ParseJson(bytes);
+  Result<Json> json = ParseJsonText(bytes);
   if (!json.ok() || !json->is_object()) return NotUnderstood(what);
   return json;
 }

@@ -81,17 +81,26 @@ class Completion(unittest.TestCase):
 
 
 class Reference(unittest.TestCase):
-    def test_every_diagnostic_code_is_listed(self):
-        docs = "".join(page.read_text() for page in CHECKOUT.glob("docs/**/*.md"))
-        layers = re.findall(r"(?m)^add_subdirectory\((\w+)\)",
-                            (CHECKOUT / "CMakeLists.txt").read_text())
-        codes = {code for layer in layers for pattern in ("*.cpp", "*.h")
-                 for source in (CHECKOUT / layer).rglob(pattern)
-                 for code in re.findall(r'\b(?:Error|Warning)\(\s*"([a-z-]+)"', source.read_text())}
+    def test_the_tables_of_codes_are_the_programs(self):
+        listed = set()
+        for page in CHECKOUT.glob("docs/**/*.md"):
+            for table in re.findall(r"(?m)(?:^\|.*\n)+", page.read_text()):
+                head, _, *rows = (re.split(r" *(?<!\\)\| *", row) for row in table.splitlines())
+                for row in rows if "Code" in head else []:
+                    listed.update(re.findall(r"`([a-z0-9-]+)`", row[head.index("Code")]))
+        codes = set(re.findall(r'= "(.+)";', (CHECKOUT / "core/codes.h").read_text()))
         self.assertIn("too-large", codes)
         # These two stop a transfer early, and reach no user.
-        codes -= {"enough", "blob-passed-over"}
-        self.assertEqual({code for code in codes if f"`{code}`" not in docs}, set())
+        self.assertEqual(listed, codes - {"enough", "blob-passed-over"})
+
+    def test_no_code_is_spelled_out_elsewhere(self):
+        layers = re.findall(r"(?m)^add_subdirectory\((\w+)\)",
+                            (CHECKOUT / "CMakeLists.txt").read_text())
+        sources = [source for layer in layers for pattern in ("*.cpp", "*.h")
+                   for source in (CHECKOUT / layer).rglob(pattern)]
+        self.assertGreater(len(sources), 100)
+        self.assertEqual([source.name for source in sources if re.search(
+            r'\b(?:Error|Warning)\(\s*"\w|\bcode [=!]= "', source.read_text())], [])
 
 
 if __name__ == "__main__":

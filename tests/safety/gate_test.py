@@ -1,5 +1,7 @@
 """What the leak gate finds, that every way out passes it, and what was never content."""
+import bz2
 import gzip
+import io
 import json
 import lzma
 import re
@@ -8,6 +10,7 @@ import shutil
 import subprocess
 import unittest
 import urllib.request
+import zipfile
 
 from programs import BIN, CHECKOUT, run
 from studio import LATER, SHIPPING, Studio, files_in, git, png
@@ -74,7 +77,17 @@ class Gate(Guarded):
         self.must("--bundle", "--environment", "shipping", "--date", "2027-06-01")
 
     def test_an_archive_that_it_cannot_open(self):
-        self.assert_caught({"base/a.xz": lzma.compress(b"meet Umbra " * 99)}, "error[unscannable]")
+        self.assert_caught({"base/a.7z": b"7z\xbc\xaf\x27\x1c" + bytes(99)}, "error[unscannable]")
+
+    def test_a_word_in_each_kind_of_archive(self):
+        text = b"meet Umbra " * 99
+        zipped = io.BytesIO()
+        with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+            with archive.open("sagesse/\u00e9t\u00e9.txt", "w", force_zip64=True) as file:
+                file.write(text)
+        for name, content in (("xz", lzma.compress(text)), ("bz2", bz2.compress(text)),
+                              ("zip", zipped.getvalue())):
+            self.assert_caught({f"base/a.{name}": content}, f"a.{name}:1:1: error[leak-word]")
 
 
 class WaysOut(Guarded):

@@ -231,6 +231,7 @@ TEST(Scanner, LooksInsideArchives) {
     EXPECT_EQ(Verdict(scanner, "x" + packed), "clean");
     EXPECT_EQ(Verdict(scanner, packed), "found");
     EXPECT_EQ(Verdict(scanner, pack(Compressible("Bob"))), "clean");
+    EXPECT_EQ(Verdict(scanner, pack("")), "clean");
     for (size_t size = 4; size < packed.size(); size += 37) {
       EXPECT_THAT(Verdict(scanner, packed.substr(0, size)), HasSubstr("unscannable")) << size;
     }
@@ -250,6 +251,7 @@ TEST(Scanner, RefusesArchivesPastItsLimits) {
   EXPECT_THAT(Verdict(scanner, zeros, {.packed_bytes = 8}), HasSubstr("has more than 8 bytes"));
 
   Bytes encrypted = Zip("text");
+  encrypted[6] |= 1;
   encrypted[encrypted.find("PK\1\2") + 8] |= 1;
   EXPECT_THAT(Verdict(scanner, encrypted), HasSubstr("it is encrypted"));
 }

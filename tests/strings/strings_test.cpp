@@ -242,9 +242,10 @@ TEST(Csv, SettingsSettleWhatIsAmbiguous) {
 
   EXPECT_THAT(Csv(In("CP1252", kCsv)).log, StartsWith("f:2:6: error[text-encoding]"));
   EXPECT_THAT(Csv(In("CP1252", kCsv)).log, HasSubstr("strings.charset"));
-  for (const Bytes& file : {In("CP1252", kCsv), kCsv}) {
+  for (const Bytes& file : {In("CP1252", kCsv), "\xEF\xBB\xBF" + kCsv}) {
     EXPECT_EQ(Csv(file, With("charset", "Windows-1252")).bytes, Csv(kCsv).bytes);
   }
+  EXPECT_THAT(Csv(kCsv, With("charset", "Windows-1252")).log, HasSubstr("reads as UTF-8 too"));
 }
 
 TEST(Csv, MistakesNameTheirLine) {

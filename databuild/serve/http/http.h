@@ -60,11 +60,15 @@ class HttpServer {
   std::string Url() const { return "http://" + address().ToString(); }
 };
 
-/// For one thread at a time. A failure to connect is the error "server-unavailable".
+/// For one thread at a time. A failure to connect is the error codes::kServerUnavailable.
 class HttpClient {
  public:
   static Result<std::unique_ptr<HttpClient>> To(const std::string& url, const std::string& token,
                                                 std::chrono::milliseconds timeout);
+  /// What the module that holds libcurl exports. The caller owns the client.
+  using Maker = HttpClient* (*)(const std::string& url, const std::string& token,
+                                std::chrono::milliseconds timeout);
+
   virtual ~HttpClient() = default;
 
   virtual Status Get(const std::string& path, const ByteSink& sink) = 0;

@@ -41,14 +41,16 @@ class ThreadPerConnection final : public httplib::TaskQueue {
 };
 
 int StatusFor(const std::string& code) {
-  if (code == "usage" || code == "bad-path") return 400;
-  if (code == "bad-token") return 401;
-  if (code == "forbidden") return 403;
+  if (code == codes::kUsage || code == codes::kBadPath) return 400;
+  if (code == codes::kBadToken) return 401;
+  if (code == codes::kForbidden) return 403;
   if (code == kTooManyRequests) return 429;
-  if (code.starts_with("no-") || code == "missing-blob") return 404;
-  if (code == "stale" || code == "checked-out" || code == "nothing-to-do") return 409;
-  if (code == "interrupted" || code.ends_with("-unavailable")) return 503;
-  return code == "io" || code == "database" ? 500 : 422;
+  if (code.starts_with("no-") || code == codes::kMissingBlob) return 404;
+  if (code == codes::kStale || code == codes::kCheckedOut || code == codes::kNothingToDo)
+    return 409;
+  if (code == codes::kInterrupted || code.ends_with("-unavailable")) return 503;
+  return code == codes::kIo || code == codes::kDatabase || code == codes::kDatabaseDamaged ? 500
+                                                                                           : 422;
 }
 
 HttpReply ReplyFor(const Diagnostic& error) {
@@ -69,9 +71,10 @@ void SendPart(const std::shared_ptr<const HttpReply>& reply, uint64_t first, uin
           const uint64_t from = std::clamp(first, at, at + piece.size());
           const uint64_t to = std::clamp(first + size, at, at + piece.size());
           if (to > from && !out.write(piece.data() + (from - at), to - from))
-            return Error("io", "", "");
+            return Error(codes::kIo, "", "");
           at += piece.size();
-          return at >= first + size && at < reply->source_size ? Error("io", "", "") : Status();
+          return at >= first + size && at < reply->source_size ? Error(codes::kIo, "", "")
+                                                               : Status();
         }));
         return at >= first + size;
       });
@@ -153,7 +156,7 @@ class Server final : public HttpServer, private httplib::Server {
                      : bind_to_port(host, address_.port) ? address_.port
                                                          : -1;
     if (port < 0)
-      return Error("io", fmt::format("cannot listen on {}", address_.ToString()),
+      return Error(codes::kIo, fmt::format("cannot listen on {}", address_.ToString()),
                    "stop what uses that port, or pass another --listen");
     // The library's backlog of 5 would make a crowd of clients wait a second each.
     ::listen(svr_sock_, SOMAXCONN);
@@ -205,19 +208,19 @@ class Server final : public HttpServer, private httplib::Server {
         host.ends_with(']') || host.find(':') == std::string::npos ? host + ":80" : host);
     // A page whose own name has been made to resolve here still sends that name.
     if (token_.empty() && !(named.ok() && named->IsLoopback()))
-      return Error("forbidden", "the Host is not a loopback name",
+      return Error(codes::kForbidden, "the Host is not a loopback name",
                    "use 127.0.0.1, or give the server a token");
     const std::string origin = request.get_header_value("Origin");
     if (request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host)
-      return Error("forbidden", "the request comes from another site's page",
+      return Error(codes::kForbidden, "the request comes from another site's page",
                    "use the server's own page");
     if (!token_.empty() && !HasToken(request, response))
-      return Error("bad-token", "the token is missing or wrong",
+      return Error(codes::kBadToken, "the token is missing or wrong",
                    "send it as `Authorization: Bearer`, or open /?token=TOKEN");
     if (request.method != "POST") return {};
     if (!request.get_header_value("Content-Type").starts_with("application/json") ||
         request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding"))
-      return Error("usage", "a POST is plain JSON with a Content-Length",
+      return Error(codes::kUsage, "a POST is plain JSON with a Content-Length",
                    "send `Content-Type: application/json`");
     return {};
   }
@@ -234,13 +237,14 @@ class Server final : public HttpServer, private httplib::Server {
       if (!reads) {
         Result<Json> body = ParseJson(request.body);
         if (!body.ok() || !body->is_object())
-          return Error("usage", body.ok() ? "the body is not an object" : body.error().cause,
+          return Error(codes::kUsage, body.ok() ? "the body is not an object" : body.error().cause,
                        "send a JSON object");
         plain.body = *std::move(body);
       }
       return handler(plain);
     }
-    return Error("no-such-route", fmt::format("there is no {} {}", request.method, request.path),
+    return Error(codes::kNoSuchRoute,
+                 fmt::format("there is no {} {}", request.method, request.path),
                  "see docs/serve.md");
   }
 
@@ -271,7 +275,7 @@ HttpReply HttpReply::Of(const Json& json) { return {kJson, WriteJson(json) + "\n
 Result<std::unique_ptr<HttpServer>> HttpServer::Bind(const HostPort& address, std::string token,
                                                      size_t most_per_second) {
   if (token.empty() && !address.IsLoopback()) {
-    return Error("usage",
+    return Error(codes::kUsage,
                  fmt::format("{} is beyond loopback, and so needs a token", address.ToString()),
                  "set $DATABUILD_SERVE_TOKEN, or pass --token-file FILE");
   }

@@ -11,7 +11,7 @@ if(CCACHE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt libcrypto libutf8proc libxxhash libzstd)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt icu-uc libcrypto libutf8proc libxxhash libzstd)
 
 add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
   -fsanitize=fuzzer-no-link,address,undefined)
