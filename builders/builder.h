@@ -67,7 +67,15 @@ struct BuilderInfo {
   bool distributable = false;
   /// Whether Flatten works.
   bool flattens = false;
+  /// Its Split is the costly step: it leaves imported files, and is what goes to a worker.
+  bool imports = false;
+  /// Its jobs have the file's name, as the setting kNameSetting, which puts it in their keys.
+  bool takes_name = false;
+  /// It may ask for patterns or results.
+  bool gathers = false;
 };
+
+inline constexpr std::string_view kNameSetting = "{name}";
 
 /// No file's name can end with it.
 inline constexpr std::string_view kFlattenedSuffix = "/flattened";

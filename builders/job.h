@@ -25,6 +25,12 @@ enum class LinkKind : uint8_t {
   kWeakReference,
   /// One of this asset's own parts. Made by the engine, never requested.
   kPart,
+  /// Every source file that a pattern matches, each as an include.
+  kGlob,
+  /// Another asset's compiled bytes, as the include NAME.SUFFIX. The name may be a pattern.
+  kResult,
+  /// Its facts, as the include NAME.facts.json.
+  kFacts,
 };
 
 enum class IfMissing : uint8_t { kFail, kWarn, kIgnore };
@@ -126,12 +132,14 @@ struct LineOrigin {
   DATABUILD_FIELDS(file, line)
 };
 
-/// A source cut out of another: an embedded image, a shader permutation. It becomes an asset with
-/// a key of its own, so equal parts are compiled once.
+/// A source made from another: an embedded image, a shader permutation, a file that an importer
+/// leaves. It becomes an asset with a key of its own, so equal parts are compiled once.
 struct Part {
   /// Unique within the parent, which finds the part's GUID in its kPart link of this name. An empty
-  /// name means "compile these bytes in place of me": the parent is then keyed by them alone.
+  /// name means "compile these bytes in place of me": the parent is then keyed by them and by
+  /// its references alone.
   std::string name;
+  /// Empty for an imported file, which is typed, scanned and named by others as a source file is.
   std::string type;
   std::string suffix;
   Bytes bytes;
@@ -148,8 +156,10 @@ struct Part {
 struct SplitOutput {
   std::vector<Part> parts;
   std::vector<JobDiagnostic> diagnostics;
+  /// Run-time references that only the import could find.
+  std::vector<Request> requests;
 
-  DATABUILD_FIELDS(parts, diagnostics)
+  DATABUILD_FIELDS(parts, diagnostics, requests)
 };
 
 /// An asset that compiled bytes refer to.

@@ -208,6 +208,7 @@ inline constexpr Code kTextureRange = "texture-range";
 inline constexpr Code kTextureTooLarge = "texture-too-large";
 inline constexpr Code kTextureUnknownFormat = "texture-unknown-format";
 inline constexpr Code kTomlSyntax = "toml-syntax";
+inline constexpr Code kToolReport = "tool-report";
 inline constexpr Code kTooDeep = "too-deep";
 inline constexpr Code kTooLarge = "too-large";
 inline constexpr Code kTooManyRequests = "too-many-requests";

@@ -33,7 +33,9 @@ struct BatchJob {
   Job job;
   /// One for each of the job's files.
   std::vector<Digest> inputs;
-  DATABUILD_FIELDS(job, inputs)
+  /// It is a Split, and its bytes are the encoded SplitOutput.
+  bool imports = false;
+  DATABUILD_FIELDS(job, inputs, imports)
 };
 
 struct BatchRequest {

@@ -92,7 +92,7 @@ Result<std::vector<Result<RemoteOutput>>> BatchSender::Send(const BuilderId& bui
   std::vector<OutgoingBlob> blobs;
   for (OutgoingJob& job : jobs) {
     spec.outputs.push_back(OutputFileName(request.jobs.size()));
-    request.jobs.push_back({std::move(job.job)});
+    request.jobs.push_back({.job = std::move(job.job), .imports = job.imports});
     for (OutgoingBlob& input : job.inputs) {
       request.jobs.back().inputs.push_back(input.id.digest);
       spec.inputs[InputFileName(input.id.digest)] = input.id;

@@ -12,6 +12,8 @@ namespace databuild {
 struct OutgoingJob {
   Job job;
   std::vector<OutgoingBlob> inputs;
+  /// See BatchJob.
+  bool imports = false;
 };
 
 /// What a worker made, less the bytes, which are in the store.

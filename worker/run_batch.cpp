@@ -11,6 +11,7 @@
 #include "core/platform/system.h"
 #include "core/settings_file.h"
 #include "core/text.h"
+#include "core/wire.h"
 #include "formats/toml_reader.h"
 #include "remote/batch.h"
 
@@ -42,6 +43,11 @@ bool IsWellFormed(const BatchJob& sent) {
          std::ranges::all_of(sent.job.options.values, is_plain_option);
 }
 
+Result<CompileOutput> Import(const Builder& builder, const Job& job) {
+  DB_ASSIGN(const SplitOutput output, builder.Split(job));
+  return CompileOutput{.bytes = Encode(output), .diagnostics = output.diagnostics};
+}
+
 Result<CompileOutput> Compile(const Builder& builder, BatchJob sent) {
   if (!IsWellFormed(sent)) return Error(codes::kFarmJob, "a worker does not take such a job", "");
   try {
@@ -52,7 +58,8 @@ Result<CompileOutput> Compile(const Builder& builder, BatchJob sent) {
       }
     }
     sent.job.threads = std::clamp(sent.job.threads, 1U, AvailableCores());
-    DB_ASSIGN(CompileOutput output, builder.Compile(sent.job));
+    DB_ASSIGN(CompileOutput output,
+              sent.imports ? Import(builder, sent.job) : builder.Compile(sent.job));
     for (const JobDiagnostic& found : output.diagnostics) {
       if (found.diagnostic.is_error()) return found.diagnostic;
     }
@@ -108,9 +115,10 @@ Status AddTools(const std::string& file, BuilderRegistry& builders) {
   if (!tables.is_null() && !tables.is_array()) {
     return WrongKind("command", tables, "[[command]], with double brackets").In(file);
   }
+  KnownDigests digests;
   for (const Json& table : tables.items) {
     const Status added =
-        AddCommandBuilder(table, std::string(FolderOf(file)), kToolTimeout, builders);
+        AddCommandBuilder(table, std::string(FolderOf(file)), kToolTimeout, digests, builders);
     if (added.ok()) continue;
     return added.error().In(file).At(added.error().at == Position{} ? table.at : added.error().at);
   }

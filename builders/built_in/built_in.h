@@ -5,6 +5,7 @@
 
 #include "builders/registry.h"
 #include "core/json.h"
+#include "core/known_digests.h"
 
 namespace databuild {
 
@@ -13,6 +14,6 @@ Result<BuilderRegistry> BuiltInBuilders();
 /// Adds the builder of one `[[command]]` table, whose paths are from `folder`. `timeout` applies
 /// unless the table has its own.
 Status AddCommandBuilder(const Json& json, const std::string& folder, std::chrono::seconds timeout,
-                         BuilderRegistry& registry);
+                         KnownDigests& digests, BuilderRegistry& registry);
 
 }  // namespace databuild

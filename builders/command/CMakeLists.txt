@@ -1,1 +1,1 @@
-databuild_library(command PUBLIC databuild_builders)
+databuild_library(command PUBLIC databuild_builders PRIVATE databuild_formats)

@@ -6,11 +6,12 @@
 
 #include "builders/command/depfile.h"
 #include "builders/command/input_layout.h"
-#include "builders/command/tool.h"
+#include "builders/command/tool_products.h"
+#include "builders/command/tool_runner.h"
+#include "core/glob.h"
 #include "core/path.h"
 #include "core/platform/file.h"
-#include "core/platform/folder.h"
-#include "core/platform/watched_program.h"
+#include "core/settings_json.h"
 #include "core/text.h"
 #include "core/text_file.h"
 #include "core/wire.h"
@@ -21,33 +22,45 @@ namespace {
 constexpr const char* kScannedRole = "scanned";
 constexpr size_t kLinesQuoted = 5;
 
-using Placeholders = std::map<std::string, std::string>;
-
-// In one pass, so that a value is never itself expanded.
-std::string Expand(std::string_view word, const Placeholders& values) {
-  std::string out;
-  while (!word.empty()) {
-    const size_t end = word.starts_with('{') ? word.find('}') : std::string_view::npos;
-    const auto found = end == std::string_view::npos
-                           ? values.end()
-                           : values.find(std::string(word.substr(1, end - 1)));
-    out += found != values.end() ? found->second : std::string(word.substr(0, 1));
-    word.remove_prefix(found != values.end() ? end + 1 : 1);
-  }
-  return out;
-}
-
-bool Mentions(const std::vector<std::string>& words, std::string_view placeholder) {
-  return std::ranges::any_of(
-      words, [&](const std::string& word) { return word.find(placeholder) != std::string::npos; });
-}
-
 std::string LastLines(ByteView output) {
   const std::vector<std::string_view> lines = Split(Trim(output), '\n');
   std::vector<std::string> last;
   for (size_t i = lines.size() - std::min(lines.size(), kLinesQuoted); i < lines.size(); ++i)
     last.emplace_back(Trim(lines[i]));
   return Join(last, " | ");
+}
+
+// What an import leaves for the asset's own result.
+struct Summary {
+  Settings facts;
+  std::optional<Bytes> output;
+  DATABUILD_FIELDS(facts, output)
+};
+
+struct Products {
+  /// Of {output} or {depfile}.
+  std::optional<Bytes> file;
+  std::vector<Part> outputs;
+  ToolReport report;
+};
+
+Result<CompileOutput> CompileSummary(const InputFile& source) {
+  std::optional<Summary> summary = Decode<Summary>(source.bytes);
+  if (!summary)
+    return Error(codes::kBuilderCrashed, "the import's record is damaged",
+                 "run `databuild verify --repair`");
+  CompileOutput output{.facts = std::move(summary->facts)};
+  Json files = Json::Object();
+  Json references = Json::Object();
+  for (const InputLink& link : source.links) {
+    const bool is_own = link.kind == LinkKind::kPart;
+    (is_own ? files : references).Add(link.name, link.guid.ToString());
+    output.references.push_back({.target = link.guid, .slot = is_own ? "files" : "references"});
+  }
+  output.bytes = summary->output
+                     ? *std::move(summary->output)
+                     : WriteJson(Json::Object().Add("files", files).Add("references", references));
+  return output;
 }
 
 class CommandBuilder final : public Builder {
@@ -57,42 +70,73 @@ class CommandBuilder final : public Builder {
 
   Settings Options(const Target& target, Environment environment) const override {
     Settings options;
-    if (Mentions(spec_.run, "{target}")) options.Set("target", target.name);
-    if (Mentions(spec_.run, "{texture}")) options.Set("texture", target.texture);
-    if (Mentions(spec_.run, "{environment}"))
+    if (spec_.Mentions("{target}")) options.Set("target", target.name);
+    if (spec_.Mentions("{texture}")) options.Set("texture", target.texture);
+    if (spec_.Mentions("{environment}"))
       options.Set("environment", std::string(EnvironmentName(environment)));
     return options;
   }
 
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     ScanOutput output;
+    const auto kind_of = [](const std::string& name) {
+      return Glob::HasWildcards(name) ? LinkKind::kGlob : LinkKind::kInclude;
+    };
     if (input.role.empty()) {
-      for (const std::string& name : spec_.inputs)
-        output.requests.push_back({LinkKind::kInclude, name});
+      for (const std::string& name : spec_.inputs) output.requests.push_back({kind_of(name), name});
+      for (const std::string& name : spec_.results)
+        output.requests.push_back({LinkKind::kResult, name});
+      for (const std::string& name : spec_.facts)
+        output.requests.push_back({LinkKind::kFacts, name});
     }
     if (spec_.scan.empty()) return output;
-    DB_ASSIGN(const Bytes depfile,
-              Run(spec_.scan, "depfile", {.files = {{input.bytes, input.suffix}}}));
-    DB_ASSIGN(const std::string text, NormalizeText(depfile));
+    DB_ASSIGN(const Products made,
+              Run(scanner_, "depfile", {.files = {{input.bytes, input.suffix}}}));
+    DB_ASSIGN(const std::string text, NormalizeText(made.file.value_or("")));
     const Result<std::string> source = NormalizeText(input.bytes);
     for (const std::string& name : ParseDepfile(text)) {
       if (ResolveName("", name) == InputName(input.suffix)) continue;
-      const size_t mention = source.ok() ? source->find(name) : std::string::npos;
-      output.requests.push_back(
-          {.kind = LinkKind::kInclude,
-           .name = name,
-           .at = mention == std::string::npos ? Position{} : PositionAt(*source, mention),
-           .role = IsOwnFormat(name) ? kScannedRole : ""});
+      output.requests.push_back({.kind = kind_of(name),
+                                 .name = name,
+                                 .at = FirstMention(source, name),
+                                 .role = IsOwnFormat(name) ? kScannedRole : ""});
     }
     return output;
   }
 
+  Result<SplitOutput> Split(const Job& job) const override {
+    DB_ASSIGN(Products made, Run(runner_, "output", job));
+    SplitOutput output{std::move(made.outputs), std::move(made.report.diagnostics)};
+    output.parts.push_back(
+        {.type = spec_.type,
+         .bytes = Encode(Summary{std::move(made.report.facts), std::move(made.file)})});
+    const Result<std::string> source =
+        NormalizeText(made.report.references.empty() ? "" : job.source().bytes);
+    for (const std::string& name :
+         std::set(made.report.references.begin(), made.report.references.end()))
+      output.requests.push_back({LinkKind::kReference, name, FirstMention(source, name)});
+    return output;
+  }
+
   Result<CompileOutput> Compile(const Job& job) const override {
-    DB_ASSIGN(Bytes bytes, Run(spec_.run, "output", job));
-    return CompileOutput{.bytes = std::move(bytes)};
+    if (info().imports) return CompileSummary(job.source());
+    DB_ASSIGN(Products made, Run(runner_, "output", job));
+    if (!made.report.references.empty()) {
+      return Error(codes::kBadReport,
+                   "a tool that runs for each configuration cannot report references",
+                   "leave {target}, {texture} and {environment} out of `run`");
+    }
+    return CompileOutput{.bytes = std::move(made.file).value_or(""),
+                         .facts = std::move(made.report.facts),
+                         .diagnostics = std::move(made.report.diagnostics)};
   }
 
  private:
+  static Position FirstMention(const Result<std::string>& source, const std::string& name) {
+    const size_t mention = source.ok() ? source->find(name) : std::string::npos;
+    return mention == std::string::npos ? Position{} : PositionAt(*source, mention);
+  }
+
   bool IsOwnFormat(const std::string& name) const {
     const auto ends = [lower = AsciiLower(name)](const std::string& suffix) {
       return lower.ends_with("." + suffix);
@@ -101,51 +145,27 @@ class CommandBuilder final : public Builder {
            std::ranges::any_of(spec_.feeder_suffixes, ends);
   }
 
-  // A file that no key covers would leave old results when it changes.
-  Result<ProgramExit> Start(const std::vector<std::string>& words, const std::string& root,
-                            const std::string& folder) const {
-    if (!spec_.check_inputs) return RunProgram(words, JoinPath(root, folder), spec_.timeout);
-    const std::string own = RealPath(root).value_or(root);
-    std::set<std::string> undeclared;
-    Result<ProgramExit> exit = RunWatchedProgram(words, JoinPath(root, folder), spec_.timeout,
-                                                 [&](const std::string& path) {
-                                                   if (!IsWithin(path, own) && !tool_.MayRead(path))
-                                                     undeclared.insert(tool_.Shown(path));
-                                                 });
-    if (!exit.ok() && exit.error().code == codes::kUnwatchable) {
-      return Error(codes::kUndeclaredInput, exit.error().cause,
-                   "check `tool_files` yourself, and set `check_inputs = false` in the command");
-    }
-    if (!exit.ok() || undeclared.empty()) return exit;
-    return Error(
-        codes::kUndeclaredInput,
-        fmt::format(
-            "the {} tool read '{}'{}, which it does not declare", spec_.type, *undeclared.begin(),
-            undeclared.size() > 1 ? " and " + Counted(undeclared.size() - 1, "more file") : ""),
-        "list it, or its folder, in the command's `tool_files`; name an asset in `inputs`, and "
-        "read that copy");
-  }
-
-  // Runs a command among the job's files and no others, and returns the file that it wrote.
-  Result<Bytes> Run(const std::vector<std::string>& command, const std::string& product,
-                    const Job& job) const {
-    DB_ASSIGN(const TemporaryFolder root, TemporaryFolder::Create());
-    DB_ASSIGN(const std::string folder, LayOutInputs(job, root.path()));
-    const std::string product_name =
-        "databuild-" + product + "." + (product == "output" ? spec_.output_suffix : "d");
-    Placeholders values = {{"input", InputName(job.source().suffix)},
-                           {product, product_name},
-                           {"root", RelativeName(folder, ".")}};
+  // Writes what the job's placeholders stand for, in `folder`, and names them.
+  Status AddJobPlaceholders(const Job& job, const std::string& folder, Placeholders& values) const {
+    values.insert({{"outputs", "databuild-outputs"},
+                   {"settings", "databuild-settings.json"},
+                   {"report", "databuild-report.json"}});
     for (const auto& [name, value] : job.options.values)
       values.try_emplace(name, std::get<std::string>(value));
-    std::vector<std::string> words = {command[0]};
-    for (size_t i = 1; i < command.size(); ++i) words.push_back(Expand(command[i], values));
+    Settings settings = job.settings;
+    const std::string& name = values["name"] = settings.String(kNameSetting);
+    if (name.starts_with('-') || name.find('/') != std::string::npos) {
+      return Error(codes::kCommandFailed, "the tool would take this file's name for an option",
+                   "rename the file, so that it does not start with -");
+    }
+    settings.values.erase(std::string(kNameSetting));
+    if (spec_.Mentions("{outputs}")) DB_TRY(MakeFolders(JoinPath(folder, values["outputs"])));
+    if (!spec_.Mentions("{settings}")) return {};
+    return WriteFile(JoinPath(folder, values["settings"]), WriteJson(ToJson(settings)),
+                     Durability::kLazy);
+  }
 
-    DB_ASSIGN(const ProgramExit exit, Start(words, root.path(), folder));
-    if (tool_.HasChanged())
-      return Error(codes::kProjectChanged, "the tool changed during the build", "build again");
-    const std::string path = JoinPath(JoinPath(root.path(), folder), product_name);
-    if (exit.succeeded && IsFile(path)) return ReadFile(path);
+  Diagnostic Failed(const ProgramExit& exit, const std::string& product) const {
     const std::string said = LastLines(exit.output);
     return Error(
         exit.timed_out ? codes::kBuilderTimeout : codes::kCommandFailed,
@@ -157,36 +177,77 @@ class CommandBuilder final : public Builder {
             : "correct the file; the tool sees only the inputs that are declared or scanned");
   }
 
+  // Runs a command among the job's files and no others.
+  Result<Products> Run(ToolRunner& runner, const std::string& product, const Job& job) const {
+    const bool scans = &runner == &scanner_;
+    DB_ASSIGN(const TemporaryFolder root, TemporaryFolder::Create());
+    DB_ASSIGN(const std::string below, LayOutInputs(job, root.path()));
+    const std::string folder = JoinPath(root.path(), below);
+    Placeholders values = {
+        {"input", InputName(job.source().suffix)},
+        {product, "databuild-" + product + "." + (scans ? "d" : spec_.output_suffix)},
+        {"root", RelativeName(below, ".")}};
+    if (!scans) DB_TRY(AddJobPlaceholders(job, folder, values));
+    DB_ASSIGN(const ProgramExit exit, runner.Run(values, root.path(), folder));
+
+    Products made;
+    if (!scans && spec_.Mentions("{report}")) {
+      DB_ASSIGN(const auto bytes, ReadProduct(root.path(), JoinPath(folder, values["report"])));
+      Result<ToolReport> report = bytes ? ParseToolReport(*bytes) : ToolReport{};
+      // One that crashed may have left half a report.
+      if (!report.ok() && exit.succeeded) return report.error();
+      if (report.ok()) made.report = *std::move(report);
+      if (std::ranges::any_of(made.report.diagnostics, &Diagnostic::is_error,
+                              &JobDiagnostic::diagnostic))
+        return made;
+    }
+    if (!exit.succeeded) return Failed(exit, product);
+    if (scans || spec_.Mentions("{output}")) {
+      DB_ASSIGN(made.file, ReadProduct(root.path(), JoinPath(folder, values[product])));
+      if (!made.file) return Failed(exit, product);
+    }
+    if (!scans && spec_.Mentions("{outputs}")) {
+      DB_ASSIGN(made.outputs, CollectOutputs(JoinPath(folder, values["outputs"])));
+    }
+    return made;
+  }
+
   const CommandSpec spec_;
   const Tool tool_;
+  mutable ToolRunner runner_{spec_, tool_, spec_.run};
+  mutable ToolRunner scanner_{spec_, tool_, spec_.scan};
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
-                                                    const std::string& project_root) {
-  if (!Mentions(spec.run, "{output}") ||
-      (!spec.scan.empty() && !Mentions(spec.scan, "{depfile}"))) {
-    return Error(codes::kBadCommand, "`run` must mention {output}, and `scan` {depfile}",
-                 R"(write, for example, run = ["tools/bake", "{input}", "{output}"])");
-  }
+                                                    const std::string& project_root,
+                                                    KnownDigests& digests) {
   // As written, so that the project's folder is not in the compiler ID.
-  const Hash command = Hash128(Encode(spec.run, spec.scan, spec.inputs, spec.suffixes,
-                                      spec.feeder_suffixes, spec.output_suffix));
+  const Hash command =
+      Hash128(Encode(spec.run, spec.scan, spec.inputs, spec.results, spec.facts, spec.settings,
+                     spec.suffixes, spec.feeder_suffixes, spec.output_suffix, spec.persistent));
   Tool tool(project_root);
-  DB_TRY(tool.Locate(spec.run));
-  DB_TRY(tool.Locate(spec.scan));
-  for (const std::string& file : spec.tool_files) DB_TRY(tool.Add(file));
+  DB_TRY(tool.Locate(spec.run, digests));
+  DB_TRY(tool.Locate(spec.scan, digests));
+  for (const std::string& file : spec.tool_files) DB_TRY(tool.Add(file, digests));
 
+  const bool scans =
+      !spec.scan.empty() || !spec.inputs.empty() || !spec.results.empty() || !spec.facts.empty();
   BuilderInfo info{.type = spec.type,
                    .type_id = spec.id,
                    .suffixes = spec.suffixes,
                    .output_suffix = spec.output_suffix,
                    .versions = tool.versions(),
                    .feeder_suffixes = spec.feeder_suffixes,
-                   .scans = !spec.scan.empty() || !spec.inputs.empty(),
+                   .scans = scans,
+                   .splits = spec.Imports(),
                    .owner = spec.owner,
-                   .distributable = true};
+                   .distributable = true,
+                   .imports = spec.Imports(),
+                   .takes_name = spec.Mentions("{name}"),
+                   .gathers = scans};
+  for (const auto& [name, value] : spec.settings.values) info.settings.push_back({name, value});
   info.versions.insert({{"builder", spec.check_inputs ? "2" : "1"}, {"command", command.Hex()}});
   return std::make_unique<CommandBuilder>(std::move(info), std::move(spec), std::move(tool));
 }

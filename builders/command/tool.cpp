@@ -73,14 +73,14 @@ void Tool::AddInstallation(const std::string& folder) {
   }
 }
 
-Status Tool::Locate(std::vector<std::string>& command) {
+Status Tool::Locate(std::vector<std::string>& command, KnownDigests& digests) {
   for (size_t i = 0; i < command.size(); ++i) {
     const bool on_path = i == 0 && command[i].find('/') == std::string::npos;
     const std::string path = on_path
                                  ? FindProgram(command[i]).value_or(AbsolutePath(command[i], root_))
                                  : AbsolutePath(command[i], root_);
     if (i > 0 && !IsFile(path)) continue;
-    DB_TRY(AddFile(command[i], path));
+    DB_TRY(AddFile(command[i], path, digests));
     const std::string folder(FolderOf(RealPath(path).value_or(path)));
     if (i == 0 && IsCompiledProgram(path)) {
       AddInstallation(folder);
@@ -92,23 +92,23 @@ Status Tool::Locate(std::vector<std::string>& command) {
   return {};
 }
 
-Status Tool::Add(const std::string& written) {
+Status Tool::Add(const std::string& written, KnownDigests& digests) {
   const std::string path = AbsolutePath(written, root_);
-  if (!IsFolder(path)) return AddFile(written, path);
+  if (!IsFolder(path)) return AddFile(written, path, digests);
   DB_ASSIGN(const std::vector<std::string> names, ToolFilesIn(path));
   for (const std::string& name : names)
-    DB_TRY(AddFile(JoinPath(written, name), JoinPath(path, name)));
+    DB_TRY(AddFile(JoinPath(written, name), JoinPath(path, name), digests));
   return {};
 }
 
-Status Tool::AddFile(const std::string& written, const std::string& path) {
+Status Tool::AddFile(const std::string& written, const std::string& path, KnownDigests& digests) {
   const std::optional<FileStatus> status = StatusOf(path);
   if (!IsFile(path)) {
     return Error(codes::kBadCommand, fmt::format("cannot find the tool's file '{}'", written),
                  "give a path from the project's folder, or a program on PATH");
   }
   if (!statuses_.emplace(path, *status).second) return {};
-  DB_ASSIGN(const Digest digest, DigestOfFile(path));
+  DB_ASSIGN(const Digest digest, digests.Of(path));
   versions_["tool " + written] = digest.Hex();
   files_.insert(RealPath(path).value_or(path));
   return {};

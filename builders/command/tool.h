@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/known_digests.h"
 #include "core/platform/folder.h"
 
 namespace databuild {
@@ -17,9 +18,9 @@ class Tool {
   explicit Tool(const std::string& project_root);
 
   /// Adds the program, and each argument that names a file of the project, and makes them absolute.
-  Status Locate(std::vector<std::string>& command);
+  Status Locate(std::vector<std::string>& command, KnownDigests& digests);
   /// A file, or all below a folder.
-  Status Add(const std::string& written);
+  Status Add(const std::string& written, KnownDigests& digests);
 
   bool HasChanged() const;
   /// Whether a run may read a file, by its real path: it is one of the tool's, or the machine's
@@ -30,7 +31,7 @@ class Tool {
   const std::map<std::string, std::string>& versions() const { return versions_; }
 
  private:
-  Status AddFile(const std::string& written, const std::string& path);
+  Status AddFile(const std::string& written, const std::string& path, KnownDigests& digests);
   void AddWorkFolder(const std::string& folder);
   void AddInstallation(const std::string& folder);
 

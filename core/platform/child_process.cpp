@@ -5,17 +5,14 @@
 #include <fmt/core.h>
 #include <malloc.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 
 #include "core/platform/file.h"
-#include "core/platform/program.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -95,49 +92,16 @@ Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     return IoError("start", program);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], kChildSocket);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  }
-  // In its own process group, so that Ctrl-C reaches the parent alone and is not taken for a crash.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (const std::string& word : arguments) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  pid_t id = 0;
-  const int failure =
-      posix_spawn(&id, program.c_str(), &actions, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  Result<std::unique_ptr<Process>> process = Process::Start(
+      {.program = program, .arguments = arguments, .descriptors = {-1, -1, -1, ends[1]}});
   close(ends[1]);
-  if (failure != 0) {
-    close(ends[0]);
-    errno = failure;
-    return IoError("start", program);
-  }
-  return std::unique_ptr<ChildProcess>(new ChildProcess(id, ends[0]));
+  if (process.ok())
+    return std::unique_ptr<ChildProcess>(new ChildProcess(*std::move(process), ends[0]));
+  close(ends[0]);
+  return process.error();
 }
 
-ChildProcess::~ChildProcess() {
-  Stop();
-  close(socket_);
-}
-
-int ChildProcess::Stop() {
-  int status = 0;
-  if (id_ == 0) return status;
-  kill(id_, SIGKILL);
-  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
-  }
-  id_ = 0;
-  return status;
-}
+ChildProcess::~ChildProcess() { close(socket_); }
 
 Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
@@ -145,7 +109,7 @@ Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds time
   if (channel.Send(request)) {
     if (std::optional<Bytes> reply = channel.Receive()) return *std::move(reply);
   }
-  const int status = Stop();
+  const int status = process_->Stop({});
   if (Interrupted()) return InterruptedError();
   if (Clock::now() >= deadline) {
     return Error(codes::kBuilderTimeout, fmt::format("the builder took over {} s", timeout.count()),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "core/platform/process.h"
 #include "core/result.h"
 
 namespace databuild {
@@ -25,11 +26,10 @@ class ChildProcess {
   Result<Bytes> Exchange(ByteView request, std::chrono::seconds timeout);
 
  private:
-  ChildProcess(int id, int socket) : id_(id), socket_(socket) {}
-  /// Kills the child and returns its wait status.
-  int Stop();
+  ChildProcess(std::unique_ptr<Process> process, int socket)
+      : process_(std::move(process)), socket_(socket) {}
 
-  int id_;
+  std::unique_ptr<Process> process_;
   int socket_;
 };
 

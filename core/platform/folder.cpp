@@ -11,6 +11,7 @@
 
 #include "core/path.h"
 #include "core/platform/file.h"
+#include "core/platform/system.h"
 
 namespace databuild {
 namespace {
@@ -58,6 +59,15 @@ std::optional<FileStatus> StatusOf(const std::string& path) {
   struct stat raw {};
   if (stat(path.c_str(), &raw) != 0) return std::nullopt;
   return Convert(raw);
+}
+
+bool IsTooRecent(const FileStatus& status, int64_t now) {
+  const bool coarse = status.changed % kNanosecondsPerSecond == 0;
+  const int64_t resolution = coarse ? 2 * kNanosecondsPerSecond : kNanosecondsPerSecond / 50;
+  const auto close = [&](int64_t time) {
+    return time > now - resolution && time < now + resolution;
+  };
+  return close(status.changed) || close(status.modified);
 }
 
 bool IsFile(const std::string& path) {

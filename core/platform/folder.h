@@ -28,6 +28,8 @@ struct FolderEntry {
 
 /// Follows links. Nullopt when there is nothing at the path.
 std::optional<FileStatus> StatusOf(const std::string& path);
+/// Whether a second save, within the clock's resolution of `now`, could leave this status as it is.
+bool IsTooRecent(const FileStatus& status, int64_t now);
 bool IsFile(const std::string& path);
 bool IsFolder(const std::string& path);
 

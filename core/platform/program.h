@@ -24,10 +24,10 @@ struct ProgramExit {
 /// exits, at the timeout, and on Ctrl-C.
 Result<ProgramExit> RunProgram(const std::vector<std::string>& arguments, const std::string& folder,
                                std::chrono::seconds timeout);
+/// PATH, or the usual one.
+std::string SearchPath();
 /// Searches PATH.
 std::optional<std::string> FindProgram(const std::string& name);
-/// Of a wait status.
-std::string DescribeExit(int status);
 
 /// A new folder, removed with this object.
 class TemporaryFolder {

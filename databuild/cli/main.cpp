@@ -45,8 +45,8 @@ int Run(const Options& options) {
 }  // namespace databuild
 
 int main(int argc, char** argv) {
-  if (argc == 3 && argv[1] == databuild::kBuilderHostFlag) {
-    databuild::HostBuilders(argv[2]);
+  if (argc == 4 && argv[1] == databuild::kBuilderHostFlag) {
+    databuild::HostBuilders(argv[2], argv[3]);
     return databuild::kSucceeded;
   }
   databuild::Options options;

@@ -123,8 +123,9 @@ Status Session::Report(const std::vector<Diagnostic>& diagnostics) const {
 
 Result<Session> Session::Open(const Options& options) {
   Session session{options};
-  DB_ASSIGN(session.open, OpenProject::Load(options.folder));
-  session.open->KeepStateIn(StateFolderIn(options.PathOnDisk(options.state_folder)));
+  DB_ASSIGN(
+      session.open,
+      OpenProject::Load(options.folder, StateFolderIn(options.PathOnDisk(options.state_folder))));
   if (options.build.memory > 0) session.open->LimitMemory(options.build.memory);
   DB_ASSIGN(session.configurations, ExpandConfigurations(session.project(), options.choice));
   return session;

@@ -32,7 +32,7 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
   if (!found.diagnostic.path.empty()) return found.diagnostic;
   const Asset* owner = &asset;
   const StoredPart* part = asset.Replacement();
-  if (asset.kind != AssetKind::kFile) {
+  if (asset.IsPart()) {
     const std::vector<const Asset*> parents = ParentsOf(graph_, asset);
     if (!parents.empty()) part = FindPart(*(owner = parents.front()), asset);
   }

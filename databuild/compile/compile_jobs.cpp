@@ -25,7 +25,7 @@ class CompileJobs final : public JobList {
     const bool peek = builder.info().isolated && asset.kind == AssetKind::kFile;
     description.cost = builder.Estimate(peek ? graph_.reader.Head(asset.file) : Bytes(),
                                         description.input_bytes, task.compiler->options);
-    if (builder.info().distributable)
+    if (builder.info().distributable && !builder.info().imports)
       description.batch_kind = static_cast<uint32_t>(task.compiler->id);
     return description;
   }
@@ -78,15 +78,6 @@ class CompileJobs final : public JobList {
   const std::vector<Task>& tasks_;
 };
 
-void PrefetchSources(Graph& graph, const std::vector<Task>& tasks) {
-  std::vector<const SourceFile*> files;
-  for (const Task& task : tasks) {
-    if (PartBlobOf(*task.asset)) continue;
-    for (size_t i = 0; i < task.asset->tree_size(); ++i) files.push_back(&task.asset->FileAt(i));
-  }
-  graph.provider.Prefetch(files);
-}
-
 }  // namespace
 
 bool FindCached(ResultStore& store, const Task& task) {
@@ -109,10 +100,10 @@ void CacheResult(ResultStore& store, const Hash& key, const CompiledResult& resu
 void RunJobs(Graph& graph, Executor& executor, const std::vector<Task>& tasks,
              std::string_view verb) {
   std::vector<const Asset*> from_parts;
-  for (const Task& task : tasks) {
-    if (PartBlobOf(*task.asset)) from_parts.push_back(task.asset);
-  }
-  if (graph.provider.Lends()) PrefetchSources(graph, tasks);
+  std::vector<const Asset*> from_sources;
+  for (const Task& task : tasks)
+    (PartBlobOf(*task.asset) ? from_parts : from_sources).push_back(task.asset);
+  if (graph.provider.Lends()) PrefetchSources(graph, from_sources);
   RestoreParts(graph, from_parts);
   executor.timeline.Begin("compile");
   CompileJobs jobs(graph, tasks);

@@ -265,8 +265,7 @@ class CompileStep {
         if (!candidate.stored.empty()) results_.rows.Erase(compiler, row.key);
         continue;
       }
-      if (candidate.asset->kind != AssetKind::kFile && !row.result.ok())
-        failed_parts_.push_back(candidate.asset);
+      if (candidate.asset->IsPart() && !row.result.ok()) failed_parts_.push_back(candidate.asset);
       row.noisy = row.failed() || !row.result.diagnostics.empty() ||
                   !candidate.asset->analysis.problems.empty() ||
                   !candidate.asset->traits->problems.empty();

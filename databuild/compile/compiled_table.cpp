@@ -24,6 +24,10 @@ Settings AsSettings(const std::map<std::string, std::string>& versions) {
 
 }  // namespace
 
+Hash CompilerHash(const Hash& version, const Settings& options) {
+  return Hash128(Encode(kOutputFormatVersion, version, options));
+}
+
 CompiledTable::CompiledTable(Database& database) : database_(database) {
   for (Rows row = database_.Query("SELECT id, record FROM compilers"); row.Next();) {
     Compiler& compiler = compilers_[row.Int(0)] = DecodeRecord<Compiler>(database_, row.Blob(1));
@@ -33,8 +37,7 @@ CompiledTable::CompiledTable(Database& database) : database_(database) {
 
 const Compiler& CompiledTable::CompilerFor(const BuilderInfo& info, const Hash& version,
                                            const Settings& options, int64_t generation) {
-  Compiler fresh{.type = info.type_id,
-                 .hash = Hash128(Encode(kOutputFormatVersion, version, options))};
+  Compiler fresh{.type = info.type_id, .hash = CompilerHash(version, options)};
   const Compiler* previous = nullptr;
   std::vector<int64_t> outdated;
   for (const auto& [id, known] : compilers_) {

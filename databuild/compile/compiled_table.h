@@ -30,6 +30,9 @@ struct Compiler {
   DATABUILD_FIELDS(type, hash, versions, options, differences, created_in)
 };
 
+/// `version` is the builder's.
+Hash CompilerHash(const Hash& version, const Settings& options);
+
 /// What a builder made. The same in both databases.
 struct CompiledResult {
   Digest digest;

@@ -4,11 +4,14 @@
 #include <condition_variable>
 #include <thread>
 
+#include "core/path.h"
+#include "core/text.h"
 #include "databuild/compile/asset_diagnostics.h"
 #include "databuild/compile/compile_step.h"
 #include "databuild/compile/recheck.h"
 #include "databuild/compile/requirement_checks.h"
 #include "databuild/driver/link_step.h"
+#include "databuild/graph/asset_paths.h"
 #include "databuild/graph/graph_update.h"
 #include "databuild/graph/source_matcher.h"
 #include "remote/published_indexes.h"
@@ -88,6 +91,8 @@ class BuildRun final : private BuildPass {
       report_.diagnostics.push_back(warning);
     for (Diagnostic& warning : std::exchange(engine_.warnings, {}))
       report_.diagnostics.push_back(std::move(warning));
+    report_.imported = std::exchange(engine_.graph.imports, 0);
+    report_.distributed += std::exchange(engine_.graph.distributed_imports, 0);
     report_.downloaded = engine_.graph.provider.Downloaded();
     report_.traffic = engine_.farm.traffic();
     TidyDiagnostics(report_.diagnostics);
@@ -165,10 +170,22 @@ class BuildRun final : private BuildPass {
     return {};
   }
 
+  // Imports come before the graph that a Selection needs, so this goes by the words alone.
+  std::function<bool(const Asset&)> ImportsAgain() const {
+    if (request_.incremental) return {};
+    return [this](const Asset& asset) {
+      return std::ranges::any_of(request_.compile, [&](const std::string& word) {
+        return word == "all" || Fold(word) == Fold(engine_.graph.BuilderOf(asset).info().type) ||
+               IsWithin(Fold(asset.file.path), Fold(ToAssetPath(engine_.graph, word)));
+      });
+    };
+  }
+
   Status Pass() {
     report_.diagnostics.clear();
     DB_ASSIGN(std::vector<Diagnostic> pulled,
-              engine_.Pull(request_.on_demand ? Engine::Saving::kLater : Engine::Saving::kNow));
+              engine_.Pull(request_.on_demand ? Engine::Saving::kLater : Engine::Saving::kNow,
+                           ImportsAgain()));
     Append(std::move(pulled));
     plan_ = MakePlan(engine_.graph, engine_.results, request_.configurations);
     if (request_.on_demand) return request_.on_demand(*this);

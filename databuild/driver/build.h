@@ -62,6 +62,8 @@ struct BuildReport {
   size_t reused = 0;
   size_t left_out = 0;
   size_t failed = 0;
+  /// Runs of importers.
+  size_t imported = 0;
   /// See CompileCounts.
   size_t distributed = 0;
   size_t pulled = 0;

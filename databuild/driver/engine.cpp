@@ -5,6 +5,7 @@
 #include "core/platform/lock_file.h"
 #include "core/platform/sharing.h"
 #include "core/platform/system.h"
+#include "databuild/compile/needed_results.h"
 #include "databuild/graph/branch_database.h"
 #include "databuild/project/given_folders.h"
 #include "manifests/output_folder.h"
@@ -89,6 +90,7 @@ Result<std::unique_ptr<Engine>> Engine::Open(const OpenProject& open, EngineOpti
   const Project& project = open.project();
   DB_ASSIGN(File lock, WaitForLock(project.state().Lock(), [&] { observer.Waiting(); }));
   DB_TRY(MarkStateFolder(project));
+  DB_TRY(open.tool_digests().Save());
   DB_TRY(RememberCache(project, options.cache_folder));
   options.graph.other_folders.push_back(LastCacheFolder(project));
   DB_ASSIGN(File cache_lock,
@@ -107,8 +109,13 @@ Result<std::unique_ptr<Engine>> Engine::Open(const OpenProject& open, EngineOpti
                   std::move(store), std::move(branch), std::move(ids)}));
 }
 
-Result<std::vector<Diagnostic>> Engine::Pull(Saving saving) {
-  DB_ASSIGN(std::vector<Diagnostic> diagnostics, UpdateGraph(graph, executor, options.graph));
+Result<std::vector<Diagnostic>> Engine::Pull(Saving saving,
+                                             std::function<bool(const Asset&)> imports_again) {
+  const auto obtain = [&](const std::vector<const Asset*>& assets) {
+    return ObtainNeededResults(graph, executor, assets);
+  };
+  DB_ASSIGN(std::vector<Diagnostic> diagnostics,
+            UpdateGraph(graph, executor, options.graph, {obtain, std::move(imports_again)}));
   executor.timeline.Begin("save");
   DropRegroupedRows(graph.assets, results.rows);
   if (saving == Saving::kLater) {

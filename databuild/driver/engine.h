@@ -45,7 +45,8 @@ struct Engine {
   enum class Saving : uint8_t { kNow, kLater };
   /// Updates the graph and saves it; unless that is left for later, commits too. Returns the pull's
   /// diagnostics.
-  Result<std::vector<Diagnostic>> Pull(Saving saving = Saving::kNow);
+  Result<std::vector<Diagnostic>> Pull(Saving saving = Saving::kNow,
+                                       std::function<bool(const Asset&)> imports_again = {});
   /// Makes the store durable, and then the branch's rows, which name its blobs.
   Status Commit();
 

@@ -5,17 +5,18 @@
 
 #include <algorithm>
 
+#include "core/path.h"
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/graph/cache_keys.h"
 #include "databuild/graph/names.h"
-#include "databuild/graph/parts.h"
 #include "databuild/source/read_fault.h"
 
 namespace databuild {
 namespace {
 
 constexpr size_t kMaxIncludeDepth = 200;
+constexpr size_t kMostNamesListed = 5;
 
 class Analyzer {
  public:
@@ -26,8 +27,9 @@ class Analyzer {
         builder_(graph.BuilderOf(asset)),
         version_(graph.builders.VersionOf(asset.traits->type)) {}
 
-  void Run() {
-    analysis_ = {};
+  void Run(PatternMatches& patterns) {
+    patterns_ = &patterns;
+    analysis_ = {.derived = builder_.info().imports};
     for (const SourceFile& twin : asset_.twins) {
       Report(
           Error(codes::kNameClash,
@@ -39,10 +41,20 @@ class Analyzer {
           0);
     }
     if (CheckReadable(0) && builder_.info().scans) Visit(0);
-    std::ranges::sort(analysis_.lookups);
-    analysis_.lookups.erase(std::unique(analysis_.lookups.begin(), analysis_.lookups.end()),
-                            analysis_.lookups.end());
-    if (builder_.info().splits && !asset_.IsBlocked()) Split();
+    SortLookups();
+  }
+
+  void Add(StoredSplit split) {
+    for (JobDiagnostic& found : split.diagnostics) {
+      analysis_.retry |= found.diagnostic.is_error();
+      Report(std::move(found.diagnostic), found.file);
+    }
+    analysis_.parts = std::move(split.parts);
+    if (split.requests.empty()) return;
+    std::vector<Link> links;
+    for (Request& request : split.requests) Follow(0, std::move(request), links);
+    analysis_.links.Add(links);
+    SortLookups();
   }
 
  private:
@@ -58,23 +70,20 @@ class Analyzer {
     return error.empty();
   }
 
-  template <typename Output>
-  std::optional<Output> FindCached(const Hash& key) {
-    if (const std::optional<Bytes> stored = graph_.cache.store.FindScan(key)) {
-      if (std::optional<Output> output = Decode<Output>(*stored)) return output;
-    }
-    const Bytes* shared = graph_.cache.FindPublished(key);
-    if (shared == nullptr) return std::nullopt;
-    graph_.cache.store.AddScan(key, *shared);
-    return Decode<Output>(*shared);
+  void SortLookups() {
+    std::vector<Lookup>& lookups = analysis_.lookups;
+    std::ranges::sort(lookups);
+    lookups.erase(std::unique(lookups.begin(), lookups.end()), lookups.end());
   }
 
   Result<ScanOutput> Scan(size_t file) {
     ScanInput input{.suffix = asset_.SuffixAt(file),
                     .role = file == 0 ? "" : analysis_.includes[file - 1].role};
     const Hash key = ScanKey(version_, asset_, file);
-    if (std::optional<ScanOutput> output = FindCached<ScanOutput>(key)) return *std::move(output);
-    DB_ASSIGN(input.bytes, graph_.reader.Read(asset_.FileAt(file)));
+    if (const std::optional<Bytes> known = graph_.cache.FindScan(key)) {
+      if (std::optional<ScanOutput> output = Decode<ScanOutput>(*known)) return *std::move(output);
+    }
+    DB_ASSIGN(input.bytes, ReadInput(graph_, asset_, file));
     DB_ASSIGN(ScanOutput output, graph_.runner.Scan(builder_, input));
     if (!HasErrors(output.diagnostics)) graph_.cache.store.AddScan(key, Encode(output));
     return output;
@@ -90,32 +99,100 @@ class Analyzer {
     std::vector<Link> links;
     links.reserve(scan->requests.size());
     analysis_.lookups.reserve(scan->requests.size());
-    for (Request& request : scan->requests) links.push_back(Follow(file, std::move(request)));
+    for (Request& request : scan->requests) Follow(file, std::move(request), links);
     (file == 0 ? analysis_.links : analysis_.includes[file - 1].links).Add(links);
     open_files_.pop_back();
   }
 
-  Link Follow(size_t file, Request request) {
-    const Resolution found = Resolve(graph_, asset_.FileAt(file).path, request);
+  void Follow(size_t file, Request request, std::vector<Link>& links) {
+    const Resolution found = Resolve(graph_, asset_, file, request);
     analysis_.lookups.insert(analysis_.lookups.end(), found.lookups.begin(), found.lookups.end());
+    // A file may have a pattern's characters in its name.
+    if (const auto pattern =
+            found.target == nullptr ? PatternOf(graph_, asset_, file, request) : std::nullopt)
+      return FollowPattern(file, std::move(request), *pattern, links);
+    if (request.kind == LinkKind::kGlob) request.kind = LinkKind::kInclude;
     Link link{std::move(request)};
-    if (!Accept(file, link.request, found)) return link;
-    if (link.request.kind == LinkKind::kInclude) {
-      link.file = Include(file, link.request, *found.target);
-    } else {
-      link.guid = found.target->guid();
-      link.target = link.request.kind == LinkKind::kDependency ? found.target->key
-                                                               : KeyOf(link.guid.id(), {});
-      if (link.request.kind == LinkKind::kDependency)
-        analysis_.dependencies.push_back({*link.target});
-      analysis_.refers_to_raw |= link.RefersToRaw();
+    if (Accept(file, link.request, found)) Connect(file, *found.target, link);
+    links.push_back(std::move(link));
+  }
+
+  void Connect(size_t file, const Asset& target, Link& link) {
+    const LinkKind kind = link.request.kind;
+    if (kind == LinkKind::kInclude) {
+      link.file = Include(file, link.request, target);
+      return;
     }
-    return link;
+    link.guid = target.guid();
+    const bool at_run_time = kind == LinkKind::kReference || kind == LinkKind::kWeakReference;
+    link.target = at_run_time ? KeyOf(link.guid.id(), {}) : target.key;
+    if (kind == LinkKind::kDependency) analysis_.dependencies.push_back({*link.target});
+    analysis_.refers_to_raw |= link.RefersToRaw();
+    analysis_.derived |= link.NeedsResult();
+  }
+
+  // Matches are named as the pattern is, from the file or from the assets folder, so that the key
+  // holds no more of the asset's own place than the pattern does.
+  void FollowPattern(size_t file, Request request, const PathPattern& pattern,
+                     std::vector<Link>& links) {
+    analysis_.derived = true;
+    analysis_.lookups.push_back(LookupOf(pattern));
+    const bool rooted = request.name.find_first_of("/\\") == 0;
+    const std::string folder = FolderOfNames(graph_, asset_, file);
+    for (const std::string& path : patterns_->Of(pattern)) {
+      const Asset* match = FindFile(graph_, graph_.classifier.Identify(path));
+      if (match == nullptr || match->file.path != path || IsOpen(path) ||
+          path == SourceFileOf(graph_, asset_).file.path)
+        continue;
+      analysis_.lookups.push_back({match->NameHash(), LookupKind::kContent});
+      Link link = Link::Implied(rooted ? "/" + path : RelativeName(folder, path));
+      link.request.at = request.at;
+      link.request.role = request.role;
+      if (request.kind != LinkKind::kGlob) link.request.kind = request.kind;
+      Connect(file, *match, link);
+      links.push_back(std::move(link));
+    }
+    request.kind = LinkKind::kGlob;
+    links.push_back({std::move(request)});
+  }
+
+  bool IsOpen(const std::string& path) const {
+    return std::ranges::any_of(open_files_,
+                               [&](size_t file) { return asset_.FileAt(file).path == path; });
+  }
+
+  void ReportNotImported(size_t file, const Request& request, const Resolution& found) {
+    const Asset& importer = *found.importer;
+    const bool by_type = found.target == &importer;
+    std::vector<std::string> names;
+    for (const ImportedFile& each : importer.imported) {
+      if (!by_type || graph_.builders.Find(each.type)->info().type == request.type)
+        names.push_back(each.name);
+    }
+    const size_t count = names.size();
+    names.resize(std::min(count, kMostNamesListed));
+    const auto make = request.if_missing == IfMissing::kWarn && !by_type ? Warning : Error;
+    Report(make(importer.imported.empty() ? codes::kImportFailed
+                : by_type                 ? codes::kWrongType
+                                          : codes::kMissingFile,
+                by_type ? fmt::format("'{}' gives {} of type {}, where one is needed", request.name,
+                                      Counted(count, "file"), request.type)
+                        : fmt::format("cannot find '{}' among what '{}' gives", request.name,
+                                      importer.file.path),
+                names.empty()
+                    ? fmt::format("correct '{}', or what its importer reports", importer.file.path)
+                    : fmt::format("name one as PATH#FILE, such as {}", Join(names, ", ")),
+                request.at),
+           file);
   }
 
   bool Accept(size_t file, const Request& request, const Resolution& found) {
+    if (found.target == nullptr && request.if_missing == IfMissing::kIgnore) return false;
+    if (found.importer != nullptr && (found.target == nullptr || found.target == found.importer)) {
+      ReportNotImported(file, request, found);
+      return false;
+    }
     if (found.target == nullptr) {
-      if (request.if_missing == IfMissing::kIgnore) return false;
       const auto make = request.if_missing == IfMissing::kWarn ? Warning : Error;
       Report(
           found.path.empty()
@@ -168,35 +245,16 @@ class Analyzer {
           from);
       return std::nullopt;
     }
-    for (uint32_t file = 1; file < asset_.tree_size(); ++file) {
-      if (is_target(file) && analysis_.includes[file - 1].role == request.role) return file;
-    }
     const auto file = static_cast<uint32_t>(asset_.tree_size());
-    analysis_.includes.push_back({target.file, target.traits->suffix, request.role});
+    if (const auto [known, is_new] = included_.try_emplace({target.key, request.role}, file);
+        !is_new)
+      return known->second;
+    analysis_.includes.push_back(
+        {target.file, target.traits->suffix, request.role, target.key,
+         target.importer ? IncludedFile::Content::kImported : IncludedFile::Content::kSource});
     analysis_.includes.back().file.sidecar.clear();
     if (CheckReadable(file) && !request.role.empty()) Visit(file);
     return file;
-  }
-
-  void Split() {
-    const Hash key = SplitKey(version_, asset_);
-    std::optional<StoredSplit> split = FindCached<StoredSplit>(key);
-    const auto is_known = [&](const StoredPart& part) {
-      return graph_.builders.Find(part.type) != nullptr;
-    };
-    if (!split || !std::ranges::all_of(split->parts, is_known)) {
-      Result<StoredSplit> fresh = RunSplit(graph_, asset_);
-      split = fresh.ok() ? *std::move(fresh) : StoredSplit{.diagnostics = {{fresh.error()}}};
-      if (std::ranges::any_of(split->diagnostics, &Diagnostic::is_error,
-                              &JobDiagnostic::diagnostic)) {
-        analysis_.retry = true;
-        split->parts.clear();
-      } else {
-        graph_.cache.store.AddScan(key, Encode(*split));
-      }
-    }
-    for (JobDiagnostic& found : split->diagnostics) Report(std::move(found.diagnostic), found.file);
-    analysis_.parts = std::move(split->parts);
   }
 
   Graph& graph_;
@@ -206,6 +264,9 @@ class Analyzer {
   const Hash& version_;
   /// The chain of includes that leads to the file being scanned.
   std::vector<size_t> open_files_;
+  /// Indices in the tree, by asset and role.
+  std::map<std::pair<AssetKey, std::string>, uint32_t> included_;
+  PatternMatches* patterns_ = nullptr;
 };
 
 }  // namespace
@@ -215,7 +276,7 @@ void PrefetchForScans(Graph& graph, const std::vector<Asset*>& assets) {
   std::vector<uint8_t> needed(assets.size());
   tbb::parallel_for(size_t{0}, assets.size(), [&](size_t i) {
     const Asset& asset = *assets[i];
-    if (!graph.BuilderOf(asset).info().scans) return;
+    if (asset.importer || !graph.BuilderOf(asset).info().scans) return;
     const Hash key = ScanKey(graph.builders.VersionOf(asset.traits->type), asset, 0);
     const bool known = graph.cache.FindPublished(key) != nullptr || graph.cache.store.FindScan(key);
     needed[i] = known ? 0 : 1;
@@ -227,6 +288,12 @@ void PrefetchForScans(Graph& graph, const std::vector<Asset*>& assets) {
   graph.provider.Prefetch(files);
 }
 
-void Analyze(Graph& graph, Asset& asset) { Analyzer(graph, asset).Run(); }
+void Analyze(Graph& graph, PatternMatches& patterns, Asset& asset) {
+  Analyzer(graph, asset).Run(patterns);
+}
+
+void AddSplit(Graph& graph, StoredSplit split, Asset& asset) {
+  Analyzer(graph, asset).Add(std::move(split));
+}
 
 }  // namespace databuild

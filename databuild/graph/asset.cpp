@@ -9,12 +9,30 @@ namespace databuild {
 namespace {
 
 constexpr size_t kShortLinkBytes = 48;
+// An include has no use for a type, and a field of its own would change every key.
+constexpr std::string_view kImpliedMark = "*";
 
 }  // namespace
 
 bool Link::RefersToRaw() const {
   return guid.type() == kRawType &&
          (request.kind == LinkKind::kReference || request.kind == LinkKind::kWeakReference);
+}
+
+Link Link::Implied(std::string name, std::optional<uint32_t> file) {
+  return {.request = {.kind = LinkKind::kInclude,
+                      .name = std::move(name),
+                      .type = std::string(kImpliedMark)},
+          .file = file};
+}
+
+bool Link::IsImplied() const { return request.type == kImpliedMark; }
+
+uint64_t ImportsName(std::string_view folded_importer) {
+  return Hash64(std::string(folded_importer) + "#");
+}
+uint64_t FolderName(std::string_view folded_folder) {
+  return Hash64(std::string(folded_folder) + "/");
 }
 
 void LinkList::Add(const std::vector<Link>& links) {
@@ -72,6 +90,26 @@ bool Asset::IsBlocked() const {
 const StoredPart* Asset::Replacement() const {
   const auto found = std::ranges::find_if(analysis.parts, &std::string::empty, &StoredPart::name);
   return found == analysis.parts.end() ? nullptr : &*found;
+}
+
+std::optional<Asset> Asset::StandIn() const {
+  const StoredPart* part = Replacement();
+  if (part == nullptr) return std::nullopt;
+  Asset stand_in{.kind = AssetKind::kPart,
+                 .file = {.digest = part->digest, .size = part->size},
+                 .traits = Traits{traits->type, part->suffix, traits->settings},
+                 .importer = key};
+  std::vector<Link> links = LinksAt(0);
+  std::erase_if(links, [](const Link& link) {
+    return link.request.kind != LinkKind::kReference && link.request.kind != LinkKind::kPart;
+  });
+  stand_in.analysis.links.Add(links);
+  return stand_in;
+}
+
+const ImportedFile* Asset::FindImported(std::string_view folded) const {
+  const auto found = std::ranges::lower_bound(imported, folded, std::less(), &ImportedFile::name);
+  return found != imported.end() && found->name == folded ? &*found : nullptr;
 }
 
 Position Asset::PlaceOf(Guid target) const {

@@ -44,6 +44,12 @@ struct Link {
   std::optional<uint32_t> file;
 
   bool RefersToRaw() const;
+  /// An include that no file spells out: a pattern's match, or a result.
+  static Link Implied(std::string name, std::optional<uint32_t> file = {});
+  bool IsImplied() const;
+  bool NeedsResult() const {
+    return target && (request.kind == LinkKind::kResult || request.kind == LinkKind::kFacts);
+  }
   DATABUILD_FIELDS(request, target, guid, file)
 };
 
@@ -87,9 +93,12 @@ struct IncludedFile {
   SourceFile file;
   std::string suffix;
   std::string role;
+  /// The asset that it is, or that it is the result or the facts of.
+  AssetKey asset = 0;
+  enum class Content : uint8_t { kSource, kImported, kResult } content = Content::kSource;
   LinkList links;
 
-  DATABUILD_FIELDS(file, suffix, role, links)
+  DATABUILD_FIELDS(file, suffix, role, asset, content, links)
 };
 
 /// A Part whose bytes and line origins are in the store.
@@ -103,6 +112,7 @@ struct StoredPart {
   bool shared = false;
   std::optional<Digest> origins;
 
+  bool IsImported() const { return type.empty(); }
   DATABUILD_FIELDS(name, type, suffix, digest, size, settings, shared, origins)
 };
 
@@ -112,6 +122,10 @@ enum class LookupKind : uint8_t {
   /// Only whether it exists, and its spelling, type and id.
   kIdentity,
   kPart,
+  /// What an importer leaves, by ImportsName.
+  kImports,
+  /// Files coming and going below a folder, by FolderName.
+  kFolder,
 };
 
 /// A name that an asset looked for, found or not. These make up the index of reverse dependencies.
@@ -123,6 +137,9 @@ struct Lookup {
   auto operator<=>(const Lookup&) const = default;
   DATABUILD_FIELDS(name, kind)
 };
+
+uint64_t ImportsName(std::string_view folded_importer);
+uint64_t FolderName(std::string_view folded_folder);
 
 struct Problem {
   Diagnostic diagnostic;
@@ -148,8 +165,10 @@ struct Analysis {
   bool retry = false;
   /// A link refers to a Raw asset, which may be a feeder.
   bool refers_to_raw = false;
+  /// It imports, or reads patterns or results, and so is as hidden as its most hidden input.
+  bool derived = false;
   DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
-                   refers_to_raw)
+                   refers_to_raw, derived)
 };
 
 /// One reason why a source hash changed.
@@ -161,7 +180,18 @@ struct Change {
   DATABUILD_FIELDS(text, dependency)
 };
 
-enum class AssetKind : uint8_t { kFile, kPart, kSharedPart };
+/// A part is cut out by its parent's builder, which knows its type. An imported file is treated as
+/// a source file is, though its bytes too are in the store.
+enum class AssetKind : uint8_t { kFile, kPart, kSharedPart, kImported };
+
+struct ImportedFile {
+  /// Folded, and without its importer's name.
+  std::string name;
+  AssetKey key = 0;
+  TypeId type = 0;
+
+  DATABUILD_FIELDS(name, key, type)
+};
 
 struct Asset {
   AssetKey key = 0;
@@ -176,6 +206,10 @@ struct Asset {
   /// Of the builder that analysed it.
   uint64_t builder_version = 0;
   Analysis analysis;
+  /// Only Intake writes these two, so threads may read them while others are analysed. The files
+  /// are in name order.
+  std::optional<AssetKey> importer;
+  std::vector<ImportedFile> imported;
 
   /// After inheriting from its base, or from its parents.
   Environment stage = Environment::kShipping;
@@ -201,7 +235,11 @@ struct Asset {
   int64_t PackedGroup() const;
   /// It fails without its builder being run.
   bool IsBlocked() const;
+  bool IsPart() const { return kind == AssetKind::kPart || kind == AssetKind::kSharedPart; }
   const StoredPart* Replacement() const;
+  /// What is compiled in its place, when it has a replacement.
+  std::optional<Asset> StandIn() const;
+  const ImportedFile* FindImported(std::string_view folded) const;
   /// Where its own file first names `target`, if it does.
   Position PlaceOf(Guid target) const;
 
@@ -212,8 +250,9 @@ struct Asset {
   const LinkList& PackedLinksAt(size_t index) const;
   std::vector<Link> LinksAt(size_t index) const { return PackedLinksAt(index).Unpack(); }
 
-  DATABUILD_FIELDS(kind, file, twins, base_name, traits, builder_version, analysis, stage,
-                   excluded_regions, wanted, cyclic, tree_hash, source_hash, changes, changed_in)
+  DATABUILD_FIELDS(kind, file, twins, base_name, traits, builder_version, analysis, importer,
+                   imported, stage, excluded_regions, wanted, cyclic, tree_hash, source_hash,
+                   changes, changed_in)
 };
 
 /// Calls `visit` with each link of each file of the asset's tree.

@@ -42,10 +42,15 @@ class AssetTable {
   Family FamilyOf(uint32_t id);
   const Asset* Find(AssetKey key);
 
+  /// For a thread that must use the database itself, while others may be loading.
+  std::unique_lock<std::shared_mutex> LockDatabase() { return std::unique_lock(mutex_); }
+
   /// Makes the asset when there is none.
   Asset& Change(AssetKey key);
   void Remove(AssetKey key);
   bool IsEdited(AssetKey key);
+  /// Its place in `edits`. It must have been changed, and not removed.
+  uint32_t EditOf(AssetKey key) { return FindNode(key)->edit; }
   /// In the order made. Change and Remove may add to it.
   const std::vector<Edit>& edits() const { return edits_; }
   /// Writes the edits that changed something as a new generation, and forgets them.

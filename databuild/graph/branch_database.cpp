@@ -18,7 +18,7 @@ constexpr size_t kBranchesKept = 8;
 // A rollback journal, because the project's lock already keeps other processes out, and it writes a
 // first build's pages once where a write-ahead log would write them twice.
 constexpr DatabaseSchema kSchema = {
-    .version = 2,
+    .version = 3,
     .pragmas =
         "PRAGMA page_size=8192; PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;"
         "PRAGMA cache_size=-32768;",

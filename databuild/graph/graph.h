@@ -42,6 +42,9 @@ struct Graph {
                       &provider};
   AssetTable assets{database};
   FlattenedAssets flattened;
+  /// Runs of importers since the graph was opened, and those of them that were a worker's.
+  size_t imports = 0;
+  size_t distributed_imports = 0;
 };
 
 }  // namespace databuild

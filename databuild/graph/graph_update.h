@@ -1,7 +1,7 @@
 #pragma once
 #include <vector>
 
-#include "databuild/graph/graph.h"
+#include "databuild/graph/result_inputs.h"
 #include "databuild/jobs/executor.h"
 
 namespace databuild {
@@ -13,10 +13,18 @@ struct GraphOptions {
   bool frozen = false;
 };
 
-/// Pulls, scans and keys: brings the source table and every asset's source hash up to date. Its
-/// work follows the change. The edits are left in `graph.assets`, to be saved. Returns the pull's
-/// diagnostics.
+/// What one build asks of an update.
+struct GraphRequest {
+  ResultSource results;
+  /// Chooses importers to run again, whatever is cached. May be empty.
+  std::function<bool(const Asset&)> imports_again;
+};
+
+/// Pulls, scans, imports and keys: brings the source table and every asset's source hash up to
+/// date. Its work follows the change. The edits are left in `graph.assets`, to be saved. Returns
+/// the pull's diagnostics.
 Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
-                                            const GraphOptions& options);
+                                            const GraphOptions& options,
+                                            const GraphRequest& request);
 
 }  // namespace databuild

@@ -112,8 +112,11 @@ void HashEditedAssets(Graph& graph) {
     waiting.push_back(edit.after);
   }
   HashInOrder(assets, HashInRounds(assets, std::move(waiting)));
+}
 
-  for (const AssetTable::Edit& edit : edits) {
+void NoteCyclesAndChanges(Graph& graph) {
+  AssetTable& assets = graph.assets;
+  for (const AssetTable::Edit& edit : assets.edits()) {
     if (edit.after == nullptr) continue;
     Asset& asset = *edit.after;
     if (asset.cyclic) ReportCycle(assets, asset);

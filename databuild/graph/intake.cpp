@@ -18,6 +18,11 @@ uint64_t VersionOf(const Graph& graph, TypeId type) {
   return std::hash<Hash>()(graph.builders.VersionOf(type));
 }
 
+// From the parent's id rather than its path, so that `databuild mv` keeps it too.
+uint32_t NaturalPartId(const Asset& parent, const StoredPart& part) {
+  return IdFile::NaturalId(fmt::format("{:08x}#{}", parent.id(), Fold(part.name)));
+}
+
 std::vector<SourceFile> FilesExcept(const Asset& asset, const std::string& path) {
   std::vector<SourceFile> files = asset.twins;
   if (!asset.file.path.empty()) files.push_back(asset.file);
@@ -173,15 +178,91 @@ void Intake::SetFile(Asset& asset, SourceFile file, Classified classified) {
   asset.builder_version = VersionOf(graph_, asset.traits->type);
 }
 
+void Intake::RemoveImported(AssetKey importer, const std::vector<ImportedFile>& files) {
+  for (const ImportedFile& file : files) {
+    const Asset* asset = graph_.assets.Find(file.key);
+    if (asset == nullptr || asset->importer != importer) continue;
+    RemoveImported(file.key, asset->imported);
+    RemoveAsset(file.key);
+  }
+}
+
+Status Intake::CheckImportable(const Asset& importer, const StoredPart& part,
+                               const Traits& traits) {
+  // It would stop guarding whenever its import failed.
+  if (traits.type == kPackageType) {
+    return Error(codes::kBadReport,
+                 fmt::format("an import cannot leave the package file '{}'", part.name),
+                 "keep package files among the sources");
+  }
+  for (const Asset* above = &importer; above != nullptr;
+       above = above->importer ? graph_.assets.Find(*above->importer) : nullptr) {
+    if (above->traits->type != traits.type) continue;
+    return Error(
+        codes::kCycle,
+        fmt::format("the import leaves '{}', which the same importer would take again", part.name),
+        "have the tool give it another suffix");
+  }
+  return {};
+}
+
+bool Intake::AddImported(Asset& importer) {
+  const Asset& source = SourceFileOf(graph_, importer);
+  std::vector<std::pair<const StoredPart*, Traits>> made;
+  for (const StoredPart& part : importer.analysis.parts) {
+    if (!part.IsImported()) continue;
+    made.emplace_back(
+        &part, graph_.classifier.ClassifyImported(source.file.path, source.file.sidecar,
+                                                  importer.name() + "#" + part.name, part.name));
+    if (const Status fit = CheckImportable(importer, part, made.back().second); !fit.ok()) {
+      importer.analysis.problems.push_back({fit.error().In(importer.file.path)});
+      made.clear();
+      break;
+    }
+  }
+  const bool same =
+      made.size() == importer.imported.size() && std::ranges::all_of(made, [&](const auto& each) {
+        const ImportedFile* known = importer.FindImported(Fold(each.first->name));
+        return known != nullptr &&
+               graph_.assets.Find(known->key)->file.digest == each.first->digest;
+      });
+  if (!same) {
+    RemoveImported(importer.key, std::exchange(importer.imported, {}));
+    for (auto& [part, traits] : made) {
+      const std::string name = importer.name() + "#" + part->name;
+      const uint32_t id =
+          AssignId(Fold(name), NaturalPartId(importer, *part), AssetKind::kImported);
+      Asset& asset = graph_.assets.Change(KeyOf(id, importer.specialization()));
+      asset.kind = AssetKind::kImported;
+      asset.importer = importer.key;
+      SetFile(asset, {importer.file.path + "#" + part->name, part->digest, part->size},
+              {{.name = name}, std::move(traits)});
+      importer.imported.push_back({Fold(part->name), asset.key, asset.traits->type});
+    }
+    std::ranges::sort(importer.imported, {}, &ImportedFile::name);
+  }
+  // A feeder ships only when something else refers to it.
+  std::vector<Link> links;
+  for (const ImportedFile& file : importer.imported) {
+    const Asset& asset = *graph_.assets.Find(file.key);
+    if (asset.traits->feeder) continue;
+    links.push_back({{LinkKind::kPart, asset.file.path.substr(importer.file.path.size() + 1)},
+                     asset.key,
+                     asset.guid()});
+  }
+  importer.analysis.links.Add(links);
+  return !same;
+}
+
 void Intake::AddParts(Asset& parent) {
+  const SourceFile& source = SourceFileOf(graph_, parent).file;
   for (const StoredPart& stored : parent.analysis.parts) {
-    if (stored.name.empty()) continue;
+    if (stored.name.empty() || stored.IsImported()) continue;
     const std::string name = PartName(parent.name(), stored);
     const std::string folded = Fold(name);
     const AssetKind kind = stored.shared ? AssetKind::kSharedPart : AssetKind::kPart;
-    // From the parent's id rather than its path, so that `databuild mv` keeps it too.
-    const uint32_t natural = IdFile::NaturalId(
-        stored.shared ? folded : fmt::format("{:08x}#{}", parent.id(), Fold(stored.name)));
+    const uint32_t natural =
+        stored.shared ? IdFile::NaturalId(folded) : NaturalPartId(parent, stored);
     const uint32_t id = AssignId(folded, natural, kind);
 
     Asset& part =
@@ -190,7 +271,7 @@ void Intake::AddParts(Asset& parent) {
     part.file = {PartName(parent.file.path, stored), stored.digest, stored.size};
     part.base_name = name == part.file.path ? "" : name;
     part.traits = graph_.classifier.ClassifyPart(
-        stored.shared ? "" : parent.file.path, parent.file.sidecar,
+        stored.shared ? "" : source.path, source.sidecar,
         {graph_.builders.Find(stored.type)->info().type_id, stored.suffix, stored.settings});
     parent.analysis.links.Add({Link{{LinkKind::kPart, stored.name}, part.key, part.guid()}});
 

@@ -16,6 +16,11 @@ class Intake {
   void Apply(SourceChanges changes);
   /// Makes an asset of each of a freshly analysed parent's parts, and links it to them.
   void AddParts(Asset& parent);
+  /// The same for the files that it has imported, which replace any earlier ones. Returns whether
+  /// they differ from those; they are then to be analysed.
+  bool AddImported(Asset& importer);
+  /// Removes these files of an importer, and all that was made of them.
+  void RemoveImported(AssetKey importer, const std::vector<ImportedFile>& files);
   /// Saves the id file, or when it is `frozen` refuses to.
   Status Finish(bool frozen);
 
@@ -36,6 +41,7 @@ class Intake {
   void SetFile(Asset& asset, SourceFile file, Classified classified);
   /// The first of `files`, which claim one key, becomes the asset's.
   void SetFiles(Asset& asset, std::vector<SourceFile> files);
+  Status CheckImportable(const Asset& importer, const StoredPart& part, const Traits& traits);
   uint32_t AssignId(const std::string& folded_name, uint32_t natural, AssetKind kind);
 
   Graph& graph_;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/wire.h"
+#include "databuild/graph/parts.h"
 
 namespace databuild {
 namespace {
@@ -56,13 +57,10 @@ class JobAssembler {
     for (size_t index = 0; index < asset.tree_size(); ++index) {
       InputFile input{.suffix = asset.SuffixAt(index)};
       if (index == 0) input.type = graph_.BuilderOf(asset).info().type;
-      const SourceFile& file = asset.FileAt(index);
       if (outgoing_ != nullptr) {
-        outgoing_->push_back(Outgoing(asset.kind, file));
+        outgoing_->push_back(Outgoing(asset, index));
       } else {
-        DB_ASSIGN(input.bytes, asset.kind == AssetKind::kFile
-                                   ? graph_.reader.Read(file)
-                                   : graph_.cache.store.Get(file.digest));
+        DB_ASSIGN(input.bytes, ReadInput(graph_, asset, index));
       }
       std::vector<Link> links = asset.LinksAt(index);
       input.links.reserve(links.size());
@@ -76,9 +74,13 @@ class JobAssembler {
     return {};
   }
 
-  OutgoingBlob Outgoing(AssetKind kind, const SourceFile& file) {
+  OutgoingBlob Outgoing(const Asset& asset, size_t index) {
+    const SourceFile& file = asset.FileAt(index);
     const BlobId id{file.digest, file.size};
-    if (kind != AssetKind::kFile) return OutgoingBlob::In(graph_.cache.store, id);
+    if (IsInStore(asset, index)) {
+      RestoreInput(graph_, asset, index);
+      return OutgoingBlob::In(graph_.cache.store, id);
+    }
     return {id, [&reader = graph_.reader, file](const ByteSink& sink) {
               return reader.Stream(file, sink);
             }};
@@ -131,12 +133,7 @@ Result<const Bytes*> Flattened(Graph& graph, const Asset& asset) {
 
 Result<Job> AssembleCompileJob(Graph& graph, const Asset& asset, const Settings& options,
                                std::vector<OutgoingBlob>* outgoing) {
-  std::optional<Asset> stand_in;
-  if (const StoredPart* part = asset.Replacement()) {
-    stand_in = Asset{.kind = AssetKind::kPart,
-                     .file = {.digest = part->digest, .size = part->size},
-                     .traits = Traits{asset.traits->type, part->suffix, asset.traits->settings}};
-  }
+  const std::optional<Asset> stand_in = asset.StandIn();
   JobAssembler assembler(graph, false, outgoing);
   DB_ASSIGN(Job job, assembler.Assemble(stand_in ? *stand_in : asset));
   for (const auto& [file, cut] : assembler.cuts()) {
@@ -151,6 +148,12 @@ Result<Job> AssembleCompileJob(Graph& graph, const Asset& asset, const Settings&
 
 Result<Job> MakeSplitJob(Graph& graph, const Asset& asset) {
   return JobAssembler(graph, true).Assemble(asset);
+}
+
+Result<OutgoingJob> MakeOutgoingImport(Graph& graph, const Asset& asset) {
+  OutgoingJob outgoing{.imports = true};
+  DB_ASSIGN(outgoing.job, JobAssembler(graph, true, &outgoing.inputs).Assemble(asset));
+  return outgoing;
 }
 
 Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options) {

@@ -10,5 +10,6 @@ Result<Job> MakeSplitJob(Graph& graph, const Asset& asset);
 Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options);
 /// The same for a worker. No file is read until a server asks for it.
 Result<OutgoingJob> MakeOutgoingJob(Graph& graph, const Asset& asset, const Settings& options);
+Result<OutgoingJob> MakeOutgoingImport(Graph& graph, const Asset& asset);
 
 }  // namespace databuild

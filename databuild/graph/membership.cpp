@@ -1,5 +1,7 @@
 #include "databuild/graph/membership.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -17,21 +19,73 @@ Environment OwnStage(const Asset& asset) {
                   asset.analysis.declared_stage.value_or(Environment::kShipping));
 }
 
-void SettleFile(AssetTable& assets, Asset& asset) {
-  asset.stage = OwnStage(asset);
-  asset.excluded_regions = asset.traits->excluded_regions;
-  if (asset.specialization() == Specialization{}) return;
-  if (const Asset* base = assets.Find(KeyOf(asset.id(), {}))) {
-    asset.stage = std::min(asset.stage, OwnStage(*base));
-    asset.excluded_regions |= base->traits->excluded_regions;
+// How far an asset may go.
+struct Reach {
+  Environment stage = Environment::kShipping;
+  uint32_t excluded_regions = 0;
+
+  Reach Within(const Reach& other) const {
+    return {std::min(stage, other.stage), excluded_regions | other.excluded_regions};
   }
-  // A file made for a region stands in for one that the region excludes.
-  asset.excluded_regions &= ~(1U << asset.specialization().region);
-}
+  bool operator==(const Reach&) const = default;
+};
+
+class FileSettler {
+ public:
+  explicit FileSettler(AssetTable& assets) : assets_(assets) {}
+
+  void Settle(Asset& asset) {
+    const Reach reach = WithInputs(asset);
+    asset.stage = reach.stage;
+    asset.excluded_regions = reach.excluded_regions;
+    if (!asset.analysis.derived) return;
+    const Reach own = OfSource(asset);
+    const auto& inputs = asset.analysis.includes;
+    const auto cause = std::ranges::find_if(
+        inputs, [&](const IncludedFile& input) { return own.Within(OfInput(input)) != own; });
+    if (cause == inputs.end()) return;
+    asset.analysis.problems.push_back(
+        {Warning(codes::kStage,
+                 fmt::format("this is made from '{}', and so is left out wherever that is",
+                             cause->file.path),
+                 "give it that stage and those regions too, or narrow its inputs")
+             .In(asset.file.path)});
+  }
+
+ private:
+  Reach OfSource(const Asset& asset) {
+    Reach reach{OwnStage(asset), asset.traits->excluded_regions};
+    if (asset.specialization() != Specialization{}) {
+      if (const Asset* base = assets_.Find(KeyOf(asset.id(), {})))
+        reach = reach.Within({OwnStage(*base), base->traits->excluded_regions});
+      // A file made for a region stands in for one that the region excludes.
+      reach.excluded_regions &= ~(1U << asset.specialization().region);
+    }
+    const Asset* importer = asset.importer ? assets_.Find(*asset.importer) : nullptr;
+    return importer != nullptr ? reach.Within(WithInputs(*importer)) : reach;
+  }
+
+  Reach OfInput(const IncludedFile& input) {
+    const Asset* asset = assets_.Find(input.asset);
+    if (asset == nullptr) return {};
+    return input.content == IncludedFile::Content::kResult ? WithInputs(*asset) : OfSource(*asset);
+  }
+
+  Reach WithInputs(const Asset& asset) {
+    if (!asset.analysis.derived) return OfSource(asset);
+    if (const auto [known, is_new] = derived_.try_emplace(asset.key); !is_new) return known->second;
+    Reach reach = OfSource(asset);
+    for (const IncludedFile& input : asset.analysis.includes) reach = reach.Within(OfInput(input));
+    return derived_[asset.key] = reach;
+  }
+
+  AssetTable& assets_;
+  std::map<AssetKey, Reach> derived_;
+};
 
 void SettlePart(Graph& graph, AssetKey key, std::vector<const Asset*> parents) {
   const Asset* known = graph.assets.Find(key);
-  if (known == nullptr || known->kind == AssetKind::kFile) return;
+  if (known == nullptr || !known->IsPart()) return;
   for (const Asset* parent : ParentsOf(graph, *known)) parents.push_back(parent);
   if (parents.empty()) return graph.assets.Remove(key);
   Asset& part = graph.assets.Change(key);
@@ -63,6 +117,8 @@ void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {
 }  // namespace
 
 std::vector<const Asset*> ParentsOf(Graph& graph, const Asset& part) {
+  if (const Asset* importer = part.importer ? graph.assets.Find(*part.importer) : nullptr)
+    return {importer};
   std::vector<const Asset*> parents;
   for (const AssetTable::User& user : graph.assets.UsersOf(part.NameHash())) {
     const Asset* parent = user.kind == LookupKind::kPart ? graph.assets.Find(user.key) : nullptr;
@@ -79,6 +135,7 @@ void SettleMembership(Graph& graph) {
   // Those that an edit began or ceased to use, with the edited assets that use them now.
   std::map<AssetKey, std::vector<const Asset*>> parts;
   std::map<uint32_t, bool> feeders;
+  FileSettler files(graph.assets);
   for (const AssetTable::Edit& edit : graph.assets.edits()) {
     if (edit.before != nullptr) {
       ForEachPartOrFeeder(*edit.before, [&](const Link& link) {
@@ -86,8 +143,12 @@ void SettleMembership(Graph& graph) {
         if (link.RefersToRaw()) feeders.try_emplace(link.guid.id());
       });
     }
-    if (edit.after == nullptr || edit.after->kind != AssetKind::kFile) continue;
-    SettleFile(graph.assets, *edit.after);
+    if (edit.after == nullptr) continue;
+    if (edit.after->IsPart()) {
+      parts.try_emplace(edit.key);
+      continue;
+    }
+    files.Settle(*edit.after);
     edit.after->wanted = true;
     if (edit.after->traits->feeder) feeders.try_emplace(edit.after->id());
     ForEachPartOrFeeder(*edit.after, [&](const Link& link) {

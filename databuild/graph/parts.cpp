@@ -11,12 +11,25 @@
 
 namespace databuild {
 
-Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
-  DB_ASSIGN(const Job job, MakeSplitJob(graph, asset));
-  DB_ASSIGN(SplitOutput output, graph.runner.Split(graph.BuilderOf(asset), job));
+// Requests are left out where there are none, as most splits have none.
+Bytes StoredSplit::Pack() const {
+  return Encode(parts, diagnostics) + (requests.empty() ? "" : Encode(requests));
+}
+
+std::optional<StoredSplit> StoredSplit::Unpack(ByteView bytes) {
+  StoredSplit split;
+  WireReader reader(bytes);
+  if (reader.Read(split.parts, split.diagnostics).has_more()) reader.Read(split.requests);
+  return reader.done() ? std::optional(std::move(split)) : std::nullopt;
+}
+
+Result<StoredSplit> StoreSplit(Graph& graph, SplitOutput output) {
   StoredSplit split{.diagnostics = std::move(output.diagnostics)};
+  if (std::ranges::any_of(split.diagnostics, &Diagnostic::is_error, &JobDiagnostic::diagnostic))
+    return split;
+  split.requests = std::move(output.requests);
   for (const Part& part : output.parts) {
-    if (graph.builders.Find(part.type) == nullptr) {
+    if (!part.type.empty() && graph.builders.Find(part.type) == nullptr) {
       return Error(codes::kBuilderCrashed,
                    fmt::format("a part has the unknown type '{}'", part.type),
                    "correct the builder");
@@ -30,6 +43,46 @@ Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
   return split;
 }
 
+Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
+  DB_ASSIGN(const Job job, MakeSplitJob(graph, asset));
+  DB_ASSIGN(SplitOutput output, graph.runner.Split(graph.BuilderOf(asset), job));
+  return StoreSplit(graph, std::move(output));
+}
+
+bool IsInStore(const Asset& asset, size_t file) {
+  return file == 0 ? asset.kind != AssetKind::kFile
+                   : asset.analysis.includes[file - 1].content != IncludedFile::Content::kSource;
+}
+
+void RestoreInput(Graph& graph, const Asset& asset, size_t file) {
+  const SourceFile& wanted = asset.FileAt(file);
+  if (graph.cache.store.Has(wanted.digest) ||
+      graph.cache.Fetch({{wanted.digest, wanted.size}}).empty())
+    return;
+  const Asset* own =
+      file == 0 ? &asset : graph.assets.Find(asset.analysis.includes[file - 1].asset);
+  const Asset* importer =
+      own != nullptr && own->importer ? graph.assets.Find(*own->importer) : nullptr;
+  // What is still absent after this fails its job.
+  if (importer != nullptr) static_cast<void>(RunSplit(graph, *importer));
+}
+
+Result<Bytes> ReadInput(Graph& graph, const Asset& asset, size_t file) {
+  if (!IsInStore(asset, file)) return graph.reader.Read(asset.FileAt(file));
+  RestoreInput(graph, asset, file);
+  return graph.cache.store.Get(asset.FileAt(file).digest);
+}
+
+void PrefetchSources(Graph& graph, const std::vector<const Asset*>& assets) {
+  std::vector<const SourceFile*> files;
+  for (const Asset* asset : assets) {
+    for (size_t file = 0; file < asset->tree_size(); ++file) {
+      if (!IsInStore(*asset, file)) files.push_back(&asset->FileAt(file));
+    }
+  }
+  graph.provider.Prefetch(files);
+}
+
 std::optional<BlobId> PartBlobOf(const Asset& asset) {
   if (const StoredPart* part = asset.Replacement()) return BlobId{part->digest, part->size};
   if (asset.kind == AssetKind::kFile) return std::nullopt;
@@ -38,13 +91,19 @@ std::optional<BlobId> PartBlobOf(const Asset& asset) {
 
 void RestoreParts(Graph& graph, const std::vector<const Asset*>& assets) {
   std::vector<BlobId> absent;
+  for (const Asset* asset : assets) {
+    // An import costs more than a download, and any other split less.
+    const bool imported = asset->importer || graph.BuilderOf(*asset).info().imports;
+    if (const auto blob = imported ? PartBlobOf(*asset) : std::nullopt) absent.push_back(*blob);
+  }
+  graph.cache.Fetch(std::exchange(absent, {}));
   std::set<const Asset*> parents;
   for (const Asset* asset : assets) {
     const std::optional<BlobId> blob = PartBlobOf(*asset);
     if (!blob || graph.cache.store.Has(blob->digest)) continue;
     absent.push_back(*blob);
     const std::vector<const Asset*> found =
-        asset->kind == AssetKind::kFile ? std::vector{asset} : ParentsOf(graph, *asset);
+        asset->Replacement() != nullptr ? std::vector{asset} : ParentsOf(graph, *asset);
     if (!found.empty()) parents.insert(found.front());
   }
   // What is still absent after this fails its job.

@@ -10,16 +10,29 @@ namespace databuild {
 struct StoredSplit {
   std::vector<StoredPart> parts;
   std::vector<JobDiagnostic> diagnostics;
-  DATABUILD_FIELDS(parts, diagnostics)
+  std::vector<Request> requests;
+
+  Bytes Pack() const;
+  static std::optional<StoredSplit> Unpack(ByteView bytes);
 };
 
-/// Runs the builder's Split, and stores the parts' bytes. Any thread may call this.
+/// Puts the parts' bytes in the store. Any thread may call these.
+Result<StoredSplit> StoreSplit(Graph& graph, SplitOutput output);
+/// Runs the builder's Split here, and stores that.
 Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset);
+
+/// Whether one file of an asset's tree is in the store, rather than among the sources.
+bool IsInStore(const Asset& asset, size_t file);
+/// Brings such a file back from the farm if the store lacks it, or else splits again.
+void RestoreInput(Graph& graph, const Asset& asset, size_t file);
+/// From wherever it is.
+Result<Bytes> ReadInput(Graph& graph, const Asset& asset, size_t file);
+/// Has the provider download at once the source files of these assets' trees.
+void PrefetchSources(Graph& graph, const std::vector<const Asset*>& assets);
 
 /// The blob that the asset is compiled from, when that is not a source file.
 std::optional<BlobId> PartBlobOf(const Asset& asset);
-
-/// Brings the assets' part blobs into the store, by splitting again, or else from the farm.
+/// Brings many assets' part blobs into the store at once.
 void RestoreParts(Graph& graph, const std::vector<const Asset*>& assets);
 
 }  // namespace databuild

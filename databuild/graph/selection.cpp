@@ -26,7 +26,7 @@ Result<Selection> Selection::Parse(Graph& graph, const std::vector<std::string>&
     const auto has_parts = [&](const Group& group) {
       return builder->info().splits && group.type == builder->info().type_id;
     };
-    for (const Asset* asset : graph.assets.Select(has_parts)) selection.AddAsset(*asset);
+    for (const Asset* asset : graph.assets.Select(has_parts)) selection.AddAsset(graph, *asset);
   }
   return selection;
 }
@@ -34,12 +34,13 @@ Result<Selection> Selection::Parse(Graph& graph, const std::vector<std::string>&
 Selection Selection::AffectedBy(Graph& graph, const std::vector<std::string>& paths) {
   Selection selection;
   const auto add = [&](const Asset& asset) {
-    for (const Asset* member : graph.assets.FamilyOf(asset.id())) selection.AddAsset(*member);
+    for (const Asset* member : graph.assets.FamilyOf(asset.id()))
+      selection.AddAsset(graph, *member);
   };
   std::vector<uint64_t> names;
   for (const std::string& path : paths) {
     const Identity identity = graph.classifier.Identify(path);
-    names.push_back(Hash64(identity.folded));
+    names.insert(names.end(), {Hash64(identity.folded), ImportsName(identity.folded)});
     if (const Asset* asset = FindFile(graph, identity, true)) add(*asset);
   }
   std::unordered_set<uint64_t> seen(names.begin(), names.end());
@@ -49,7 +50,7 @@ Selection Selection::AffectedBy(Graph& graph, const std::vector<std::string>& pa
       if (user == nullptr) continue;
       add(*user);
       if (found.kind == LookupKind::kContent && seen.insert(user->NameHash()).second)
-        names.push_back(user->NameHash());
+        names.insert(names.end(), {user->NameHash(), ImportsName(Fold(user->name()))});
     }
   }
   return selection;
@@ -62,9 +63,10 @@ Status Selection::AddPath(Graph& graph, const std::string& word) {
   bool found = false;
   for (const std::string& file : files) {
     const Asset* asset = FindFile(graph, graph.classifier.Identify(file), true);
+    if (asset == nullptr) asset = FindImported(graph, file);
     if (asset == nullptr) continue;
     found = true;
-    for (const Asset* member : graph.assets.FamilyOf(asset->id())) AddAsset(*member);
+    for (const Asset* member : graph.assets.FamilyOf(asset->id())) AddAsset(graph, *member);
   }
   if (found) return {};
   Diagnostic error = NoSuchAsset(graph, path);
@@ -74,8 +76,11 @@ Status Selection::AddPath(Graph& graph, const std::string& word) {
   return error;
 }
 
-void Selection::AddAsset(const Asset& asset) {
+void Selection::AddAsset(Graph& graph, const Asset& asset) {
   ids_.insert(asset.id());
+  for (const ImportedFile& file : asset.imported) {
+    if (const Asset* imported = graph.assets.Find(file.key)) AddAsset(graph, *imported);
+  }
   for (const Link& link : asset.LinksAt(0)) {
     if (link.request.kind == LinkKind::kPart) ids_.insert(link.guid.id());
   }

@@ -22,8 +22,8 @@ class Selection {
   /// Whether it is only these ids.
   bool IsListed() const { return !all_ && types_.empty(); }
   const std::unordered_set<uint32_t>& ids() const { return ids_; }
-  /// With its specializations and parts.
-  void AddAsset(const Asset& asset);
+  /// With its specializations, its parts and what it imports.
+  void AddAsset(Graph& graph, const Asset& asset);
 
  private:
   Status AddPath(Graph& graph, const std::string& word);

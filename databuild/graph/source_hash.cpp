@@ -79,12 +79,8 @@ Hash IncludeHash(const Asset& asset) { return HashTree(asset, true); }
 
 void ComputeHashes(Asset& asset) {
   asset.source_hash = asset.tree_hash = HashTree(asset, false);
-  if (const StoredPart* part = asset.Replacement()) {
-    asset.source_hash =
-        HashTree({.file = {.digest = part->digest},
-                  .traits = Traits{.suffix = part->suffix, .settings = asset.traits->settings}},
-                 false);
-  }
+  if (const std::optional<Asset> stand_in = asset.StandIn())
+    asset.source_hash = HashTree(*stand_in, false);
 }
 
 std::vector<std::string> Differences(std::string_view what, const Settings& before,
@@ -113,23 +109,32 @@ std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
                                              before.traits->settings, after.traits->settings)) {
     changes.push_back({line});
   }
-  for (size_t file = 0; file < after.tree_size(); ++file) {
-    size_t old = file == 0 ? 0 : 1;
-    while (file != 0 && old < before.tree_size() &&
-           before.FileAt(old).path != after.FileAt(file).path)
-      ++old;
+  std::map<std::pair<std::string_view, std::string_view>, size_t> earlier;
+  for (size_t file = 1; file < before.tree_size(); ++file)
+    earlier.try_emplace({before.FileAt(file).path, before.SuffixAt(file)}, file);
+  for (size_t file = 0; file < after.tree_size() && changes.size() <= kMaxChanges; ++file) {
+    const auto found = earlier.find({after.FileAt(file).path, after.SuffixAt(file)});
+    const size_t old = file == 0 ? 0 : found != earlier.end() ? found->second : before.tree_size();
     if (old == before.tree_size()) {
       changes.push_back({ChainTo(after, file) + ": newly included"});
     } else if (before.FileAt(old).digest != after.FileAt(file).digest) {
       changes.push_back({ChainTo(after, file) + ": content changed"});
-    } else {
+    } else if (!after.PackedLinksAt(file).empty()) {
       CompareLinks(before, old, after, file, changes);
+    }
+  }
+  if (after.analysis.derived) {
+    std::set<std::string_view> paths;
+    for (const IncludedFile& included : after.analysis.includes) paths.insert(included.file.path);
+    for (const IncludedFile& included : before.analysis.includes) {
+      if (!paths.contains(included.file.path))
+        changes.push_back({included.file.path + ": no longer included"});
     }
   }
   if (changes.empty())
     changes.push_back({"its suffix, its parts or the way that it is scanned changed"});
   if (changes.size() > kMaxChanges) {
-    changes[kMaxChanges - 1] = {fmt::format("and {} more", changes.size() - kMaxChanges + 1)};
+    changes[kMaxChanges - 1] = {"and more"};
     changes.resize(kMaxChanges);
   }
   return changes;

@@ -17,7 +17,8 @@ namespace {
 constexpr size_t kMaxReasons = 100;
 
 std::string NameOf(LinkKind kind) {
-  constexpr const char* kNames[] = {"include", "dependency", "reference", "weak reference", "part"};
+  constexpr const char* kNames[] = {"include", "dependency", "reference", "weak reference",
+                                    "part",    "pattern",    "result",    "facts"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -50,6 +51,9 @@ std::vector<Explanation::Neighbour> InputsOf(Graph& graph, const Asset& asset) {
   std::vector<Explanation::Neighbour> inputs;
   for (size_t file = 0; file < asset.tree_size(); ++file) {
     for (const Link& link : asset.LinksAt(file)) {
+      if (link.file &&
+          asset.analysis.includes[*link.file - 1].content == IncludedFile::Content::kResult)
+        continue;
       std::string path = link.file ? asset.FileAt(*link.file).path : "";
       if (link.target) {
         const Asset* exact = graph.assets.Find(*link.target);
@@ -57,7 +61,8 @@ std::vector<Explanation::Neighbour> InputsOf(Graph& graph, const Asset& asset) {
         path = exact != nullptr ? exact->file.path : family.empty() ? "" : family.front()->name();
       }
       inputs.push_back({path.empty() ? link.request.name : path,
-                        (path.empty() ? "missing " : "") + NameOf(link.request.kind),
+                        (path.empty() && link.request.kind != LinkKind::kGlob ? "missing " : "") +
+                            NameOf(link.request.kind),
                         file == 0 ? "" : asset.FileAt(file).path});
     }
   }
@@ -79,6 +84,8 @@ std::optional<LinkKind> HowUsed(const Asset& user, const Asset& asset) {
 
 std::vector<Explanation::Neighbour> UsersOf(Graph& graph, const Asset& asset) {
   std::vector<Explanation::Neighbour> users;
+  if (const Asset* importer = asset.importer ? graph.assets.Find(*asset.importer) : nullptr)
+    users.push_back({importer->file.path, NameOf(LinkKind::kPart)});
   std::set<AssetKey> seen = {asset.key};
   std::vector<const Asset*> queue = {&asset};
   for (size_t next = 0; next < queue.size(); ++next) {
@@ -110,6 +117,7 @@ std::string SharedCacheOutcome(const Graph& graph, const CompiledRow& row) {
 const Asset* FindAsset(Graph& graph, const std::string& path, Specialization audience) {
   const Identity identity = graph.classifier.Identify(path);
   const Asset* best = FindFile(graph, identity, identity.specialization == Specialization{});
+  if (best == nullptr) best = FindImported(graph, path);
   if (best == nullptr) return FindPart(graph, path);
   if (identity.specialization != Specialization{}) return best;
   for (const Asset* member : graph.assets.FamilyOf(best->id())) {

@@ -10,6 +10,14 @@ const Bytes* Cache::FindPublished(const Hash& key) const {
   return published != nullptr ? published->Find(key) : nullptr;
 }
 
+std::optional<Bytes> Cache::FindScan(const Hash& key) const {
+  if (std::optional<Bytes> stored = store.FindScan(key)) return stored;
+  const Bytes* shared = FindPublished(key);
+  if (shared == nullptr) return std::nullopt;
+  store.AddScan(key, *shared);
+  return *shared;
+}
+
 std::vector<BlobId> Cache::Fetch(std::vector<BlobId> blobs) const {
   return farm.Fetch(std::move(blobs), store);
 }

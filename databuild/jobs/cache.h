@@ -14,6 +14,8 @@ class PublishedIndexes;
 struct Cache {
   /// What others have published under a key, or null.
   const Bytes* FindPublished(const Hash& key) const;
+  /// From the store, or else from what is published.
+  std::optional<Bytes> FindScan(const Hash& key) const;
   /// Downloads those that the store lacks. Returns those that cannot be had.
   std::vector<BlobId> Fetch(std::vector<BlobId> blobs) const;
   /// The two databases have a writer each, so `write_branch` may as well run beside a flush.

@@ -84,8 +84,8 @@ Result<Bytes> JobRunner::Exchange(ByteView request) {
   }
   if (child == nullptr) {
     DB_ASSIGN(child,
-              ChildProcess::Start(OwnExecutable(),
-                                  {"databuild", std::string(kBuilderHostFlag), project_.root}));
+              ChildProcess::Start(OwnExecutable(), {"databuild", std::string(kBuilderHostFlag),
+                                                    project_.root, project_.state().folder()}));
   }
   DB_ASSIGN(Bytes reply, child->Exchange(request, project_.job_timeout));
   const std::lock_guard lock(mutex_);
@@ -120,8 +120,9 @@ Result<CompileOutput> JobRunner::Compile(const Builder& builder, const Job& job)
   return Run<CompileStep>(builder, job);
 }
 
-void HostBuilders(const std::string& project_root) {
-  const Result<std::unique_ptr<OpenProject>> project = OpenProject::Load(project_root);
+void HostBuilders(const std::string& project_root, const std::string& state_folder) {
+  const Result<std::unique_ptr<OpenProject>> project =
+      OpenProject::Load(project_root, state_folder);
   ServeParent([&](ByteView request) {
     if (!project.ok()) return Refusal(project.error());
     const BuilderRegistry& builders = (*project)->builders();

@@ -10,7 +10,7 @@
 namespace databuild {
 
 /// The first argument with which the program starts itself as a child. The project's folder
-/// follows.
+/// and its state's follow.
 inline constexpr std::string_view kBuilderHostFlag = "--builder-host";
 
 /// Runs builders: isolated ones in a pool of child processes, where a crash or a hang is an error
@@ -36,6 +36,6 @@ class JobRunner {
 };
 
 /// The child's side of a JobRunner. Returns when the parent goes away.
-void HostBuilders(const std::string& project_root);
+void HostBuilders(const std::string& project_root, const std::string& state_folder);
 
 }  // namespace databuild

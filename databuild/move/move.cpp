@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "databuild/graph/asset_paths.h"
 #include "databuild/graph/names.h"
+#include "databuild/graph/parts.h"
 #include "databuild/graph/source_matcher.h"
 #include "databuild/move/move_journal.h"
 
@@ -131,12 +132,21 @@ class Mover {
     for (const auto& [old_path, new_path] : report_.moved) {
       const Asset* asset = AssetAt(old_path);
       if (asset == nullptr) continue;
-      affected.insert(asset);
+      for (std::vector<const Asset*> made = {asset}; !made.empty();) {
+        const Asset* next = made.back();
+        made.pop_back();
+        affected.insert(next);
+        for (const ImportedFile& file : next->imported)
+          made.push_back(graph_.assets.Find(file.key));
+      }
       for (const AssetTable::User& user : graph_.assets.UsersOf(asset->NameHash())) {
         affected.insert(graph_.assets.Find(user.key));
       }
       const Identity identity = graph_.classifier.Identify(new_path);
-      if (graph_.classifier.Classify(new_path, identity, asset->file.sidecar) != *asset->traits) {
+      Traits moved = graph_.classifier.Classify(new_path, identity, asset->file.sidecar);
+      if (const SettingValue* name = asset->traits->settings.Find(kNameSetting))
+        moved.settings.Set(std::string(kNameSetting), *name);
+      if (moved != *asset->traits) {
         report_.warnings.push_back(
             Warning(codes::kRulesDiffer,
                     "other rules match the file here: its settings, stage or type differ",
@@ -161,8 +171,18 @@ class Mover {
   }
 
   // The name that a request must have after the move, if its old one will no longer do.
-  std::optional<std::string> NewName(const std::string& file, const Request& request) {
-    Resolution found = Resolve(graph_, file, request);
+  std::optional<std::string> NewName(const Asset& asset, size_t index, Request request) {
+    Resolution found = Resolve(graph_, asset, index, request);
+    // An imported file's names are relative to its source, whose own files move with it.
+    const bool imported = IsInStore(asset, index);
+    if (imported && found.path.empty()) return std::nullopt;
+    const std::string file = imported ? JoinPath(FolderOfNames(graph_, asset, index),
+                                                 FileNameOf(SourceFileOf(graph_, asset).file.path))
+                                      : asset.FileAt(index).path;
+    if (!request.name.ends_with(found.tail) || !found.path.ends_with(found.tail))
+      found.tail.clear();
+    request.name.resize(request.name.size() - found.tail.size());
+    found.path.resize(found.path.size() - found.tail.size());
     if (found.target == nullptr && request.search_root) {
       // A package's pattern, which is read from the assets folder when it matches nothing nearer.
       const std::vector<PathPattern> readings = ReadingsOf(file, request.name);
@@ -175,8 +195,9 @@ class Mover {
     const bool from_root = ResolveName(FolderOf(file), request.name) != found.path;
     if (target == found.path && folder == FolderOf(file)) return std::nullopt;
     if (ResolveName(from_root ? "" : folder, request.name) == target) return std::nullopt;
-    if (request.name.starts_with('/') || request.name.starts_with('\\')) return "/" + target;
-    return from_root ? target : RelativeName(folder, target);
+    if (request.name.starts_with('/') || request.name.starts_with('\\'))
+      return "/" + target + found.tail;
+    return (from_root ? target : RelativeName(folder, target)) + found.tail;
   }
 
   Status PlanRewrite(const Asset& asset, size_t index) {
@@ -184,11 +205,18 @@ class Mover {
     if (rewrites_.contains(file.path)) return {};
     std::vector<Rename> renames;
     for (const Link& link : asset.LinksAt(index)) {
-      if (std::ranges::count(renames, link.request.name, &Rename::from) > 0) continue;
-      if (auto name = NewName(file.path, link.request))
+      if (link.IsImplied() || std::ranges::count(renames, link.request.name, &Rename::from) > 0)
+        continue;
+      if (auto name = NewName(asset, index, link.request))
         renames.push_back({link.request.name, *std::move(name)});
     }
     if (renames.empty()) return {};
+    if (IsInStore(asset, index)) {
+      return Error(codes::kCannotRewrite, "this file is imported, and so cannot be edited",
+                   fmt::format("move the file yourself, and have its source name '{}' for '{}'",
+                               renames[0].to, renames[0].from))
+          .In(file.path);
+    }
     ScanInput input{.suffix = asset.SuffixAt(index),
                     .role = index == 0 ? "" : asset.analysis.includes[index - 1].role};
     DB_ASSIGN(input.bytes, graph_.reader.Read(file));

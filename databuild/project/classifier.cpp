@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "core/path.h"
 #include "core/text.h"
@@ -145,14 +146,12 @@ void Classifier::ApplySettings(const std::vector<const Overrides*>& layers, Trai
   }
 }
 
-Traits Classifier::Classify(const std::string& path, const Identity& identity,
-                            ByteView sidecar) const {
-  BuilderRegistry::Match match = builders_->MatchName(FileNameOf(identity.folded));
+Traits Classifier::ApplyLayers(const std::vector<const Overrides*>& layers,
+                               std::string_view file_name) const {
+  BuilderRegistry::Match match = builders_->MatchName(Fold(file_name));
   Traits traits{.type = match.builder != nullptr ? match.builder->info().type_id : kRawType,
                 .suffix = std::move(match.suffix),
                 .feeder = match.feeder};
-  const Overrides own = ReadSidecar(path, sidecar);
-  const std::vector<const Overrides*> layers = Layers(path, identity, own);
   for (const Overrides* layer : layers) {
     traits.stage = layer->stage.value_or(traits.stage);
     traits.excluded_regions = layer->excluded_regions.value_or(traits.excluded_regions);
@@ -161,6 +160,43 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
     traits.feeder = false;
   }
   ApplySettings(layers, traits);
+  if (builders_->Find(traits.type)->info().takes_name)
+    traits.settings.Set(std::string(kNameSetting), std::string(file_name));
+  return traits;
+}
+
+Traits Classifier::ClassifyImported(const std::string& source, ByteView sidecar,
+                                    const std::string& name, const std::string& file) const {
+  const Overrides of_source = ReadSidecar(source, sidecar);
+  const std::vector<const Overrides*> inherited = Layers(source, Identify(source), of_source);
+  const std::string folded = Fold(name);
+  std::deque<Overrides> narrowed;
+  std::vector<const Overrides*> layers;
+  const auto inherit = [&](const Overrides& from) -> Overrides& {
+    Overrides& layer = narrowed.emplace_back();
+    layer.settings = from.settings;
+    layer.owner = from.owner;
+    layers.push_back(&layer);
+    return layer;
+  };
+  for (const Rule& rule : rules_) {
+    const bool matches = MatchesAny(rule.match, folded);
+    if (std::ranges::count(inherited, &rule.overrides) > 0) {
+      // Its type is the source's affair, and the stage follows anyway.
+      inherit(rule.overrides).requirements =
+          matches ? rule.overrides.requirements : std::vector<SlotRequirement>();
+    } else if (matches) {
+      layers.push_back(&rule.overrides);
+    }
+  }
+  inherit(of_source);
+  return ApplyLayers(layers, FileNameOf(file));
+}
+
+Traits Classifier::Classify(const std::string& path, const Identity& identity,
+                            ByteView sidecar) const {
+  const Overrides own = ReadSidecar(path, sidecar);
+  Traits traits = ApplyLayers(Layers(path, identity, own), FileNameOf(identity.name));
   const BuilderInfo& info = builders_->Find(traits.type)->info();
   for (const Axis& axis : project_->axes) {
     if (identity.specialization.*axis.field == 0 ||

@@ -51,6 +51,11 @@ class Classifier {
   /// A shared part has no parent.
   Traits ClassifyPart(const std::string& parent, ByteView sidecar, Traits part) const;
 
+  /// An imported file is classified by its own `name`, and has the settings and the owner of its
+  /// `source` file too. `file` is the name that its importer gave it.
+  Traits ClassifyImported(const std::string& source, ByteView sidecar, const std::string& name,
+                          const std::string& file) const;
+
   /// Mistakes in the rules, whether or not they match a file.
   std::vector<Diagnostic> Problems() const;
   /// Changes when any path might be classified or scanned differently.
@@ -73,6 +78,7 @@ class Classifier {
   /// The rules that match, in order, and then the sidecar.
   std::vector<const Overrides*> Layers(const std::string& path, const Identity& identity,
                                        const Overrides& sidecar) const;
+  Traits ApplyLayers(const std::vector<const Overrides*>& layers, std::string_view file_name) const;
   void ApplySettings(const std::vector<const Overrides*>& layers, Traits& traits) const;
 
   const Project* project_;

@@ -32,7 +32,7 @@ std::string SpellingFor(const std::string& path, const Digest& digest) {
   return std::string(known.try_emplace(digest, known.size()).first->second, '/') + path;
 }
 
-Status LoadPlugin(const Project& project, const Json& json,
+Status LoadPlugin(const Project& project, KnownDigests& digests, const Json& json,
                   const std::vector<std::string>& declared,
                   std::map<std::string, Derivation>& derivations) {
   DB_ASSIGN(TableReader table, TableReader::Of(json, "plugin"));
@@ -44,7 +44,7 @@ Status LoadPlugin(const Project& project, const Json& json,
     return Error(codes::kBadPlugin, fmt::format("there is no plug-in at '{}'", written),
                  "build it, or correct `path`", json["path"].at);
   }
-  DB_ASSIGN(const Digest digest, DigestOfFile(path));
+  DB_ASSIGN(const Digest digest, digests.Of(path));
   const std::string library = SpellingFor(path, digest);
   DB_ASSIGN(void* const abi, LoadFunction(library, "DataBuildPluginAbi"));
   if (reinterpret_cast<int (*)()>(abi)() != kPluginAbi) {
@@ -55,7 +55,7 @@ Status LoadPlugin(const Project& project, const Json& json,
   DB_ASSIGN(void* const entry, LoadFunction(library, "DataBuildPluginRegister"));
   std::string version = digest.Hex();
   for (const std::string& needed : OwnLibrariesOf(library)) {
-    DB_ASSIGN(const Digest part, DigestOfFile(needed));
+    DB_ASSIGN(const Digest part, digests.Of(needed));
     version += " " + part.Hex();
   }
   DerivedBuilders builders;
@@ -76,20 +76,22 @@ Status LoadPlugin(const Project& project, const Json& json,
 
 }  // namespace
 
-Status AddCommandBuilders(const Project& project, BuilderRegistry& registry) {
+Status AddCommandBuilders(const Project& project, KnownDigests& digests,
+                          BuilderRegistry& registry) {
   for (const Json& table : project.commands)
-    DB_TRY(Placed(AddCommandBuilder(table, project.root, project.job_timeout, registry), table));
+    DB_TRY(Placed(AddCommandBuilder(table, project.root, project.job_timeout, digests, registry),
+                  table));
   return {};
 }
 
-Result<std::map<std::string, Derivation>> LoadPlugins(const Project& project,
+Result<std::map<std::string, Derivation>> LoadPlugins(const Project& project, KnownDigests& digests,
                                                       const schema::Schema& schema) {
   std::vector<std::string> declared;
   declared.reserve(schema.assets.size());
   for (const schema::AssetType& type : schema.assets) declared.push_back(type.short_name);
   std::map<std::string, Derivation> derivations;
   for (const Json& table : project.plugins)
-    DB_TRY(Placed(LoadPlugin(project, table, declared, derivations), table));
+    DB_TRY(Placed(LoadPlugin(project, digests, table, declared, derivations), table));
   return derivations;
 }
 

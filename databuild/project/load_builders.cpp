@@ -70,12 +70,12 @@ Result<schema::Schema> LoadSchema(const Project& project) {
 }
 
 Result<ProjectTypes> LoadBuilders(const Project& project) {
-  ProjectTypes types;
+  ProjectTypes types{KnownDigests(project.state().ToolDigests())};
   DB_ASSIGN(types.builders, BuiltInBuilders());
-  DB_TRY(AddCommandBuilders(project, types.builders));
+  DB_TRY(AddCommandBuilders(project, types.tool_digests, types.builders));
   DB_ASSIGN(schema::Schema schema, LoadSchema(project));
   types.schema = std::make_shared<const schema::Schema>(std::move(schema));
-  DB_ASSIGN(auto derivations, LoadPlugins(project, *types.schema));
+  DB_ASSIGN(auto derivations, LoadPlugins(project, types.tool_digests, *types.schema));
   for (const schema::AssetType& type : types.schema->assets) {
     const Status added = types.builders.Add(
         MakeDataBuilder(types.schema, type, std::move(derivations[type.short_name])));

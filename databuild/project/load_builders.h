@@ -2,12 +2,14 @@
 #include <memory>
 
 #include "builders/registry.h"
+#include "core/known_digests.h"
 #include "databuild/project/project.h"
 #include "schema/schema.h"
 
 namespace databuild {
 
 struct ProjectTypes {
+  KnownDigests tool_digests;
   BuilderRegistry builders;
   std::shared_ptr<const schema::Schema> schema;
 };

@@ -13,17 +13,18 @@ namespace databuild {
 /// other.
 class OpenProject {
  public:
-  static Result<std::unique_ptr<OpenProject>> Load(const std::string& folder);
+  /// `state_folder` is absolute, or empty for the default.
+  static Result<std::unique_ptr<OpenProject>> Load(const std::string& folder,
+                                                   std::string state_folder = "");
   OpenProject(const OpenProject&) = delete;
   OpenProject& operator=(const OpenProject&) = delete;
 
   void LimitMemory(uint64_t bytes) { project_.memory_budget = bytes; }
 
-  void KeepStateIn(std::string folder) { project_.state_folder = std::move(folder); }
-
   const Project& project() const { return project_; }
   const BuilderRegistry& builders() const { return types_.builders; }
   const schema::Schema& schema() const { return *types_.schema; }
+  const KnownDigests& tool_digests() const { return types_.tool_digests; }
   const Classifier& classifier() const { return *classifier_; }
 
  private:

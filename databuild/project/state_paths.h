@@ -21,6 +21,7 @@ class StatePaths {
   std::string Quarantine() const { return In("quarantine"); }
   std::string MoveJournal() const { return In("move"); }
   std::string Lender() const { return In("remote"); }
+  std::string ToolDigests() const { return In("tool-digests"); }
   std::string Server() const { return In("server"); }
   std::string Assertions() const { return In("assertions.db"); }
   std::string Downloads() const { return In("downloads"); }

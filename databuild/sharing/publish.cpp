@@ -40,9 +40,11 @@ void AddScans(Graph& graph, Publication& publication) {
   for (const AssetKey key : with_parts) assets.push_back(graph.assets.Find(key));
   RestoreParts(graph, assets);
   for (const Asset* asset : assets) {
-    const BlobId blob = *PartBlobOf(*asset);
-    if (graph.cache.store.Has(blob.digest)) {
-      publication.blobs.push_back(OutgoingBlob::In(graph.cache.store, blob));
+    std::set<BlobId> blobs = {*PartBlobOf(*asset)};
+    if (asset->importer) blobs.insert({asset->file.digest, asset->file.size});
+    for (const BlobId& blob : blobs) {
+      if (graph.cache.store.Has(blob.digest))
+        publication.blobs.push_back(OutgoingBlob::In(graph.cache.store, blob));
     }
   }
 }

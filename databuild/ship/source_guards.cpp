@@ -136,10 +136,16 @@ SourceGuards GuardReader::ReadTerms(const Configuration& configuration) {
   std::map<TypeId, bool> can_guard;
   for (const Builder* builder : graph_.builders.All())
     can_guard[builder->info().type_id] = CanGuard(graph_, builder->info().type_id);
+  // An import that fails may be hiding a guard that it would have made.
+  const auto& declared = graph_.schema.assets;
+  if (std::ranges::any_of(declared, [&](const auto& type) { return can_guard[type.id]; })) {
+    for (const Builder* builder : graph_.builders.All())
+      can_guard[builder->info().type_id] |= builder->info().imports;
+  }
   // `main` needs to know what anything that is left out uses.
   const std::vector<const Asset*> left_out = LeftOutFiles(graph_, configuration, [&](TypeId type) {
-    return can_guard[type] ||
-           (!guards.has_package_files && graph_.builders.Find(type)->info().scans);
+    const BuilderInfo& info = graph_.builders.Find(type)->info();
+    return can_guard[type] || (!guards.has_package_files && (info.scans || info.imports));
   });
   CompileMissing(left_out, configuration.target);
   for (const Asset* asset : left_out) {

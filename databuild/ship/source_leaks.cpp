@@ -80,6 +80,23 @@ class Trace {
     }
   }
 
+  // Nobody chose a pattern's matches one by one, so whatever only this package holds is kept from
+  // derived assets, private or not.
+  void AddDerived() {
+    for (const uint32_t member : guarded_.members) {
+      if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
+      for (const Asset* input : graph_.assets.FamilyOf(set_.entries[member].guid.id())) {
+        for (const AssetTable::User& found : graph_.assets.UsersOf(input->NameHash())) {
+          const Asset* user =
+              found.kind == LookupKind::kContent ? graph_.assets.Find(found.key) : nullptr;
+          if (const auto at =
+                  user != nullptr && user->analysis.derived ? ReadsAt(*user, *input) : std::nullopt)
+            Reach(*user, user->file.path + " -> " + input->file.path, at);
+        }
+      }
+    }
+  }
+
   bool Allows(const std::string& path) const {
     return AllowsPath(guarded_.allow, path) || AllowsPath(graph_.project.gate_allow, path);
   }
@@ -87,6 +104,10 @@ class Trace {
   std::vector<Diagnostic> Finish() {
     for (size_t next = 0; next < queue_.size() && leaks_.size() < kMostReportedPerPackage; ++next) {
       const Asset& input = *queue_[next].first;
+      for (const ImportedFile& file : input.imported) {
+        if (const Asset* made = graph_.assets.Find(file.key))
+          Reach(*made, made->file.path + " -> " + queue_[next].second, Position{});
+      }
       for (const AssetTable::User& found : graph_.assets.UsersOf(input.NameHash())) {
         const Asset* user =
             found.kind == LookupKind::kContent ? graph_.assets.Find(found.key) : nullptr;
@@ -185,6 +206,9 @@ Result<std::vector<Diagnostic>> SourceLeaks::Find(const PackageSet& set, std::st
       }
     }
     trace.AddCompiledCopies();
+    if (std::ranges::any_of(graph_.builders.All(),
+                            [](const Builder* builder) { return builder->info().gathers; }))
+      trace.AddDerived();
     for (Diagnostic& leak : trace.Finish()) leaks.push_back(std::move(leak));
   }
   return leaks;

@@ -35,6 +35,8 @@ class UseFinder {
 
   std::vector<Use> Run() {
     graph_.assets.ForEachSaved([&](const Asset& asset) {
+      // So that a source whose files only hidden content uses stays hidden, with its other files.
+      if (asset.importer) Add(asset, IdOf(*asset.importer), Use::Kind::kInput);
       if (asset.PackedGroup() == 0 || asset.analysis.links.empty()) return;
       if (left_out_.contains(asset.key)) return AddLinks(asset, Use::Kind::kLeftOut, {});
       const bool declared = schema::FindAssetType(graph_.schema, asset.traits->type) != nullptr;
@@ -76,7 +78,7 @@ class UseFinder {
         Add(asset, link.guid.id(), kind);
     });
     for (const IncludedFile& included : asset.analysis.includes)
-      Add(asset, graph_.ids.IdOf(graph_.classifier.Identify(included.file.path).folded), kind);
+      Add(asset, IdOf(included.asset), kind);
   }
 
   Graph& graph_;

@@ -19,20 +19,9 @@
 namespace databuild {
 namespace {
 
-constexpr int64_t kSecond = 1'000'000'000;
 // Goes up when a sidecar that has not changed may read differently.
 constexpr uint64_t kSidecarReading = 2;
 constexpr size_t kStraySidecarRead = 65536;
-
-// A second save within the clock's resolution would leave the status as it is now.
-bool IsTooRecent(const FileStatus& status, int64_t now) {
-  const bool coarse = status.changed % kSecond == 0;
-  const int64_t resolution = coarse ? 2 * kSecond : kSecond / 50;
-  const auto close = [&](int64_t time) {
-    return time > now - resolution && time < now + resolution;
-  };
-  return close(status.changed) || close(status.modified);
-}
 
 // A sidecar that is no file still stands where a guard would.
 bool IsFileOrSidecar(const FolderEntry& entry) {

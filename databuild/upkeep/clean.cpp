@@ -29,6 +29,10 @@ Status AddBranchRoots(const OpenProject& open, const std::string& path, Opening 
       roots.blobs[part.digest] = true;
       if (part.origins) roots.blobs[*part.origins] = true;
     }
+    for (const IncludedFile& included : asset.analysis.includes) {
+      if (included.content == IncludedFile::Content::kResult)
+        roots.blobs[included.file.digest] = true;
+    }
     if (open.builders().Find(asset.traits->type) == nullptr) return;
     const Hash& version = open.builders().VersionOf(asset.traits->type);
     for (size_t file = 0; file < asset.tree_size(); ++file)

@@ -1,6 +1,7 @@
 """Runs clang-tidy on the files of a compile database, on every core.
 
-A file that passed is not checked again until it, a header that it includes, its command, the
+Files that compile together are checked together, as one text, so that each is a main file to every
+check. One that passed is not checked again until it, a header that it includes, its command, the
 configuration or clang-tidy changes.
 """
 import argparse
@@ -8,13 +9,16 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 Entry = dict[str, str]
+CONFIGURATION = Path(__file__).resolve().parents[2] / ".clang-tidy"
 
 
 @functools.cache
@@ -22,12 +26,23 @@ def digest_of(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+def sources_of(entry: Entry) -> list[Path]:
+    file = Path(entry["file"])
+    if file.parent.name != "Unity":
+        return [file.resolve()] if file.suffix == ".cpp" else []
+    return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', file.read_text())]
+
+
+def compiler_of(entry: Entry) -> list[str]:
+    """Its command, without the file and the output that end it."""
+    words = shlex.split(entry["command"])
+    return words[:words.index("-o")]
+
+
 def inputs_of(entry: Entry) -> list[Path]:
     """The file and all that it includes; nothing if it does not preprocess."""
-    words = shlex.split(entry["command"])
-    output = words.index("-o")
-    del words[output:output + 2]
-    rule = subprocess.run([*words, "-M"], cwd=entry["directory"], capture_output=True, text=True)
+    rule = subprocess.run([*compiler_of(entry), "-M", entry["file"]], cwd=entry["directory"],
+                          capture_output=True, text=True)
     if rule.returncode != 0:
         return []
     names = shlex.split(rule.stdout.replace("\\\n", " ").replace("'", "\\'").replace("$$", "$"))
@@ -38,11 +53,25 @@ def key_of(entry: Entry, version: bytes) -> str | None:
     inputs = inputs_of(entry)
     if not inputs:
         return None
-    configurations = [folder / ".clang-tidy" for folder in Path(entry["file"]).parents]
     key = hashlib.sha256(version + entry["command"].encode())
-    for path in inputs + [path for path in configurations if path.exists()]:
+    for path in [*inputs, CONFIGURATION]:
         key.update(os.fsencode(path) + b"\0" + digest_of(path))
     return key.hexdigest()
+
+
+def check(entry: Entry) -> str | None:
+    """What clang-tidy says of a failure, placed in the files that were joined."""
+    texts = [(source, source.read_text()) for source in sources_of(entry)]
+    places = [f"{source}:{line + 1}" for source, text in texts for line in range(text.count("\n"))]
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        joined.write("".join(text for _, text in texts))
+        joined.flush()
+        run = subprocess.run(["clang-tidy", f"--config-file={CONFIGURATION}", "--quiet",
+                              joined.name, "--", *compiler_of(entry)[1:]], cwd=entry["directory"],
+                             capture_output=True, text=True, errors="replace")
+    said = re.sub(re.escape(joined.name) + r":(\d+)", lambda found: places[int(found[1]) - 1],
+                  run.stdout + run.stderr)
+    return said if run.returncode != 0 else None
 
 
 def passes(entry: Entry, build: Path, version: bytes) -> bool:
@@ -50,14 +79,13 @@ def passes(entry: Entry, build: Path, version: bytes) -> bool:
     passed = build / "tidy-passed"
     if key and (passed / key).exists():
         return True
-    run = subprocess.run(["clang-tidy", "-p", str(build), "--quiet", entry["file"]],
-                         capture_output=True, text=True, errors="replace")
-    if run.returncode != 0:
-        print(f"{entry['file']} failed:\n{run.stdout}{run.stderr}", file=sys.stderr)
+    said = check(entry)
+    if said is not None:
+        print(f"{entry['file']} failed:\n{said}", file=sys.stderr)
     elif key:
         passed.mkdir(exist_ok=True)
         (passed / key).touch()
-    return run.returncode == 0
+    return said is None
 
 
 def main() -> int:
@@ -67,18 +95,18 @@ def main() -> int:
     args = parser.parse_args()
 
     database: list[Entry] = json.loads((args.build / "compile_commands.json").read_bytes())
-    entries = {Path(entry["file"]).resolve(): entry for entry in database}
-    chosen: list[Path] = args.files
-    files = [file.resolve() for file in chosen] or [f for f in entries if f.suffix == ".cpp"]
-    if not files or not entries.keys() >= set(files):
+    chosen = {file.resolve() for file in args.files}
+    entries = [entry for entry in database if any(not chosen or source in chosen
+                                                  for source in sources_of(entry))]
+    if not entries or chosen - {source for entry in entries for source in sources_of(entry)}:
         parser.error("the compile database lacks the files to check; configure again")
     # Largest first, so that no core is left alone with a long one.
-    files.sort(key=lambda file: -file.stat().st_size)
+    entries.sort(key=lambda entry: -sum(source.stat().st_size for source in sources_of(entry)))
 
     version = subprocess.check_output(["clang-tidy", "--version"])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda file: passes(entries[file], args.build, version), files))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files pass")
+        results = list(pool.map(lambda entry: passes(entry, args.build, version), entries))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units pass")
     return 0 if all(results) else 1
 
 

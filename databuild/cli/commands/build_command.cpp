@@ -23,7 +23,10 @@ constexpr size_t kMostManifestsListed = 8;
 
 Json ReportJson(const BuildReport& report, double seconds) {
   Json json = Json::Object();
-  json.Add("assets", report.assets).Add("compiled", report.compiled).Add("reused", report.reused);
+  json.Add("assets", report.assets)
+      .Add("compiled", report.compiled)
+      .Add("imported", report.imported)
+      .Add("reused", report.reused);
   json.Add("failed", report.failed).Add("left_out", report.left_out);
   json.Add("distributed", report.distributed)
       .Add("pulled", report.pulled)

@@ -89,7 +89,7 @@ Result<Compiled> CompileOne(Session& session, BuildObserver& progress, const std
   const auto select = [&](Engine& pulled) -> Result<Selection> {
     DB_ASSIGN(asset, ChooseAsset(pulled, configuration, word));
     Selection selection;
-    selection.AddAsset(*asset);
+    selection.AddAsset(pulled.graph, *asset);
     return selection;
   };
   const auto needs_bytes = [&](TypeId type, const Digest&) { return type == asset->traits->type; };

@@ -76,7 +76,7 @@ Status LiveSet::Compile(Engine& engine, const std::vector<uint32_t>& ids,
                         const std::set<Digest>& needs_bytes) {
   Selection selection;
   for (const uint32_t id : ids) {
-    if (const Asset* asset = Chosen(engine, id)) selection.AddAsset(*asset);
+    if (const Asset* asset = Chosen(engine, id)) selection.AddAsset(engine.graph, *asset);
   }
   BlobFilter wanted;
   if (!needs_bytes.empty())

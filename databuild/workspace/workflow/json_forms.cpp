@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
-namespace databuild {
+#include "core/settings_json.h"
 
-Json ToJson(const Settings& settings) {
-  Json json = Json::Object();
-  for (const auto& [name, value] : settings.values) {
-    json.Add(name, std::visit([](const auto& plain) { return Json(plain); }, value));
-  }
-  return json;
-}
+namespace databuild {
 
 Json ToJson(const std::vector<Explanation::Neighbour>& neighbours) {
   Json list = Json::Array();

@@ -7,7 +7,6 @@
 
 namespace databuild {
 
-Json ToJson(const Settings& settings);
 Json ToJson(const std::vector<Explanation::Neighbour>& neighbours);
 Json ToJson(const Explanation& explanation);
 Json ToJson(const MoveReport& report);

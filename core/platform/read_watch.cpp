@@ -1,6 +1,6 @@
 // A seccomp filter belongs to one thread and to the processes that it starts. So a thread of its
-// own takes the filter and runs the program, and the caller's thread hears the kernel's notices.
-#include "core/platform/watched_program.h"
+// own takes the filter and starts the program, and the caller's thread hears the kernel's notices.
+#include "core/platform/read_watch.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -17,7 +17,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <climits>
 #include <future>
 #include <thread>
@@ -53,8 +52,6 @@ constexpr Call kCalls[] = {
     {SYS_openat2, 0, 1},
     {SYS_execve},
     {SYS_execveat, 0, 1}};
-
-constexpr int kTickMilliseconds = 20;
 
 Result<int> InstallFilter() {
   constexpr auto kCount = static_cast<uint8_t>(std::size(kCalls));
@@ -117,54 +114,52 @@ std::optional<std::string> FileReadBy(const seccomp_notif& notice, int64_t start
   return RealPath(path);
 }
 
-void Answer(int listener, int64_t started, const ReadObserver& observer) {
-  seccomp_notif notice{};
-  if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) return;
-  const std::optional<std::string> file = FileReadBy(notice, started);
-  seccomp_notif_resp reply{.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-  ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
-  if (file) observer(*file);
-}
-
-// No file that changes from now on gets an earlier time.
-int64_t EarliestStamp() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
-}
-
 }  // namespace
 
-Result<ProgramExit> RunWatchedProgram(const std::vector<std::string>& arguments,
-                                      const std::string& folder, std::chrono::seconds timeout,
-                                      const ReadObserver& observer) {
-  const int64_t started = EarliestStamp();
-  const int ended = eventfd(0, EFD_CLOEXEC);
-  if (ended < 0) return IoError("start", arguments[0]);
-  std::promise<int> installed;
-  std::future<int> listening = installed.get_future();
-  std::atomic<bool> cancelled = false;
-  std::optional<Result<ProgramExit>> exit;
-  std::thread runner([&] {
-    const CancelScope scope([&] { return cancelled.load(); });
+Result<std::unique_ptr<ReadWatch>> ReadWatch::Around(const std::function<void()>& start) {
+  std::unique_ptr<ReadWatch> watch(new ReadWatch());
+  const int started = eventfd(0, EFD_CLOEXEC);
+  if (started < 0) return IoError("start", "a program");
+  std::promise<Result<int>> installed;
+  std::future<Result<int>> listening = installed.get_future();
+  std::thread starter([&] {
     const Result<int> listener = InstallFilter();
-    installed.set_value(listener.ok() ? *listener : -1);
-    exit.emplace(listener.ok() ? RunProgram(arguments, folder, timeout) : listener.error());
-    eventfd_write(ended, 1);
+    installed.set_value(listener);
+    if (listener.ok()) start();
+    eventfd_write(started, 1);
   });
-  const int listener = listening.get();
-  std::array<pollfd, 2> waiting = {pollfd{listener, POLLIN, 0}, pollfd{ended, POLLIN, 0}};
+  const Result<int> listener = listening.get();
+  if (listener.ok()) watch->listener_ = *listener;
+  // Starting it is itself a call that waits for an answer.
+  std::array<pollfd, 2> waiting = {pollfd{watch->listener_, POLLIN, 0}, pollfd{started, POLLIN, 0}};
   while (waiting[1].revents == 0) {
-    if (poll(waiting.data(), waiting.size(), kTickMilliseconds) > 0 &&
-        (waiting[0].revents & POLLIN) != 0)
-      Answer(listener, started, observer);
-    cancelled = Interrupted();
+    if (poll(waiting.data(), waiting.size(), -1) > 0 && (waiting[0].revents & POLLIN) != 0)
+      watch->Answer();
   }
-  // From here on an open under the filter fails, so nothing can wait for an answer.
-  if (listener >= 0) close(listener);
-  runner.join();
-  close(ended);
-  return *std::move(exit);
+  starter.join();
+  close(started);
+  DB_TRY(listener);
+  return watch;
+}
+
+ReadWatch::~ReadWatch() {
+  if (listener_ >= 0) close(listener_);
+}
+
+void ReadWatch::Answer() {
+  seccomp_notif notice{};
+  if (ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) return;
+  std::optional<std::string> file = FileReadBy(notice, marked_);
+  seccomp_notif_resp reply{.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+  if (file) reads_.insert(*std::move(file));
+}
+
+// By the clock on which no file that changes from now on gets an earlier time.
+void ReadWatch::MarkTime() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  marked_ = now.tv_sec * kNanosecondsPerSecond + now.tv_nsec;
 }
 
 }  // namespace databuild

@@ -1,0 +1,1 @@
+databuild_test(units databuild_compile TBB::tbb)
