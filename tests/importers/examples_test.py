@@ -24,7 +24,8 @@ class Examples(Importing):
 
     def blend(self, bevel):
         file = self.top / f"{bevel}.blend"
-        subprocess.run(["blender", "-b", "--factory-startup", "--python-exit-code", "1", "--python-expr",
+        subprocess.run(["blender", "-b", "--factory-startup", "--python-exit-code", "1",
+                        "--python-expr",
                         RESIZE.format(self.assets / "props/crate.blend", bevel, file)],
                        env=ENVIRONMENT, check=True, capture_output=True)
         return file.read_bytes()
@@ -39,12 +40,15 @@ class Examples(Importing):
         self.assertEqual(rows["props/crate.blend#model.glb#planks"]["type"], "Texture")
         self.assertEqual(self.shipped(), {
             "maps/cave.tmx", "maps/cave.tmx#map.level.json", "maps/cave.tmx#minimap.png",
-            "maps/cave.tmx#tiles.png", "props/crate.blend#model.glb", "props/crate.blend#model.glb#planks"})
+            "maps/cave.tmx#tiles.png", "props/crate.blend#model.glb",
+            "props/crate.blend#model.glb#planks"})
 
     def test_a_fault_in_a_file_is_that_files(self):
-        self.add({"maps/odd.tmx": self.map.replace("1,2,2,2,2,2,4", "1,2,2,2,2,2,9"), "props/cut.blend": "BLENDER"})
+        self.add({"maps/odd.tmx": self.map.replace("1,2,2,2,2,2,4", "1,2,2,2,2,2,9"),
+                  "props/cut.blend": "BLENDER"})
         found = {(each["path"], each["line"], each["code"]) for each in self.build()["diagnostics"]}
-        self.assertEqual(found, {("maps/odd.tmx", 8, "tool-report"), ("props/cut.blend", 1, "command-failed")})
+        self.assertEqual(found, {("maps/odd.tmx", 8, "tool-report"),
+                                 ("props/cut.blend", 1, "command-failed")})
 
     def test_random_edits_give_what_a_clean_build_gives(self):
         noise = random.Random(1)
@@ -55,17 +59,21 @@ class Examples(Importing):
                 path, content = noise.choice([
                     (f"props/{noise.choice(['crate', 'other'])}.blend", noise.choice(blends)),
                     (f"maps/{noise.choice(['cave', 'pit'])}.tmx",
-                     self.map.replace("2,4", f"2,{noise.randrange(6)}").replace("crate.b", noise.choice(["crate.b", "other.b"]))),
-                    ("tilesets/stone.tsx", tileset.replace('count="4"', f'count="{noise.choice([3, 4, 4])}"')),
+                     self.map.replace("2,4", f"2,{noise.randrange(6)}").replace(
+                         "crate.b", noise.choice(["crate.b", "other.b"]))),
+                    ("tilesets/stone.tsx",
+                     tileset.replace('count="4"', f'count="{noise.choice([3, 4, 4])}"')),
                     ("maps/cave.tmx.meta", f"tiled.scale = {step}"),
-                    ("props/crate.blend.meta", f"blend.apply_modifiers = {json.dumps(step % 2 == 0)}")])
+                    ("props/crate.blend.meta",
+                     f"blend.apply_modifiers = {json.dumps(step % 2 == 0)}")])
                 self.add({path: content})
             built, clean = self.build(), self.build("--state-dir", self.top / f"clean{step}")
             for key in ("diagnostics", "manifests"):
                 self.assertEqual(built[key], clean[key], f"edit {step}")
 
     def test_compare_finds_no_difference(self):
-        self.add({"props/other.blend": self.blend(0.2), "maps/pit.tmx": self.map.replace("4,4", "3,3")})
+        self.add({"props/other.blend": self.blend(0.2),
+                  "maps/pit.tmx": self.map.replace("4,4", "3,3")})
         self.must("compare")
 
     def test_a_worker_gives_the_same(self):

@@ -25,12 +25,14 @@ class Outputs(Importing):
         item = self.read("m/a.imp#data/a.item.json", "--as-json")
         self.assertEqual([item["icon"], item["teaser"]],
                          [rows["m/a.imp#art/a.png"]["guid"], rows["icons/b.png"]["guid"]])
-        self.assertEqual(self.read("m/a.imp")["files"]["plain.txt"], rows["m/a.imp#plain.txt"]["guid"])
+        self.assertEqual(self.read("m/a.imp")["files"]["plain.txt"],
+                         rows["m/a.imp#plain.txt"]["guid"])
         self.must("export", self.top / "out")
-        self.assertTrue((self.top / "out/m/a.imp#art/a.png.ktx2").read_bytes().startswith(b"\xabKTX"))
+        self.assertEqual((self.top / "out/m/a.imp#art/a.png.ktx2").read_bytes()[:4], b"\xabKTX")
 
     def test_a_path_stands_for_its_only_file_of_a_type(self):
-        self.add({"a.imp": {"write": {"x.png": image(1), "x.txt": ""}}, "u.item.json": {"icon": "a.imp"},
+        self.add({"a.imp": {"write": {"x.png": image(1), "x.txt": ""}},
+                  "u.item.json": {"icon": "a.imp"},
                   "v.item.json": {"icon": "a.imp#x.png"}})
         guid = self.manifest()["a.imp#x.png"]["guid"]
         for user in ("u.item.json", "v.item.json"):
@@ -65,16 +67,19 @@ class Outputs(Importing):
         self.configure(self.COMMANDS + '[[rule]]\nmatch = "*.imp"\nrequire = "tiles <= 4"\n')
         report = {"references": ["b.png"], "facts": {"tiles": 4},
                   "diagnostics": [{"severity": "warning", "message": "odd", "line": 7}]}
-        self.add({"a.imp": {"report": report}, "b.png": png(1), "p.package.json": {"roots": ["a.imp"]}})
+        self.add({"a.imp": {"report": report}, "b.png": png(1),
+                  "p.package.json": {"roots": ["a.imp"]}})
         for _ in ("made", "replayed"):
-            self.assertIn("a.imp:7:1: warning[tool-report]: odd", run(self.game, "--compile", "all").stderr)
+            self.assertIn("a.imp:7:1: warning[tool-report]: odd",
+                          run(self.game, "--compile", "all").stderr)
         self.assertEqual(self.shipped(), {"a.imp", "b.png"})
         self.add({"a.imp": {"report": report | {"facts": {"tiles": 5}}}})
         self.assertIn(("a.imp", "requirement"), self.problems())
 
     def test_an_import_of_an_import(self):
         inner = {"write": {"x.png": image(1)}}
-        self.add({"a.imp": {"write": {"b.sub": inner}}, "u.item.json": {"icon": "a.imp#b.sub#x.png"}})
+        self.add({"a.imp": {"write": {"b.sub": inner}},
+                  "u.item.json": {"icon": "a.imp#b.sub#x.png"}})
         self.assertEqual(self.read("u.item.json", "--as-json")["icon"],
                          self.manifest()["a.imp#b.sub#x.png"]["guid"])
         self.add({"a.imp": {"write": {"b.sub": {"write": {"c.imp": {}}}}}})
@@ -96,7 +101,8 @@ class Inputs(Importing):
         self.add({"a.imp": {"needs": ["/a/**/*.txt"], "list": "seen.txt"}, "a/1.txt": "1",
                   "m/b.imp": {"needs": ["b/*.txt"], "list": "seen.txt"}})
         self.build()
-        for files, imports in (({"a/deep/2.txt": "2"}, 1), ({"a/3.dat": "3"}, 0), ({"m/b/4.txt": "4"}, 1),
+        for files, imports in (({"a/deep/2.txt": "2"}, 1), ({"a/3.dat": "3"}, 0),
+                               ({"m/b/4.txt": "4"}, 1),
                                ({"a/1.txt": "5"}, 1)):
             self.add(files)
             self.assertEqual(self.build()["imported"], imports, files)
@@ -106,7 +112,8 @@ class Inputs(Importing):
         self.assertEqual(self.read("a.imp#seen.txt"), {"a/deep/2.txt": "2"})
 
     def test_a_name_with_a_patterns_characters(self):
-        self.add({"a.imp": {"needs": ["x[1].txt"], "list": "seen.txt"}, "x[1].txt": "a", "x1.txt": "b"})
+        self.add({"a.imp": {"needs": ["x[1].txt"], "list": "seen.txt"}, "x[1].txt": "a",
+                  "x1.txt": "b"})
         self.assertEqual(self.read("a.imp#seen.txt"), {"x[1].txt": "a"})
 
     def test_results_and_facts(self):
@@ -125,7 +132,8 @@ class Inputs(Importing):
         self.assertIn(("a.imp", "import-failed"), self.problems())
 
     def test_a_cycle_cannot_live_on_an_earlier_builds_files(self):
-        self.add({"a.imp": {"write": {"x.txt": "x"}}, "b.imp": {"needs": ["a.imp#x.txt"], "write": {"y.txt": "y"}}})
+        self.add({"a.imp": {"write": {"x.txt": "x"}},
+                  "b.imp": {"needs": ["a.imp#x.txt"], "write": {"y.txt": "y"}}})
         self.assertEqual(self.problems(), set())
         self.add({"a.imp": {"needs": ["b.imp#y.txt"], "write": {"x.txt": "x"}}})
         self.assertEqual(self.problems(), {("a.imp", "import-failed"), ("b.imp", "import-failed")})
@@ -141,7 +149,8 @@ class Inputs(Importing):
         self.add({"a.imp": {}})
         time.sleep(0.1)
         self.build()
-        traced = subprocess.run(["strace", "-f", "-e", "trace=openat", BIN / "databuild", "--compile", "all"],
+        traced = subprocess.run(["strace", "-f", "-e", "trace=openat", BIN / "databuild",
+                                 "--compile", "all"],
                                 cwd=self.game, capture_output=True, text=True, check=True,
                                 env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}).stderr
         self.assertIn("databuild.toml", traced)
@@ -162,7 +171,8 @@ class Faults(Importing):
             "misspelt": ({"report": {"refs": []}}, "bad-report"),
             "nested": ({"report": {"facts": {"a": []}}}, "bad-report"),
             "unsure": ({"report": {"diagnostics": [{"message": "x"}]}}, "bad-report"),
-            "error": ({"report": {"diagnostics": [{"severity": "error", "message": "x"}]}}, "tool-report"),
+            "error": ({"report": {"diagnostics": [{"severity": "error", "message": "x"}]}},
+                      "tool-report"),
             "climbs": ({"report": {"references": ["../outside.txt"]}}, "missing-file"),
             "absolute": ({"report": {"references": [outside]}}, "missing-file"),
             "link": ({"link": {"x.txt": outside}}, "bad-report"),
@@ -175,7 +185,8 @@ class Faults(Importing):
         for persistent in ("true", "false"):
             with self.subTest(persistent=persistent):
                 self.configure(command("Imp", 0x200, f"timeout = 3\npersistent = {persistent}"))
-                self.assertEqual(self.problems(), {(f"{name}.imp", code) for name, (_, code) in faults.items()})
+                self.assertEqual(self.problems(),
+                                 {(f"{name}.imp", code) for name, (_, code) in faults.items()})
                 self.assertEqual(self.must("cat", "sound5.imp#x.txt"), "5")
 
     def test_a_name_is_never_an_option(self):
@@ -214,7 +225,8 @@ class Hidden(Importing):
         self.assertEqual(self.shipped(), {"public.txt"})
 
     def test_an_import_is_as_hidden_as_its_inputs(self):
-        self.add({"a.imp": {"needs": ["/art/**"], "list": "all.txt"}, "art/old.txt": "", "art/new.txt": "x",
+        self.add({"a.imp": {"needs": ["/art/**"], "list": "all.txt"}, "art/old.txt": "",
+                  "art/new.txt": "x",
                   "art/new.txt.meta": STAGE, "public.txt": ""})
         self.assertEqual(self.problems(), {("a.imp", "stage")})
         self.assertEqual(self.shipped(), {"public.txt"})
@@ -225,9 +237,11 @@ class Hidden(Importing):
         self.assertEqual(self.shipped(), {"public.txt"})
 
     def test_the_gate_follows_an_import(self):
-        self.add({"next/a.imp": {"write": {"x.png": image(1)}}, "base/u.item.json": {"icon": "/next/a.imp"},
+        self.add({"next/a.imp": {"write": {"x.png": image(1)}},
+                  "base/u.item.json": {"icon": "/next/a.imp"},
                   "base.package.json": {"roots": ["base/**"]},
-                  "next.package.json": {"roots": ["h.item.json"], "private": ["next/*.imp"], "ships": LATER},
+                  "next.package.json": {"roots": ["h.item.json"], "private": ["next/*.imp"],
+                                        "ships": LATER},
                   "h.item.json": {"teaser": "b.png"}, "b.png": png(2)})
         self.assert_no_bundle("next/a.imp#x.png:1:1: error[leak-reach]")
 
@@ -239,17 +253,21 @@ class Hidden(Importing):
         self.must("--bundle", "--environment", "shipping", "--date", LATER)
 
     def test_and_words(self):
-        self.add({"a.imp": {"write": {"x.txt": "meet Umbra"}}, "h.hero.json": {"name": "Umbra", "ships": LATER}})
+        self.add({"a.imp": {"write": {"x.txt": "meet Umbra"}},
+                  "h.hero.json": {"name": "Umbra", "ships": LATER}})
         self.assert_no_bundle("a.imp#x.txt:1:1: error[leak-word]", flags=SHIPPING)
 
 
 class Sharing(Importing):
     def setUp(self):
         super().setUp()
-        self.configure('[targets.desktop]\ntexture = "bc"\n[targets.mobile]\ntexture = "astc"\n' + self.COMMANDS)
-        self.add({f"{n}.imp": {"write": {"x.png": image(n), "i.item.json": {"icon": "x.png"}}, "sleep": 0.1}
+        self.configure('[targets.desktop]\ntexture = "bc"\n[targets.mobile]\ntexture = "astc"\n' +
+                       self.COMMANDS)
+        self.add({f"{n}.imp": {"write": {"x.png": image(n), "i.item.json": {"icon": "x.png"}},
+                               "sleep": 0.1}
                   for n in range(12)})
-        self.remote = "--remote", self.start("--store", self.top / "farm", "--tools", self.game / "databuild.toml",
+        self.remote = "--remote", self.start("--store", self.top / "farm", "--tools",
+                                             self.game / "databuild.toml",
                                              program="databuild-worker")
 
     def test_imports_run_on_workers(self):
@@ -258,7 +276,8 @@ class Sharing(Importing):
         self.assertEqual((far["manifests"], far["diagnostics"]), (local["manifests"], []))
         self.assertTrue(any(job["path"].endswith(".imp") for job in far["slowest"]))
         trace = self.top / "trace.json"
-        self.build("-j1", "--distribute", "--state-dir", self.top / "again", "--trace", trace, *self.remote)
+        self.build("-j1", "--distribute", "--state-dir", self.top / "again", "--trace", trace,
+                   *self.remote)
         self.assertRegex(trace.read_text(), r'\.imp"[^\n]*worker')
 
     def test_a_pull_imports_nothing_even_for_another_target(self):
@@ -268,7 +287,8 @@ class Sharing(Importing):
         self.assertEqual((pulled["imported"], pulled["compiled"], pulled["manifests"]),
                          (0, 0, published["manifests"]))
         mobile = self.build("--compiledpull", "--targetplatform", "mobile", *self.remote)
-        self.assertEqual((mobile["imported"], mobile["compiled"], mobile["diagnostics"]), (0, 12, []))
+        self.assertEqual((mobile["imported"], mobile["compiled"], mobile["diagnostics"]),
+                         (0, 12, []))
 
     def test_files_that_the_farm_has_lost_are_imported_again(self):
         self.build("--publish", *self.remote)

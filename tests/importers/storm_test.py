@@ -19,18 +19,22 @@ TEXTURES = [f"/{path}{tail}" for path in IMPORTERS for tail in ("", "#x.png", "#
 
 
 def item(noise, *more):
-    return {field: noise.choice(TEXTURES + list(more)) for field in ("icon", "teaser") if noise.random() < 0.4}
+    return {field: noise.choice(TEXTURES + list(more)) for field in ("icon", "teaser")
+            if noise.random() < 0.4}
 
 
 def orders(noise):
-    files = {"x.png": image(noise.randrange(3)), "y.png": image(9), "i.item.json": item(noise, "x.png"),
-             "n.sub": {"write": {"z.png": image(noise.randrange(2))}, "needs": ["/art/*.txt"], "list": "l.txt"}}
+    files = {"x.png": image(noise.randrange(3)), "y.png": image(9),
+             "i.item.json": item(noise, "x.png"),
+             "n.sub": {"write": {"z.png": image(noise.randrange(2))}, "needs": ["/art/*.txt"],
+                       "list": "l.txt"}}
     chosen = {"write": {name: files[name] for name, chance in zip(files, (0.9, 0.2, 0.5, 0.6))
                         if noise.random() < chance}, "list": "seen.txt"}
     needs = ["/art/**", "../art/*.txt", "/art/0.png", f"/{noise.choice(IMPORTERS)}#seen.txt"]
     chosen["needs"] = [name for name in needs if noise.random() < 0.2]
     if noise.random() < 0.3:
-        chosen["report"] = {"references": [noise.choice(TEXTURES)], "facts": {"n": noise.randrange(2)}}
+        chosen["report"] = {"references": [noise.choice(TEXTURES)],
+                            "facts": {"n": noise.randrange(2)}}
     return {"crash": 1} if noise.random() < 0.07 else chosen
 
 
@@ -38,18 +42,22 @@ def edit(noise):
     """A path, and what it holds now."""
     importer = noise.choice(IMPORTERS)
     return noise.choice([
-        (importer, orders(noise)), (importer, orders(noise)), (importer.replace(".", "@de."), orders(noise)),
-        (f"r/{noise.randrange(2)}.use", orders(noise)), (f"art/{noise.randrange(2)}.png", png(noise.randrange(3))),
+        (importer, orders(noise)), (importer, orders(noise)),
+        (importer.replace(".", "@de."), orders(noise)),
+        (f"r/{noise.randrange(2)}.use", orders(noise)),
+        (f"art/{noise.randrange(2)}.png", png(noise.randrange(3))),
         (f"art/{noise.choice(['a', 'b', 'sub/c'])}.txt", f"{noise.randrange(3)}"),
         (f"u{noise.randrange(3)}.item.json", item(noise)),
         ("heir.item.json", {"$base": f"{importer}#i.item.json"}),
         (noise.choice([importer, "art/0.png"]) + ".meta",
-         noise.choice(['stage = "future"', "texture.mips = false", "imp.scale = 2", 'type = "Raw"']))])
+         noise.choice(['stage = "future"', "texture.mips = false", "imp.scale = 2",
+                       'type = "Raw"']))])
 
 
 class RandomEdits(Importing):
     COMMANDS = Importing.COMMANDS + command(
-        "Use", 0x202, 'persistent = true\nresults = ["/u0*.json", "/art/1*.png"]\nfacts = ["/m/0*.imp"]')
+        "Use", 0x202,
+        'persistent = true\nresults = ["/u0*.json", "/art/1*.png"]\nfacts = ["/m/0*.imp"]')
 
     def test_they_give_what_a_clean_build_gives(self):
         seen = Counter()
@@ -66,7 +74,8 @@ class RandomEdits(Importing):
                     else:
                         self.add({path: content})
                 shutil.rmtree(self.top / "clean", ignore_errors=True)
-                built, clean = self.build(*flags), self.build(*flags, "--state-dir", self.top / "clean")
+                built, clean = self.build(*flags), self.build(*flags, "--state-dir",
+                                                              self.top / "clean")
                 for key in ("diagnostics", "assets", "manifests"):
                     self.assertEqual(built[key], clean[key], f"seed {seed}, edit {step}")
                 seen.update(each["code"] for each in built["diagnostics"])

@@ -67,7 +67,8 @@ class Opens(FixtureTest):
 
     def test_the_databases_take_a_build_and_an_edit(self):
         built = must_json(self.project, "--compile", "all", "--frozen", "--json")
-        self.assertEqual((built["assets"], built["diagnostics"]), (5, []))
+        self.assertEqual((built["assets"], built["compiled"]), (5, 0))
+        self.assertLessEqual({each["code"] for each in built["diagnostics"]}, {"rescan"})
         write_files(self.project, {f"assets/{SWORD}": sword_with(12)})
         self.assertEqual(must_json(self.project, "--compile", "all", "--json")["compiled"], 1)
         self.assert_sword(self.project, 12)

@@ -30,7 +30,8 @@ def scan(source: str, depfile: str) -> None:
     except ElementTree.ParseError:
         elements = []  # The import says where.
     Path(depfile).write_text("".join(each.attrib["source"] + "\n" for each in elements
-                                     if each.tag in ("tileset", "image") and "source" in each.attrib))
+                                     if each.tag in ("tileset",
+                                                     "image") and "source" in each.attrib))
 
 
 def load_tiles(tilemap: Element, size: tuple[int, int]) -> dict[int, Any]:
