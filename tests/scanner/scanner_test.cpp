@@ -231,7 +231,6 @@ TEST(Scanner, LooksInsideArchives) {
     EXPECT_EQ(Verdict(scanner, "x" + packed), "clean");
     EXPECT_EQ(Verdict(scanner, packed), "found");
     EXPECT_EQ(Verdict(scanner, pack(Compressible("Bob"))), "clean");
-    EXPECT_EQ(Verdict(scanner, pack("")), "clean");
     for (size_t size = 4; size < packed.size(); size += 37) {
       EXPECT_THAT(Verdict(scanner, packed.substr(0, size)), HasSubstr("unscannable")) << size;
     }

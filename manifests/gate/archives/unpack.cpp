@@ -18,8 +18,8 @@ Diagnostic Complaint(archive* reader) {
 int Expect(archive* reader, Packing packing) {
   // By its directory, which one that was cut short lacks.
   if (packing == Packing::kZip) return archive_read_support_format_zip_seekable(reader);
+  // Not the empty format, which also takes a stream that breaks in its first block.
   archive_read_support_format_raw(reader);
-  archive_read_support_format_empty(reader);
   return archive_read_append_filter(reader, packing == Packing::kGzip    ? ARCHIVE_FILTER_GZIP
                                             : packing == Packing::kZstd  ? ARCHIVE_FILTER_ZSTD
                                             : packing == Packing::kXz    ? ARCHIVE_FILTER_XZ
@@ -42,9 +42,7 @@ Status ReadArchive(ByteView bytes, Packing packing, const FileVisitor& visit) {
   archive* const reader = owner.get();
   if (Expect(reader, packing) != ARCHIVE_OK ||
       archive_read_open_memory(reader, bytes.data(), bytes.size()) != ARCHIVE_OK)
-    return Complaint(reader);
-  // A stream that breaks before its first byte opens as an empty one.
-  if (archive_error_string(reader) != nullptr) return Complaint(reader);
+    return Unscannable("it is damaged, cut short or empty");
   for (size_t files = 0;; ++files) {
     archive_entry* entry = nullptr;
     const int state = archive_read_next_header(reader, &entry);
