@@ -41,7 +41,10 @@ def obey(source, outputs, settings, report, root, name=""):
     print("some noise", end="")
 
 
-work = {"scan": scan, "obey": obey}[sys.argv[1]]
+def work(*arguments):
+    (scan if sys.argv[1] == "scan" else obey)(*arguments)
+
+
 if os.environ.get("DATABUILD_PERSISTENT"):
     for line in sys.stdin:
         job = json.loads(line)

@@ -123,4 +123,7 @@ def import_map(source: str, outputs: str, settings: str, report: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(scan if sys.argv[1] == "scan" else import_map, sys.argv[2:])
+    if sys.argv[1] == "scan":
+        serve(scan, sys.argv[2:])
+    else:
+        serve(import_map, sys.argv[2:])
