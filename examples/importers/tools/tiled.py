@@ -29,9 +29,8 @@ def scan(source: str, depfile: str) -> None:
         elements = list(ElementTree.parse(source).iter())
     except ElementTree.ParseError:
         elements = []  # The import says where.
-    Path(depfile).write_text("".join(each.attrib["source"] + "\n" for each in elements
-                                     if each.tag in ("tileset",
-                                                     "image") and "source" in each.attrib))
+    names = [each.get("source") for each in elements if each.tag in ("tileset", "image")]
+    Path(depfile).write_text("".join(f"{name}\n" for name in names if name), "utf-8")
 
 
 def load_tiles(tilemap: Element, size: tuple[int, int]) -> dict[int, Any]:
