@@ -20,9 +20,9 @@ void AddNeeded(const char* name, std::set<std::string>& paths) {
       if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
     }
     for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag != DT_NEEDED) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader keeps addresses as numbers.
-      if (entry->d_tag == DT_NEEDED)
-        AddNeeded(reinterpret_cast<const char*>(names + entry->d_un.d_val), paths);
+      AddNeeded(reinterpret_cast<const char*>(names + entry->d_un.d_val), paths);
     }
   }
   dlclose(handle);

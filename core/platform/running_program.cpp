@@ -62,13 +62,13 @@ Result<std::unique_ptr<RunningProgram>> RunningProgram::Start(
                                {input[1], output[1], output[1]}};
   const auto start = [&] {
     Result<std::unique_ptr<Process>> process = Process::Start(launch);
-    if (process.ok()) program->process_ = *std::move(process);
     if (!process.ok()) started = process.error();
+    if (process.ok()) program->process_ = *std::move(process);
   };
   if (started.ok() && options.watched) {
     Result<std::unique_ptr<ReadWatch>> watch = ReadWatch::Around(start);
-    if (watch.ok()) program->watch_ = *std::move(watch);
     if (!watch.ok()) started = watch.error();
+    if (watch.ok()) program->watch_ = *std::move(watch);
   } else if (started.ok()) {
     start();
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/sorted.h"
 #include "core/wire.h"
 
 namespace databuild {
@@ -43,8 +44,8 @@ Result<ManifestRoot> StoreManifest(BlobStore& store, const std::vector<ManifestT
                                    const std::vector<ManifestEntry>& entries) {
   ManifestRoot root;
   for (ManifestType type : types) {
-    const auto own = std::ranges::equal_range(
-        entries, type.id, {}, [](const ManifestEntry& entry) { return entry.guid.type(); });
+    const auto own =
+        WithKey(entries, type.id, [](const ManifestEntry& entry) { return entry.guid.type(); });
     const uint64_t span = uint64_t{1} << (32 - ShardBits(std::ssize(own)));
     type.shards.clear();
     for (auto first = own.begin(); first != own.end();) {

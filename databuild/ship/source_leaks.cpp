@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/sorted.h"
 #include "core/text.h"
 #include "databuild/graph/names.h"
 #include "databuild/graph/source_matcher.h"
@@ -166,8 +167,8 @@ std::vector<const Asset*> SourceLeaks::HoldersOf(const Digest& digest) {
     std::ranges::sort(by_digest_);
   }
   std::vector<const Asset*> holders;
-  for (const auto& [prefix, key] : std::ranges::equal_range(
-           by_digest_, PrefixOf(digest), {}, &std::pair<uint64_t, AssetKey>::first)) {
+  for (const auto& [prefix, key] :
+       WithKey(by_digest_, PrefixOf(digest), &std::pair<uint64_t, AssetKey>::first)) {
     const Asset* asset = graph_.assets.Find(key);
     if (asset != nullptr && asset->file.digest == digest) holders.push_back(asset);
   }

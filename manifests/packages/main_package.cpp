@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/sorted.h"
+
 namespace databuild {
 namespace {
 
@@ -34,7 +36,7 @@ class UseGraph {
   template <typename Follows>
   void AddTargets(uint32_t from, const Follows& follows, Numbers& out) const {
     if (from < graph_.size()) graph_.AddReferences(from, out);
-    for (const Use& use : std::ranges::equal_range(uses_, from, {}, &Use::from)) {
+    for (const Use& use : WithKey(uses_, from, &Use::from)) {
       if (follows(use)) out.push_back(use.to);
     }
   }

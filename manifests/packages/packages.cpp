@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/sorted.h"
 #include "core/text.h"
 #include "formats/package_file.h"
 
@@ -59,11 +60,11 @@ class EntryGraph final : public AssetGraph {
 
 Result<PackageSet> PackageSet::Resolve(std::vector<ManifestEntry> entries, BlobStore& store,
                                        const SourceGuards& guards, std::string_view date) {
-  const auto in_files =
-      std::ranges::equal_range(entries, kPackageTypeNumber, {},
-                               [](const ManifestEntry& entry) { return entry.guid.type(); });
+  const auto in_files = WithKey(entries, kPackageTypeNumber,
+                                [](const ManifestEntry& entry) { return entry.guid.type(); });
   const std::vector<ManifestEntry> files(in_files.begin(), in_files.end());
-  entries.erase(in_files.begin(), in_files.end());
+  std::erase_if(entries,
+                [](const ManifestEntry& entry) { return entry.guid.type() == kPackageTypeNumber; });
   PackageSet set;
   set.entries = std::move(entries);
   std::vector<PackageSource> sources;

@@ -28,9 +28,9 @@ def digest_of(path: Path) -> bytes:
 
 def sources_of(entry: Entry) -> list[Path]:
     file = Path(entry["file"])
-    if file.parent.name != "Unity":
-        return [file.resolve()] if file.suffix == ".cpp" else []
-    return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', file.read_text())]
+    joined = file.parent.name == "Unity"
+    names = re.findall(r'#include "(.+)"', file.read_text()) if joined else [str(file)]
+    return [Path(name).resolve() for name in names if name.endswith(".cpp")]
 
 
 def compiler_of(entry: Entry) -> list[str]:
@@ -63,12 +63,14 @@ def check(entry: Entry) -> str | None:
     """What clang-tidy says of a failure, placed in the files that were joined."""
     texts = [(source, source.read_text()) for source in sources_of(entry)]
     places = [f"{source}:{line + 1}" for source, text in texts for line in range(text.count("\n"))]
+    own_folders = sorted({f"-iquote{source.parent}" for source, _ in texts})
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.write("".join(text for _, text in texts))
         joined.flush()
         run = subprocess.run(["clang-tidy", f"--config-file={CONFIGURATION}", "--quiet",
-                              joined.name, "--", *compiler_of(entry)[1:]], cwd=entry["directory"],
-                             capture_output=True, text=True, errors="replace")
+                              joined.name, "--", *compiler_of(entry)[1:], *own_folders],
+                             cwd=entry["directory"], capture_output=True, text=True,
+                             errors="replace")
     said = re.sub(re.escape(joined.name) + r":(\d+)", lambda found: places[int(found[1]) - 1],
                   run.stdout + run.stderr)
     return said if run.returncode != 0 else None
