@@ -103,7 +103,7 @@ Status Tool::Add(const std::string& written, KnownDigests& digests) {
 
 Status Tool::AddFile(const std::string& written, const std::string& path, KnownDigests& digests) {
   const std::optional<FileStatus> status = StatusOf(path);
-  if (!IsFile(path)) {
+  if (!status || status->kind != FileKind::kFile) {
     return Error(codes::kBadCommand, fmt::format("cannot find the tool's file '{}'", written),
                  "give a path from the project's folder, or a program on PATH");
   }

@@ -87,12 +87,8 @@ class Trace {
     for (const uint32_t member : guarded_.members) {
       if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
       for (const Asset* input : graph_.assets.FamilyOf(set_.entries[member].guid.id())) {
-        for (const AssetTable::User& found : graph_.assets.UsersOf(input->NameHash())) {
-          const Asset* user =
-              found.kind == LookupKind::kContent ? graph_.assets.Find(found.key) : nullptr;
-          if (const auto at =
-                  user != nullptr && user->analysis.derived ? ReadsAt(*user, *input) : std::nullopt)
-            Reach(*user, user->file.path + " -> " + input->file.path, at);
+        for (const auto& [user, at] : ReadersOf(*input)) {
+          if (user->analysis.derived) Reach(*user, user->file.path + " -> " + input->file.path, at);
         }
       }
     }
@@ -109,18 +105,24 @@ class Trace {
         if (const Asset* made = graph_.assets.Find(file.key))
           Reach(*made, made->file.path + " -> " + queue_[next].second, Position{});
       }
-      for (const AssetTable::User& found : graph_.assets.UsersOf(input.NameHash())) {
-        const Asset* user =
-            found.kind == LookupKind::kContent ? graph_.assets.Find(found.key) : nullptr;
-        if (const std::optional<Position> at =
-                user != nullptr ? ReadsAt(*user, input) : std::nullopt)
-          Reach(*user, user->file.path + " -> " + queue_[next].second, at);
-      }
+      for (const auto& [user, at] : ReadersOf(input))
+        Reach(*user, user->file.path + " -> " + queue_[next].second, at);
     }
     return std::move(leaks_);
   }
 
  private:
+  std::vector<std::pair<const Asset*, Position>> ReadersOf(const Asset& input) {
+    std::vector<std::pair<const Asset*, Position>> readers;
+    for (const AssetTable::User& found : graph_.assets.UsersOf(input.NameHash())) {
+      if (found.kind != LookupKind::kContent) continue;
+      const Asset* user = graph_.assets.Find(found.key);
+      if (user == nullptr) continue;
+      if (const std::optional<Position> at = ReadsAt(*user, input)) readers.emplace_back(user, *at);
+    }
+    return readers;
+  }
+
   // `reads_at` is empty for a copy.
   void Reach(const Asset& asset, const std::string& chain, std::optional<Position> reads_at) {
     if (!seen_.insert(asset.key).second) return;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/sorted.h"
 #include "core/text.h"
 #include "formats/package_file.h"
 
@@ -60,11 +59,12 @@ class EntryGraph final : public AssetGraph {
 
 Result<PackageSet> PackageSet::Resolve(std::vector<ManifestEntry> entries, BlobStore& store,
                                        const SourceGuards& guards, std::string_view date) {
-  const auto in_files = WithKey(entries, kPackageTypeNumber,
-                                [](const ManifestEntry& entry) { return entry.guid.type(); });
-  const std::vector<ManifestEntry> files(in_files.begin(), in_files.end());
-  std::erase_if(entries,
-                [](const ManifestEntry& entry) { return entry.guid.type() == kPackageTypeNumber; });
+  const auto is_package_file = [](const ManifestEntry& entry) {
+    return entry.guid.type() == kPackageTypeNumber;
+  };
+  std::vector<ManifestEntry> files;
+  std::ranges::copy_if(entries, std::back_inserter(files), is_package_file);
+  std::erase_if(entries, is_package_file);
   PackageSet set;
   set.entries = std::move(entries);
   std::vector<PackageSource> sources;
