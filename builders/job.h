@@ -83,7 +83,8 @@ struct InputLink {
   std::string name;
   /// The target's base GUID. Null when it is missing, and for an include.
   Guid guid;
-  /// For an include or dependency that was found and read, its index in `Job::files`.
+  /// For an include or dependency that was found and read, its index in `Job::files`. Includes
+  /// may name each other.
   std::optional<uint32_t> file;
 
   DATABUILD_FIELDS(kind, name, guid, file)

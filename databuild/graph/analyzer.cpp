@@ -228,16 +228,9 @@ class Analyzer {
     const auto is_target = [&](size_t file) {
       return asset_.FileAt(file).path == target.file.path;
     };
-    const auto open = std::ranges::find_if(open_files_, is_target);
-    if (open != open_files_.end()) {
-      std::string chain;
-      for (auto step = open; step != open_files_.end(); ++step)
-        chain += asset_.FileAt(*step).path + " -> ";
-      Report(Error(codes::kCycle, "these files include each other: " + chain + target.file.path,
-                   "move what they share into a file of its own", request.at),
-             from);
-      return std::nullopt;
-    }
+    // Only the builder can tell whether a guard ends the loop.
+    if (const auto open = std::ranges::find_if(open_files_, is_target); open != open_files_.end())
+      return static_cast<uint32_t>(*open);
     if (open_files_.size() > kMaxIncludeDepth) {
       Report(
           Error(codes::kTooDeep, fmt::format("includes nest more than {} deep", kMaxIncludeDepth),
