@@ -1,5 +1,5 @@
 pkg_check_modules(mpg123 REQUIRED IMPORTED_TARGET libmpg123)
-pkg_check_modules(sound_codecs REQUIRED IMPORTED_TARGET libopusenc ogg opus sndfile vorbis)
+pkg_check_modules(sound_codecs REQUIRED IMPORTED_TARGET flac libopusenc ogg opus sndfile vorbis)
 
 databuild_library(sound
   PUBLIC databuild_builders

@@ -29,12 +29,13 @@ constexpr std::array<Surround, 6> kSurrounds = {{
 ChannelLayout ChooseLayout(const Container& container, int channels) {
   ChannelLayout layout{std::vector<int>(channels)};
   std::iota(layout.sources.begin(), layout.sources.end(), 0);
-  if (channels <= 2 || container.kind == ContainerKind::kOgg) return layout;
+  const bool in_opus_order = container.kind == ContainerKind::kOgg && !container.speakers;
+  if (channels <= 2 || in_opus_order) return layout;
   const Surround& surround = kSurrounds.at(channels - 3);
-  const uint32_t speakers = container.speakers;
+  const uint32_t speakers = container.speakers.value_or(surround.speakers[0]);
   layout.sources.assign(surround.sources.begin(), surround.sources.begin() + channels);
-  layout.is_guess =
-      speakers != 0 && speakers != surround.speakers[0] && speakers != surround.speakers[1];
+  layout.is_discrete = speakers != surround.speakers[0] && speakers != surround.speakers[1];
+  layout.is_guess = layout.is_discrete && speakers != 0;
   return layout;
 }
 

@@ -25,9 +25,9 @@ std::optional<ByteView> SkipId3Tags(ByteView bytes) {
   return bytes;
 }
 
-uint32_t SpeakersOf(const Comments& comments) {
+std::optional<uint32_t> SpeakersOf(const Comments& comments) {
   const auto found = comments.find("waveformatextensible_channel_mask");
-  if (found == comments.end() || found->second.size() < 2) return 0;
+  if (found == comments.end() || found->second.size() < 2) return std::nullopt;
   const std::string_view digits = std::string_view(found->second).substr(2);  // After "0x".
   uint32_t mask = 0;
   std::from_chars(digits.begin(), digits.end(), mask, 16);

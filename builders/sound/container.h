@@ -1,4 +1,4 @@
-// What the decoders do not tell: whether a file is whole, its loop, and its speakers.
+// What the decoders do not tell: whether a file is whole, its length, loop and speakers.
 #pragma once
 #include <cstdint>
 #include <map>
@@ -23,15 +23,20 @@ using Comments = std::map<std::string, std::string, std::less<>>;
 
 struct Container {
   ContainerKind kind = ContainerKind::kUnknown;
-  /// The file without its leading ID3 tags. It points into the bytes that were inspected.
+  /// The file without its leading ID3 tags, or the MP3 that a WAV wraps. It points into the bytes
+  /// that were inspected.
   ByteView stream;
-  /// A streamed WAV with its sizes filled in, to decode in place of `stream`; else empty.
+  /// To decode in place of `stream`, if not empty: a WAV with its sizes corrected, or an Ogg file
+  /// without its other streams.
   Bytes repaired;
   Comments comments;
   /// A WAV's `smpl` loop.
   std::optional<Loop> loop;
-  /// WAVE_FORMAT_EXTENSIBLE speaker bits, or 0 for the usual speakers of that many channels.
-  uint32_t speakers = 0;
+  /// Where the sound ends, in a WAV whose last block is padded.
+  std::optional<uint64_t> frames;
+  /// WAVE_FORMAT_EXTENSIBLE speaker bits: 0 when the channels are for no speakers in particular,
+  /// and nullopt for the usual speakers of that many channels.
+  std::optional<uint32_t> speakers;
   bool is_opus = false;
 
   ByteView decodable() const { return repaired.empty() ? stream : ByteView(repaired); }

@@ -39,9 +39,40 @@ class PageReader {
   ogg_sync_state sync_{};
 };
 
-Diagnostic SeveralStreams() {
-  return Error(codes::kSoundUnsupported, "the Ogg file holds more than one stream",
+Diagnostic SeveralSounds() {
+  return Error(codes::kSoundUnsupported, "the Ogg file holds more than one sound",
                "export it as a single sound, or give it type = \"Raw\" in a rule");
+}
+
+ByteView BodyOf(const ogg_page& page) { return View(page.body, page.body_len); }
+
+bool BeginsSound(const ogg_page& page) {
+  return BodyOf(page).starts_with("OpusHead") || BodyOf(page).starts_with("\1vorbis");
+}
+
+// Every stream's first page comes before all other pages.
+Result<ogg_page> FindSound(PageReader& reader) {
+  while (true) {
+    DB_ASSIGN(const ogg_page page, reader.Next());
+    if (BeginsSound(page)) return page;
+    if (ogg_page_bos(&page) != 0) continue;
+    return Error(codes::kSoundUnsupported, "the Ogg file holds neither Vorbis nor Opus",
+                 "export it as one of these, or give it type = \"Raw\" in a rule");
+  }
+}
+
+// Passes over other streams: cover art that is stored as video, lyrics, or an index.
+Result<ogg_page> NextPageOf(PageReader& reader, int serial) {
+  while (true) {
+    DB_ASSIGN(const ogg_page page, reader.Next());
+    if (ogg_page_bos(&page) != 0 && BeginsSound(page)) return SeveralSounds();
+    if (ogg_page_serialno(&page) == serial) return page;
+  }
+}
+
+bool HasNoSpeakers(ByteView opus_head) {
+  constexpr size_t kMappingFamilyAt = 18;
+  return opus_head.size() > kMappingFamilyAt && opus_head[kMappingFamilyAt] == '\xFF';
 }
 
 }  // namespace
@@ -49,29 +80,27 @@ Diagnostic SeveralStreams() {
 // libsndfile takes a missing or damaged page, or a second stream, for the end of the sound.
 Status InspectOgg(Container& container) {
   PageReader reader(container.stream);
-  DB_ASSIGN(ogg_page page, reader.Next());
+  DB_ASSIGN(ogg_page page, FindSound(reader));
   const int serial = ogg_page_serialno(&page);
-  container.is_opus = View(page.body, page.body_len).starts_with("OpusHead");
-  if (!container.is_opus && !View(page.body, page.body_len).starts_with("\1vorbis")) {
-    return Error(codes::kSoundUnsupported, "the Ogg file holds neither Vorbis nor Opus",
-                 "export it as one of these, or give it type = \"Raw\" in a rule");
-  }
+  container.is_opus = BodyOf(page).starts_with("OpusHead");
+  if (container.is_opus && HasNoSpeakers(BodyOf(page))) container.speakers = 0;
+  const auto keep = [&] {
+    container.repaired.append(View(page.header, page.header_len)).append(BodyOf(page));
+  };
+  keep();
   // In both codecs, the comment packet starts the second page.
   Bytes comments;
   bool comments_ended = false;
-  size_t length = page.header_len + page.body_len;
   for (long number = ogg_page_pageno(&page) + 1; ogg_page_eos(&page) == 0; ++number) {
-    DB_ASSIGN(page, reader.Next());
-    if (ogg_page_serialno(&page) != serial) return SeveralStreams();
+    DB_ASSIGN(page, NextPageOf(reader, serial));
     if (ogg_page_pageno(&page) != number) return Corrupt("an Ogg page is missing");
-    if (!comments_ended) comments += View(page.body, page.body_len);
+    if (!comments_ended) comments += BodyOf(page);
     comments_ended = comments_ended || ogg_page_packets(&page) > 0;
-    length += page.header_len + page.body_len;
+    keep();
   }
-  if (const Result<ogg_page> next = reader.Next(); next.ok() && ogg_page_bos(&*next) != 0) {
-    return SeveralStreams();
+  for (Result<ogg_page> next = reader.Next(); next.ok(); next = reader.Next()) {
+    if (ogg_page_bos(&*next) != 0) return SeveralSounds();
   }
-  container.stream = container.stream.substr(0, length);
   const size_t signature = ByteView(container.is_opus ? "OpusTags" : "\3vorbis").size();
   container.comments = ParseComments(comments.erase(0, signature));
   return {};

@@ -30,6 +30,8 @@ class Mp3Decoder final : public Decoder {
     info_.sample_rate = static_cast<int>(rate);
     // Not told the file's size, the library knows a length only from a Xing or Info header.
     if (const off_t frames = mpg123_length(handle); frames > 0) info_.frames = frames;
+    // Encoders and cutters leave the last frame short, and players drop it.
+    info_.slack = mpg123_spf(handle);
     return {};
   }
 
@@ -40,7 +42,7 @@ class Mp3Decoder final : public Decoder {
     size_t length = 0;
     while (length == 0) {
       const int status = mpg123_decode_frame(handle_.get(), nullptr, &audio, &length);
-      if (status == MPG123_NEED_MORE || status == MPG123_DONE) return End();
+      if (status == MPG123_NEED_MORE || status == MPG123_DONE) return std::span<const float>();
       if (status == MPG123_NEW_FORMAT) return Corrupt("its rate or channels change part-way");
       if (status != MPG123_OK) return Failure();
       mpg123_frameinfo frame{};
@@ -50,12 +52,11 @@ class Mp3Decoder final : public Decoder {
     return std::span(reinterpret_cast<const float*>(audio), length / sizeof(float));
   }
 
- private:
-  Result<std::span<const float>> End() const {
-    const bool frame_follows = decoded_bytes_ < bytes_.size() && bytes_[decoded_bytes_] == '\xFF';
-    if (frame_follows) return CutOff();
-    return std::span<const float>();
+  bool MayBeCutOff() const override {
+    return !info_.frames && decoded_bytes_ < bytes_.size() && bytes_[decoded_bytes_] == '\xFF';
   }
+
+ private:
   Diagnostic Failure() const { return Corrupt(mpg123_strerror(handle_.get())); }
 
   ByteView bytes_;
@@ -64,10 +65,18 @@ class Mp3Decoder final : public Decoder {
   size_t decoded_bytes_ = 0;
 };
 
+// The library would take the tag for the rest of a short frame.
+ByteView WithoutId3v1Tag(ByteView stream) {
+  constexpr size_t kTagBytes = 128;
+  const bool tagged =
+      stream.size() >= kTagBytes && stream.substr(stream.size() - kTagBytes).starts_with("TAG");
+  return stream.substr(0, stream.size() - (tagged ? kTagBytes : 0));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Decoder>> OpenMp3(ByteView stream) {
-  auto decoder = std::make_unique<Mp3Decoder>(stream);
+  auto decoder = std::make_unique<Mp3Decoder>(WithoutId3v1Tag(stream));
   DB_TRY(decoder->Open());
   return decoder;
 }

@@ -19,19 +19,20 @@ class SndfileDecoder final : public Decoder {
     if (file_ != nullptr) sf_close(file_);
   }
 
-  Status Open(bool is_opus) {
+  Status Open(const Container& container) {
     // libsndfile keeps the reason for a failed open in a global.
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     SF_VIRTUAL_IO io{OnLength, OnSeek, OnRead, nullptr, OnTell};
     file_ = sf_open_virtual(&io, SFM_READ, &info_, this);
     if (file_ == nullptr) return Corrupt(sf_strerror(nullptr));
-    if (is_opus) {
+    if (container.is_opus) {
       // The rate of its loop comments, whatever rate it was made from.
       int rate = 48000;
       sf_command(file_, SFC_SET_ORIGINAL_SAMPLERATE, &rate, sizeof rate);
       sf_command(file_, SFC_GET_CURRENT_SF_INFO, &info_, sizeof info_);
     }
+    if (container.frames) info_.frames = static_cast<sf_count_t>(*container.frames);
     return {};
   }
 
@@ -43,12 +44,10 @@ class SndfileDecoder final : public Decoder {
 
   Result<std::span<const float>> Read() override {
     samples_.resize(kFramesPerRead * info_.channels);
-    const sf_count_t frames = sf_readf_float(file_, samples_.data(), kFramesPerRead);
+    const sf_count_t wanted = std::min(kFramesPerRead, info_.frames - frames_read_);
+    const sf_count_t frames = sf_readf_float(file_, samples_.data(), wanted);
     frames_read_ += frames;
-    // FLAC's decoder also complains of a tag that follows the last frame.
-    if (sf_error(file_) != SF_ERR_NO_ERROR && frames_read_ != info_.frames) {
-      return Corrupt("its audio is damaged or cut off");
-    }
+    if (sf_error(file_) != SF_ERR_NO_ERROR) return Corrupt("its audio is damaged or cut off");
     return std::span<const float>(samples_).first(frames * info_.channels);
   }
 
@@ -83,12 +82,13 @@ class SndfileDecoder final : public Decoder {
 
 Result<std::unique_ptr<Decoder>> OpenWithSndfile(const Container& container) {
   auto decoder = std::make_unique<SndfileDecoder>(container.decodable());
-  DB_TRY(decoder->Open(container.is_opus));
+  DB_TRY(decoder->Open(container));
   return decoder;
 }
 
 std::map<std::string, std::string> DecoderVersions() {
-  return {{"libmpg123", Mpg123Version()},
+  return {{"libFLAC", FlacVersion()},
+          {"libmpg123", Mpg123Version()},
           {"libsndfile", sf_version_string()},
           {"libvorbis", vorbis_version_string()}};
 }

@@ -55,10 +55,14 @@ Result<Loop> SourceLoop(const Container& container, uint64_t frames) {
 }  // namespace
 
 bool HasLoop(const Container& container) {
-  const auto has = [&](const char* what) {
-    return FindComment(container.comments, what) != nullptr;
-  };
-  return container.loop || has("start") || has("length") || has("end");
+  const auto comment = [&](const char* what) { return FindComment(container.comments, what); };
+  const std::string* start = comment("start");
+  const std::string* length = comment("length");
+  const std::string* end = comment("end");
+  const auto is_set = [](const std::string* text) { return text != nullptr && *text != "0"; };
+  // A start alone loops to the end, but from 0 to 0 is how editors write that there is no loop.
+  const bool start_alone = start != nullptr && length == nullptr && end == nullptr;
+  return container.loop || start_alone || is_set(start) || is_set(length) || is_set(end);
 }
 
 std::optional<Loop> ConvertLoop(const Container& container, int sample_rate, uint64_t frames,

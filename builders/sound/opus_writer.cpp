@@ -3,11 +3,17 @@
 #include <fmt/core.h>
 #include <opusenc.h>
 
+#include <array>
+
 namespace databuild::sound {
 namespace {
 
 // The library would pick one at random.
 constexpr opus_int32 kSerialNumber = 1;
+
+// Channel mapping families.
+constexpr int kDeferred = -1;
+constexpr int kVorbisOrder = 1;
 
 Status Check(int status) {
   if (status == OPE_OK) return {};
@@ -33,11 +39,17 @@ Status OpusWriter::Start(int sample_rate, ChannelLayout layout, std::optional<Lo
     DB_TRY(add("LOOPLENGTH", loop->end - loop->start));
   }
   const auto channels = static_cast<int>(layout_.sources.size());
-  const int mapping_family = channels <= 2 ? 0 : 1;
+  const int mapping_family = layout_.is_discrete ? kDeferred : channels <= 2 ? 0 : kVorbisOrder;
   int status = OPE_OK;
   encoder_.reset(
       ope_encoder_create_pull(comments.get(), sample_rate, channels, mapping_family, &status));
   DB_TRY(Check(status));
+  if (layout_.is_discrete) {
+    // A stream for each. Family 255 is meant for this, but libopusfile refuses it.
+    constexpr std::array<unsigned char, kMaxChannels> kStreams = {0, 1, 2, 3, 4, 5, 6, 7};
+    DB_TRY(Check(ope_encoder_deferred_init_with_mapping(encoder_.get(), kVorbisOrder, channels, 0,
+                                                        kStreams.data())));
+  }
   DB_TRY(Check(ope_encoder_ctl(encoder_.get(), OPE_SET_SERIALNO(kSerialNumber))));
   DB_TRY(Check(ope_encoder_ctl(encoder_.get(), OPE_SET_COMMENT_PADDING(0))));
   return Check(

@@ -25,7 +25,7 @@ BuilderInfo MakeInfo() {
       .suffixes = {"wav", "flac", "ogg", "mp3", "opus"},
       .output_suffix = "opus",
       .settings = {{"bitrate", int64_t{0}, {}, 0, kMaxBitrate}, {"keep_source", false}},
-      .versions = {{"builder", "1"}},
+      .versions = {{"builder", "2"}},
       .isolated = true,
       .portable = false,
       .facts = {"seconds", "channels", "sample_rate"},
@@ -55,8 +55,9 @@ Status CheckLimits(const StreamInfo& info, uint64_t frames) {
 }
 
 Result<std::unique_ptr<Decoder>> Open(const Container& container) {
-  DB_ASSIGN(auto decoder, container.kind == ContainerKind::kMp3 ? OpenMp3(container.stream)
-                                                                : OpenWithSndfile(container));
+  DB_ASSIGN(auto decoder, container.kind == ContainerKind::kMp3    ? OpenMp3(container.stream)
+                          : container.kind == ContainerKind::kFlac ? OpenFlac(container.stream)
+                                                                   : OpenWithSndfile(container));
   DB_TRY(CheckLimits(decoder->info(), decoder->info().frames.value_or(0)));
   return decoder;
 }
@@ -75,7 +76,7 @@ Result<uint64_t> DecodeAll(Decoder& decoder, OpusWriter* writer) {
     }
     if (writer != nullptr) DB_TRY(writer->Write(samples));
   }
-  if (frames < info.frames.value_or(0)) return CutOff();
+  if (frames + info.slack < info.frames.value_or(0)) return CutOff();
   if (frames > 0) return frames;
   return Error(codes::kSoundEmpty, "the file holds no samples",
                "export the sound again, or delete it");
@@ -122,6 +123,12 @@ Result<CompileOutput> CompileSound(const Job& job) {
     DB_ASSIGN(frames, DecodeAll(*decoder, &writer));
     DB_ASSIGN(output.bytes, writer.Finish());
     for (Diagnostic& warning : warnings) output.diagnostics.push_back({std::move(warning)});
+  }
+  if (decoder->MayBeCutOff()) {
+    output.diagnostics.push_back(
+        {Warning(codes::kSoundCutOff,
+                 "the last frame is short, and the file states no length, so it may be cut off",
+                 "if the sound ends too soon, copy or export the file again")});
   }
   output.facts.Set("seconds", static_cast<double>(frames) / info.sample_rate);
   output.facts.Set("channels", int64_t{info.channels});

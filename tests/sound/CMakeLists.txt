@@ -1,1 +1,2 @@
 databuild_test(sound databuild_sound)
+add_dependencies(sound_test databuild)

@@ -163,18 +163,16 @@ TEST_F(Sound, EveryCutIsAnError) {
   Python("save_wav('a.wav', 22050, 4500); save_wav('loop.wav', after=smpl(1, 2))");
   EncodeLossless();
   EncodeOgg();
-  Shell("lame --quiet -V2 a.wav a.mp3; lame --quiet -b32 -t a.wav bare.mp3");
+  Shell("lame --quiet -b64 a.wav a.mp3");
   for (const char* name : {"loop.wav", "a.flac", "a.ogg", "a.opus", "a.mp3"}) {
     const Bytes bytes = box_.Read(name);
     EXPECT_EQ(ErrorCode(bytes), "") << name;
-    for (size_t length = 0; length < bytes.size(); ++length) {
+    // An MP3 may lack one frame of its sound, which is followed by up to two of padding.
+    const size_t needed = bytes.size() - (name == std::string("a.mp3") ? 3 * 209 : 0);
+    for (size_t length = 0; length < needed; ++length) {
       ASSERT_NE(ErrorCode(bytes.substr(0, length)), "") << name << " at " << length;
     }
-    EXPECT_FALSE(Compile(bytes.substr(0, bytes.size() - 1)).ok()) << name;
-  }
-  const Bytes bare = box_.Read("bare.mp3");
-  for (size_t lost = 1; lost < 104; ++lost) {  // Within the last frame.
-    ASSERT_EQ(ErrorCode(bare.substr(0, bare.size() - lost)), "sound-cut-off") << lost;
+    EXPECT_FALSE(Compile(bytes.substr(0, needed - 1)).ok()) << name;
   }
 }
 
@@ -252,7 +250,7 @@ TEST_F(Sound, Golden) {
   }
   Python("save_wav('a.wav', 44100, 5000, [0] * 2, after=smpl(100, 299))");
   EXPECT_EQ(versions.at("builder") + " " + Sha256(Build(box_.Read("a.wav")).bytes).Hex(),
-            "1 8befa2e67a2fe9d073c4e13ced94dc0e76b23554c9090f660256613c2e60f60e")
+            "2 8befa2e67a2fe9d073c4e13ced94dc0e76b23554c9090f660256613c2e60f60e")
       << "when the output changes, raise the builder's version and pin both";
 }
 

@@ -39,6 +39,55 @@ def save_wav(name, rate=8000, frames=800, pitches=(440,), bits=16, mask=None, af
     Path(name).write_bytes(chunk(b"RIFF", body))
 
 
+def patch(name, offset, value):
+    data = bytearray(Path(name).read_bytes())
+    struct.pack_into("<I", data, offset, value)
+    Path(name).write_bytes(data)
+
+
+def save_flac(name, bits, frames=9600, pitch=440):
+    """Mono at 48 kHz. The flac tool takes any depth from a WAV that says how many bits count."""
+    data = (np.round(tones(48000, frames, [pitch]) * 2 ** (bits - 1)).astype("<i4") << 32 - bits)
+    width = (bits + 7) // 8
+    form = struct.pack("<HHIIHHHHI", 0xFFFE, 1, 48000, 48000 * width, width, width * 8, 22, bits, 4)
+    unsigned = 0x80 if width == 1 else 0
+    samples = (data.view("u1").reshape(-1, 4)[:, -width:] ^ unsigned).tobytes()
+    wav = chunk(b"RIFF", b"WAVE" + chunk(b"fmt ", form + PCM_GUID) + chunk(b"data", samples))
+    subprocess.run(["flac", "-s", "--lax", "-o", name, "-"], input=wav, check=True)
+
+
+def shorten_last_block(name, lost):
+    """Of a WAV whose last chunk is its data."""
+    data = Path(name).read_bytes()[:-lost]
+    Path(name).write_bytes(data)
+    patch(name, 4, len(data) - 8)
+    patch(name, data.index(b"data") + 4, len(data) - data.index(b"data") - 8)
+
+
+def ogg_page(flags, number, packet):
+    """A page of stream 7 that holds one short packet."""
+    page = bytearray(struct.pack("<4sBBqIIIBB", b"OggS", 0, flags, 0, 7, number, 0, 1, len(packet)))
+    page += packet
+    checksum = 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+    struct.pack_into("<I", page, 22, checksum)
+    return bytes(page)
+
+
+def add_video(source, name, video_first):
+    """Lays a Theora stream's pages among the sound's, as converters do with cover art."""
+    sound = Path(source).read_bytes()
+    second = sound.index(b"OggS", 4)
+    last = sound.rindex(b"OggS")
+    firsts = [sound[:second], ogg_page(2, 0, b"\x80theora")]
+    Path(name).write_bytes(b"".join(firsts[::-1] if video_first else firsts)
+                           + ogg_page(0, 1, b"\x81theora") + sound[second:last]
+                           + ogg_page(4, 2, b"picture") + sound[last:])
+
+
 def decode(name):
     """The rate and samples that opusdec gives: at the source's rate, and in WAV's channel order."""
     subprocess.run(["opusdec", "--quiet", "--no-dither", name, "decoded.wav"], check=True)
