@@ -56,6 +56,11 @@ Result<std::string> DecodeText(ByteView bytes) {
   DB_ASSIGN(std::string text, NormalizeText(bytes));
   const size_t bad = std::min(FindInvalidUtf8(text), text.find('\0'));
   if (bad == std::string::npos) return text;
+  if (text[bad] == '\0') {
+    return Error(codes::kTextEncoding, "the text holds a NUL character (byte 0x00)",
+                 "remove it; or, if the file is UTF-16 without a BOM, save it as UTF-8",
+                 PositionAt(text, bad));
+  }
   return Error(codes::kTextEncoding,
                fmt::format("byte 0x{:02x} is not UTF-8 text", static_cast<uint8_t>(text[bad])),
                "save the file as UTF-8", PositionAt(text, bad));

@@ -64,6 +64,8 @@ struct Candidate {
   CsvRow row;
   size_t key = 0;
   bool named = false;
+  /// The first column that holds something, and is neither a context nor a comment.
+  size_t first = 0;
   /// How many of the rows below have a second cell.
   size_t support = 0;
 
@@ -71,6 +73,14 @@ struct Candidate {
     return std::tie(named, support) > std::tie(other.named, other.support);
   }
 };
+
+size_t FirstUsedColumn(std::span<const CsvRow> rows, size_t key) {
+  for (size_t column = 0; column < key; ++column) {
+    const auto fills = [&](const CsvRow& row) { return !Trim(row.Cell(column)).empty(); };
+    if (!IsAside(rows.front().Cell(column)) && std::ranges::any_of(rows, fills)) return column;
+  }
+  return key;
+}
 
 std::optional<Candidate> FindNamedHeader(const std::vector<CsvRow>& rows) {
   size_t widest_above = 0;
@@ -80,9 +90,15 @@ std::optional<Candidate> FindNamedHeader(const std::vector<CsvRow>& rows) {
     // Below a row as wide as itself, `key,Schlüssel` is more likely a string than a header.
     if (key && (width > widest_above || FindColumn(rows[i], kTextNames) ||
                 (i == 1 && rows[i].line > rows[0].line + 1))) {
-      return Candidate{.index = i, .row = rows[i], .key = *key, .named = true};
+      return Candidate{.index = i,
+                       .row = rows[i],
+                       .key = *key,
+                       .named = true,
+                       .first = FirstUsedColumn(std::span(rows).subspan(i), *key)};
     }
-    widest_above = std::max(widest_above, width);
+    // In `,en,de` the key's column counts, though it has no name.
+    const bool unnamed_key = rows[i].Cell(0).empty() && LooksLikeLanguage(rows[i].Cell(1));
+    widest_above = std::max(widest_above, width + (unnamed_key ? 1 : 0));
   }
   return std::nullopt;
 }
@@ -130,6 +146,22 @@ std::optional<char> DeclaredDelimiter(std::string_view text) {
   return text[4] == '\n' || text[4] == '"' ? std::nullopt : std::optional(text[4]);
 }
 
+// `id` is also the code of Indonesian.
+Result<size_t> ChooseKeyColumn(const Candidate& header, std::string_view column) {
+  const CsvRow& row = header.row;
+  if (!header.named || header.first == header.key || Simplify(row.Cell(header.key)) != "id")
+    return header.key;
+  if (Simplify(column) == "id") return header.first;
+  if (FindColumn(row, kTextNames)) return header.key;
+  const bool follows_language = LooksLikeLanguage(row.Cell(header.key - 1));
+  if (row.Cell(header.first).empty() && follows_language) return header.first;
+  return Error(
+      codes::kCsvHeader,
+      fmt::format("the column '{}' could hold the keys, or Indonesian with the keys in column {}",
+                  Trim(row.Cell(header.key)), header.first + 1),
+      "name the keys' column `key`", {row.line, 0});
+}
+
 Result<size_t> ChooseTextColumn(const Candidate& header, std::string_view column) {
   std::vector<size_t> others;
   std::vector<size_t> likely;
@@ -166,8 +198,9 @@ Result<size_t> ChooseTextColumn(const Candidate& header, std::string_view column
 
 Result<CsvHeader> FindCsvHeader(std::string_view text, std::string_view column) {
   const std::optional<char> declared = DeclaredDelimiter(text);
-  DB_ASSIGN(const Candidate found,
+  DB_ASSIGN(Candidate found,
             FindHeaderRow(text, declared ? std::string(1, *declared) : "\t;,|", declared ? 1 : 0));
+  DB_ASSIGN(found.key, ChooseKeyColumn(found, column));
   // Without a name of its own the key is the first column, unless that is named as something else.
   const std::string_view key = found.row.Cell(found.key);
   if (IsOneOf(key, kTextNames) || IsAside(key)) {

@@ -6,8 +6,25 @@
 
 namespace databuild {
 
+Result<std::string> ConvertKeepingAscii(ByteView bytes, const std::string& charset) {
+  // iconv gives these signs for the two bytes in Shift JIS and Johab, and for nothing else there.
+  constexpr std::pair<std::string_view, std::string_view> kSigns[] = {
+      {"\\", "¥"}, {"\\", "₩"}, {"~", "‾"}};
+  DB_ASSIGN(std::string text, ConvertToUtf8(bytes, charset));
+  for (const auto& [ascii, sign] : kSigns) {
+    const Result<std::string> read = ConvertToUtf8(ascii, charset);
+    if (!read.ok() || *read != sign) continue;
+    std::string kept;
+    size_t from = 0;
+    for (size_t at = 0; (at = text.find(sign, from)) != std::string::npos; from = at + sign.size())
+      kept.append(text, from, at - from).append(ascii);
+    text = kept.append(text, from);
+  }
+  return text;
+}
+
 Result<std::string> DecodeAs(ByteView bytes, const std::string& charset) {
-  DB_ASSIGN(const std::string converted, ConvertToUtf8(bytes, charset));
+  DB_ASSIGN(const std::string converted, ConvertKeepingAscii(bytes, charset));
   return DecodeText(converted);
 }
 
@@ -15,7 +32,8 @@ Result<std::string> DecodeBySetting(ByteView bytes, const std::string& setting, 
   if (HasByteOrderMark(bytes)) return DecodeText(bytes);
   Result<std::string> unicode = DecodeText(bytes);
   if (setting.empty()) {
-    return unicode.ok()
+    // The error for a NUL has its own fix.
+    return unicode.ok() || bytes.find('\0') != ByteView::npos
                ? unicode
                : Error(unicode.error().code, unicode.error().cause, fix, unicode.error().at);
   }

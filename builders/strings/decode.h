@@ -6,6 +6,9 @@
 
 namespace databuild {
 
+/// ConvertToUtf8, but ASCII stays ASCII, as it does for gettext and for a program's own keys.
+Result<std::string> ConvertKeepingAscii(ByteView bytes, const std::string& charset);
+
 /// UTF-8 with LF line ends, from a file in `charset`. An error names the line.
 Result<std::string> DecodeAs(ByteView bytes, const std::string& charset);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "builders/strings/decode.h"
+#include "builders/strings/plural_forms.h"
 #include "builders/strings/po_header.h"
 #include "core/text.h"
 #include "core/text_file.h"
@@ -153,7 +154,7 @@ class PoParser {
       out += bytes;
       return {};
     }
-    const Result<std::string> converted = ConvertToUtf8(bytes, charset_);
+    const Result<std::string> converted = ConvertKeepingAscii(bytes, charset_);
     if (!converted.ok()) return Syntax(converted.error().cause, "write the characters themselves");
     out += *converted;
     return {};
@@ -216,6 +217,7 @@ Result<Messages> ReadPo(ByteView bytes, const std::string& fallback_charset) {
                             : DecodeAs(bytes, charset));
   Messages read;
   DB_ASSIGN(read.messages, PoParser(text, charset).Parse());
+  DB_TRY(SettlePluralForms(text, read.messages));
   if (!charset.empty() && !IsAscii(bytes) && FindInvalidUtf8(bytes) == std::string::npos) {
     read.warnings.push_back(
         Warning(codes::kPoCharset,

@@ -23,7 +23,7 @@ BuilderInfo Describe() {
           .output_suffix = "mo",
           .settings = {{.name = "charset", .default_value = std::string()},
                        {.name = "column", .default_value = std::string()}},
-          .versions = {{"builder", "1"}},
+          .versions = {{"builder", "2"}},
           .facts = {"strings", "untranslated"}};
 }
 

@@ -1,1 +1,2 @@
 databuild_test(strings databuild_strings)
+add_dependencies(strings_test databuild)

@@ -14,24 +14,26 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-struct Built {
+struct BuiltMo {
   Bytes bytes;
   Settings facts;
   std::string log;
 };
 
-Built Build(const std::string& suffix, const Bytes& bytes, const Settings& settings) {
+BuiltMo Build(const std::string& suffix, const Bytes& bytes, const Settings& settings) {
   const auto output =
       MakeStringsBuilder()->Compile({.files = {{bytes, suffix}}, .settings = settings});
   if (!output.ok()) return {.log = Format(output.error().In("f"))};
-  Built built{output->bytes, output->facts};
+  BuiltMo built{output->bytes, output->facts};
   for (const JobDiagnostic& item : output->diagnostics)
     built.log += Format(item.diagnostic.In("f"));
   return built;
 }
 
-Built Po(const Bytes& bytes, const Settings& settings = {}) { return Build("po", bytes, settings); }
-Built Csv(const Bytes& bytes, const Settings& settings = {}) {
+BuiltMo Po(const Bytes& bytes, const Settings& settings = {}) {
+  return Build("po", bytes, settings);
+}
+BuiltMo Csv(const Bytes& bytes, const Settings& settings = {}) {
   return Build("strings.csv", bytes, settings);
 }
 Settings With(const std::string& name, const std::string& value) { return {{{name, value}}}; }
@@ -107,7 +109,7 @@ msgstr "\t\"\\\101\x42\n"
 const std::string kCsv = "key,text\nopen,Öffnen €\nsay,\"a, \"\"b\"\";\nc\"\nlater,\n";
 
 TEST(Po, GivesWhatMsgfmtGives) {
-  const Built built = Po(kPo);
+  const BuiltMo built = Po(kPo);
   EXPECT_EQ(built.log, "");
   EXPECT_EQ(built.bytes, Msgfmt(kPo));
   EXPECT_EQ(built.facts.Int("strings"), 5);
@@ -144,7 +146,7 @@ TEST(Po, HoweverItIsSavedGivesTheSameBytes) {
         kPo.substr(0, kPo.size() - 1), Replace(kPo, "\n", " \n  "), In("CP1252", windows),
         "\xEF\xBB\xBF" + windows, In("CP1252", Replace(windows, "Ö", "\\326")),
         Replace(kPo, "Ö", "\\303\\226"), Replace(kPo, "UTF-8", "CHARSET")}) {
-    const Built built = Po(po);
+    const BuiltMo built = Po(po);
     EXPECT_EQ(built.log, "");
     EXPECT_EQ(built.bytes, Po(kPo).bytes);
   }
@@ -184,7 +186,7 @@ TEST(Po, MistakesNameTheirLine) {
 }
 
 TEST(Csv, GivesWhatItsPoWouldGive) {
-  const Built built = Csv(kCsv);
+  const BuiltMo built = Csv(kCsv);
   EXPECT_EQ(built.bytes, Msgfmt(Header("UTF-8") + R"(msgid "open" msgstr "Öffnen €"
 msgid "say" msgstr "a, \"b\";\nc")"));
   EXPECT_EQ(built.facts.Int("strings"), 2);
@@ -216,7 +218,7 @@ TEST(Csv, HoweverItIsSavedGivesTheSameBytes) {
   files.push_back(table("sep=:$a@b", ":", "\n"));
   files.push_back(table("@key@text", ",", "\n,"));
   for (const Bytes& file : files) {
-    const Built built = Csv(file);
+    const BuiltMo built = Csv(file);
     EXPECT_EQ(built.log, "") << file;
     EXPECT_TRUE(built.bytes == Csv(kCsv).bytes) << file;
   }
@@ -224,7 +226,7 @@ TEST(Csv, HoweverItIsSavedGivesTheSameBytes) {
 
 TEST(Csv, NoRowIsLostInSilence) {
   EXPECT_EQ(Csv("Name,Deutsch\ndoor,Tür\nkey,Schlüssel\n").facts.Int("strings"), 2);
-  const Built titled = Csv("Menu, German\n" + kCsv);
+  const BuiltMo titled = Csv("Menu, German\n" + kCsv);
   EXPECT_THAT(titled.log, StartsWith("f:1:1: warning[csv-title]"));
   EXPECT_EQ(titled.bytes, Csv(kCsv).bytes);
 }
@@ -267,7 +269,7 @@ TEST(Strings, EveryTruncationIsAnErrorOrAValidFile) {
   std::set<Bytes> outputs;
   for (const auto& [suffix, text] : {std::pair{"po", kPo}, std::pair{"strings.csv", kCsv}}) {
     for (size_t size = 0; size < text.size(); ++size) {
-      const Built built = Build(suffix, text.substr(0, size), {});
+      const BuiltMo built = Build(suffix, text.substr(0, size), {});
       EXPECT_NE(built.bytes.empty(), built.log.find(": error[") == std::string::npos) << size;
       if (!built.bytes.empty()) outputs.insert(built.bytes);
     }
@@ -281,7 +283,7 @@ TEST(Strings, EveryTruncationIsAnErrorOrAValidFile) {
 TEST(Strings, Golden) {
   EXPECT_EQ(MakeStringsBuilder()->info().versions.at("builder") + " " +
                 Hash128(Po(kPo).bytes + Csv(kCsv).bytes).Hex(),
-            "1 fdfc5bededec4642f96dcbb551004667");
+            "2 fdfc5bededec4642f96dcbb551004667");
 }
 
 }  // namespace
