@@ -59,6 +59,21 @@ class Parser {
     return at_;
   }
 
+  // Python, JavaScript and printf write these for a number that is not finite.
+  Diagnostic BadValue(size_t start, std::string_view expected) {
+    const size_t letters =
+        start +
+        (text_.substr(start).starts_with('-') || text_.substr(start).starts_with('+') ? 1 : 0);
+    const size_t end = std::min(text_.find_first_of(" \t\n,]}/(", letters), text_.size());
+    const std::string word = AsciiLower(text_.substr(letters, end - letters));
+    if (word != "nan" && word != "inf" && word != "infinity") return Expected(expected);
+    next_ = start;
+    return Error(
+        codes::kJsonSyntax,
+        fmt::format("'{}' is not a number that JSON can hold", text_.substr(start, end - start)),
+        "write a finite number", Here());
+  }
+
   Diagnostic Expected(std::string_view what) {
     size_t end = next_ + 1;
     while (end < text_.size() && (text_[end] & 0xC0) == 0x80) ++end;
@@ -104,7 +119,7 @@ class Parser {
     } else if (value.boolean = Accept("true"); value.boolean || Accept("false")) {
       value.kind = Json::Kind::kBool;
     } else if (!Accept("null")) {
-      return Expected("a value");
+      return BadValue(value.offset, "a value");
     }
     value.length = static_cast<uint32_t>(next_ - value.offset);
     return {};
@@ -141,7 +156,7 @@ class Parser {
 
   Status Number(Json& value) {
     Accept('-');
-    if (!Accept('0') && !Digits()) return Expected("a digit");
+    if (!Accept('0') && !Digits()) return BadValue(value.offset, "a digit");
     if (Accept('.') && !Digits()) return Expected("a digit");
     if (Accept('e') || Accept('E')) {
       if (!Accept('+')) Accept('-');

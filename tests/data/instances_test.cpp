@@ -96,6 +96,18 @@ TEST_F(Data, KeepsNumbersExactly) {
   EXPECT_EQ(FieldOf("a.item.json", "stats"), R"({"health": 100, "speed": 9.1})");
 }
 
+TEST_F(Data, NamesANumberThatIsNotFinite) {
+  for (const std::string word : {"NaN", "Infinity", "-Infinity", "+Infinity", "-nan", "inf"}) {
+    project.Add("a.item.json", "{\n\"stats\": {\"speed\": " + word + "}}");
+    EXPECT_THAT(project.Build().err, HasSubstr("a.item.json:2:20: error[json-syntax]: '" + word +
+                                               "' is not a number that JSON can hold"));
+  }
+  project.Add("a.item.json", R"({"name": info})");
+  EXPECT_THAT(project.Build().err, HasSubstr("expected a value"));
+  project.Add("a.item.json", R"({"stats": {"speed": 1e999}})");
+  EXPECT_THAT(project.Build().err, HasSubstr("1e999"));
+}
+
 TEST_F(Data, ReportsEveryMistakeInAFile) {
   project.Add("a.item.json", R"({"stats": {"helth": 1, "speed": 10},
 "serial": 5.5,
