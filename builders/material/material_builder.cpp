@@ -25,7 +25,7 @@ BuilderInfo Describe() {
                    .splits = true,
                    .isolated = true,
                    .facts = {"shaders", "textures"}};
-  info.versions["builder"] = "1";
+  info.versions["builder"] = "2";
   info.versions["permutation"] = kPermutationVersion;
   return info;
 }

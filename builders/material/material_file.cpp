@@ -26,11 +26,10 @@ Status ExpectPath(const Json& value, std::string_view example) {
 
 Status ReadShader(const Json& path, MaterialFile& material) {
   DB_TRY(ExpectPath(path, R"("lit.frag")"));
-  const size_t dot = path.text.rfind('.');
-  const std::string stage = dot == kNone ? "" : AsciiLower(path.text.substr(dot + 1));
-  if (!IsShaderStage(stage)) {
+  const std::string stage = ShaderStageOf(path.text);
+  if (stage.empty()) {
     return Error(codes::kMaterialShader, fmt::format("'{}' is not a shader", path.text),
-                 "name a file that ends with one of: " + Join(ShaderStages(), ", "), path.at);
+                 "name a file that ends with one of: " + Join(ShaderSuffixes(), ", "), path.at);
   }
   const auto [first, added] = material.shaders.emplace(stage, path);
   if (added) return {};

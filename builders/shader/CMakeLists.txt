@@ -11,7 +11,7 @@ foreach(name shaderc_combined SPIRV glslang MachineIndependent HLSL GenericCodeG
 endforeach()
 
 databuild_library(shader PUBLIC databuild_builders PRIVATE ${archives} Threads::Threads)
-target_include_directories(databuild_shader SYSTEM PRIVATE ${shaderc_INCLUDE_DIRS})
+target_include_directories(databuild_shader SYSTEM PRIVATE ${shaderc_INCLUDE_DIRS} ${spirv_tools_INCLUDE_DIRS})
 target_compile_definitions(databuild_shader PRIVATE
   DATABUILD_SHADERC_VERSION="${shaderc_VERSION}"
   DATABUILD_SPIRV_TOOLS_VERSION="${spirv_tools_VERSION}")

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <deque>
 #include <shaderc/shaderc.hpp>
+#include <spirv-tools/libspirv.hpp>
 
 #include "builders/shader/glsl_messages.h"
 #include "core/text.h"
@@ -37,17 +38,40 @@ class Includer : public shaderc::CompileOptions::IncluderInterface {
 
   shaderc_include_result* GetInclude(const char* name, shaderc_include_type, const char* from,
                                      size_t depth) override {
-    if (depth > kMaxIncludeDepth) return Fail("includes nest more than 64 deep");
+    if (depth > kMaxIncludeDepth) {
+      too_deep_ = true;
+      return Fail(TooDeep());
+    }
+    // The preprocessor goes on after an error, and would enter the same loop from every level.
+    if (too_deep_) return Answer(strings_.emplace_back(from), "");
     uint32_t from_file = 0;
     std::from_chars(from, from + std::strlen(from), from_file);
     const Result<GlslText> found = resolver_(from_file, name);
     if (!found.ok()) return Fail(found.error().cause);
+    open_.resize(depth - 1);
+    open_.push_back({found->file, name});
     return Answer(strings_.emplace_back(std::to_string(found->file)), found->text);
   }
 
   void ReleaseInclude(shaderc_include_result*) override {}
 
  private:
+  struct OpenInclude {
+    uint32_t file = 0;
+    std::string name;
+  };
+
+  // Only the depth tells a loop from one that a guard or an #if will end.
+  std::string TooDeep() const {
+    const OpenInclude& last = open_[kMaxIncludeDepth - 1];
+    std::string chain = last.name;
+    for (size_t i = kMaxIncludeDepth - 1; i-- > 0;) {
+      chain.insert(0, open_[i].name + " -> ");
+      if (open_[i].file == last.file) return fmt::format("{}: {}", kEndlessInclusion, chain);
+    }
+    return "includes nest more than 64 deep";
+  }
+
   shaderc_include_result* Fail(std::string cause) {
     return Answer("", strings_.emplace_back(std::move(cause)));
   }
@@ -58,6 +82,9 @@ class Includer : public shaderc::CompileOptions::IncluderInterface {
   }
 
   const IncludeResolver& resolver_;
+  /// The chain that leads to the last file included.
+  std::vector<OpenInclude> open_;
+  bool too_deep_ = false;
   std::deque<std::string> strings_;
   std::deque<shaderc_include_result> answers_;
 };
@@ -85,7 +112,7 @@ GlslResult CompileFor(std::string_view text, std::string_view stage, shaderc_env
                       bool automatic_layout) {
   shaderc::CompileOptions options;
   options.SetTargetEnvironment(shaderc_target_env_vulkan, vulkan);
-  // This also validates the module and strips its names.
+  // This also strips the names.
   options.SetOptimizationLevel(shaderc_optimization_level_performance);
   options.SetAutoMapLocations(automatic_layout);
   options.SetAutoBindUniforms(automatic_layout);
@@ -93,10 +120,9 @@ GlslResult CompileFor(std::string_view text, std::string_view stage, shaderc_env
       SharedCompiler().CompileGlslToSpv(text.data(), text.size(), KindOf(stage), "0", options), 0);
 }
 
-const JobDiagnostic* FindError(const GlslResult& result,
-                               std::initializer_list<std::string_view> phrases) {
+const JobDiagnostic* FindMissingLayout(const GlslResult& result) {
   for (const JobDiagnostic& item : result.diagnostics) {
-    for (const std::string_view phrase : phrases) {
+    for (const std::string_view phrase : {"SPIR-V requires location", "layout(binding=X)"}) {
       if (item.diagnostic.is_error() && item.diagnostic.cause.find(phrase) != std::string::npos) {
         return &item;
       }
@@ -105,30 +131,62 @@ const JobDiagnostic* FindError(const GlslResult& result,
   return nullptr;
 }
 
+// shaderc validates only before it optimizes, and leaves out the layout of blocks.
+Status ValidateSpirv(ByteView module, spv_target_env environment, bool scalar_layout) {
+  std::vector<uint32_t> words(module.size() / sizeof(uint32_t));
+  module.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(uint32_t));
+  std::string cause;
+  spvtools::SpirvTools tools(environment);
+  tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
+                               const char* message) { cause = Split(message, '\n').front(); });
+  spvtools::ValidatorOptions options;
+  options.SetScalarBlockLayout(scalar_layout);
+  if (tools.Validate(words.data(), words.size(), options)) return {};
+  return Error(codes::kShaderCompile, "Vulkan would refuse this shader: " + Printable(cause),
+               "correct the GLSL");
+}
+
+// No message says reliably that a newer Vulkan would do, so each is tried. The errors are the
+// newest one's, which are about the shader and not about the version.
 GlslResult CompileForOldestVulkan(std::string_view text, std::string_view stage,
                                   bool automatic_layout) {
+  constexpr std::pair<shaderc_env_version, spv_target_env> kVulkans[] = {
+      {shaderc_env_version_vulkan_1_0, SPV_ENV_VULKAN_1_0},
+      {shaderc_env_version_vulkan_1_1, SPV_ENV_VULKAN_1_1},
+      {shaderc_env_version_vulkan_1_2, SPV_ENV_VULKAN_1_2}};
   GlslResult result;
-  for (const shaderc_env_version vulkan :
-       {shaderc_env_version_vulkan_1_0, shaderc_env_version_vulkan_1_1,
-        shaderc_env_version_vulkan_1_2}) {
+  // Scalar layout is a feature of the device, which no version promises.
+  std::optional<GlslResult> with_scalar_layout;
+  for (const auto& [vulkan, environment] : kVulkans) {
     result = CompileFor(text, stage, vulkan, automatic_layout);
-    if (FindError(result, {"requires SPIR-V 1.", "requires SPIR-V version",
-                           "not supported for current targeted SPIR-V"}) == nullptr) {
-      break;
-    }
+    if (FindMissingLayout(result) != nullptr) return result;
+    if (!result.ok) continue;
+    const Status valid = ValidateSpirv(result.bytes, environment, false);
+    if (valid.ok()) return result;
+    if (!with_scalar_layout && ValidateSpirv(result.bytes, environment, true).ok())
+      with_scalar_layout = result;
+    result = {.diagnostics = {{valid.error()}}};
   }
-  return result;
+  return with_scalar_layout.value_or(std::move(result));
 }
 
 }  // namespace
 
-const std::vector<std::string>& ShaderStages() {
-  static const std::vector<std::string> stages = {"vert", "frag", "comp", "geom", "tesc", "tese"};
-  return stages;
+const std::vector<std::string>& ShaderSuffixes() {
+  static const std::vector<std::string> suffixes = [] {
+    std::vector<std::string> all = {"vert", "frag", "comp", "geom", "tesc", "tese"};
+    for (const std::string& stage : std::vector(all)) all.push_back(stage + ".glsl");
+    return all;
+  }();
+  return suffixes;
 }
 
-bool IsShaderStage(std::string_view suffix) {
-  return std::ranges::find(ShaderStages(), suffix) != ShaderStages().end();
+std::string ShaderStageOf(std::string_view name) {
+  const std::string dotted = "." + AsciiLower(name);
+  for (const std::string& suffix : ShaderSuffixes()) {
+    if (dotted.ends_with("." + suffix)) return suffix.substr(0, suffix.find('.'));
+  }
+  return "";
 }
 
 std::map<std::string, std::string> GlslLibraryVersions() {
@@ -161,8 +219,7 @@ GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
                                         {PositionAt(text, at + 1).line, 0})}}};
   }
   GlslResult strict = CompileForOldestVulkan(text, stage, false);
-  const JobDiagnostic* unplaced =
-      FindError(strict, {"SPIR-V requires location", "layout(binding=X)"});
+  const JobDiagnostic* unplaced = FindMissingLayout(strict);
   if (unplaced == nullptr) return strict;
 
   // Each stage is numbered alone, so only the author can know that two stages agree.

@@ -12,9 +12,10 @@ namespace databuild {
 
 using Defines = std::map<std::string, std::string>;
 
-/// The suffixes of shaders, which also name their stages.
-const std::vector<std::string>& ShaderStages();
-bool IsShaderStage(std::string_view suffix);
+/// Each stage's name, alone and with `.glsl` after it.
+const std::vector<std::string>& ShaderSuffixes();
+/// The stage that a suffix or a path ends with, in any letter case; else empty.
+std::string ShaderStageOf(std::string_view name);
 
 /// The libraries that decide what the calls below give, for BuilderInfo::versions.
 std::map<std::string, std::string> GlslLibraryVersions();
@@ -36,7 +37,7 @@ struct GlslResult {
   std::vector<JobDiagnostic> diagnostics;
 };
 
-/// `stage` is one of ShaderStages().
+/// `stage` is what ShaderStageOf gave.
 GlslResult PreprocessGlsl(GlslText source, std::string_view stage, const Defines& defines,
                           const IncludeResolver& resolver);
 

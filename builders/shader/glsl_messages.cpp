@@ -46,13 +46,19 @@ Diagnostic Explain(const std::string& cause, Position at) {
     if (cause.find(sign.message) != std::string::npos) return OpenGlOnly(cause, sign.modernize, at);
   }
   if (IsOpenGlBuiltIn(cause)) return OpenGlOnly(cause, "port it to GLSL for Vulkan", at);
+  if (const size_t start = cause.find(kEndlessInclusion); start != std::string::npos) {
+    return Error(codes::kShaderInclude,
+                 cause.substr(start, cause.rfind(" for header name") - start),
+                 "begin each with #pragma once, or put it inside an #ifndef guard", at);
+  }
   if (cause.starts_with("'#include'")) {
     return Error(codes::kShaderInclude, cause,
                  "name a file beside this one, or under the assets folder, in quotes", at);
   }
   if (cause.find("Missing entry point") != std::string::npos) {
     return Error(codes::kShaderCompile, "the shader has no main()",
-                 "add `void main()`, or give a file that is only included the suffix .glsl", at);
+                 "add `void main()`, or name a file that is only included NAME.glsl, with no stage",
+                 at);
   }
   if (cause.find("conflicting") != std::string::npos &&
       cause.find("location assignment") != std::string::npos) {

@@ -7,6 +7,8 @@
 
 namespace databuild {
 
+inline constexpr std::string_view kEndlessInclusion = "these files include each other without end";
+
 /// Reads lines such as `2:14: error: ...`, where a file's name is its index in `Job::files`.
 std::vector<JobDiagnostic> ParseGlslLog(std::string_view log);
 

@@ -68,7 +68,9 @@ Status CheckVersion(const GlslSource& source) {
   }
   if (source.version_line == 0) {
     return OpenGlOnly("the shader does not begin with #version, so it is GLSL for old OpenGL",
-                      "begin it with `#version 450`", {1, 0});
+                      "begin it with `#version 450`, or name a file that is only included "
+                      "NAME.glsl, with no stage",
+                      {1, 0});
   }
   if (LeadingNumber(source.version) < (IsEs(source) ? 310U : 140U) ||
       source.version.ends_with("compatibility")) {

@@ -12,7 +12,7 @@ namespace {
 BuilderInfo Describe() {
   BuilderInfo info{.type = "Shader",
                    .type_id = kShaderType,
-                   .suffixes = ShaderStages(),
+                   .suffixes = ShaderSuffixes(),
                    .output_suffix = "spv",
                    .versions = GlslLibraryVersions(),
                    .feeder_suffixes = {"glsl"},
@@ -22,16 +22,16 @@ BuilderInfo Describe() {
                    .counter = "shaders_compiled",
                    .facts = {"stage", "spirv"},
                    .distributable = true};
-  info.versions["builder"] = "1";
+  info.versions["builder"] = "2";
   info.versions["permutation"] = kPermutationVersion;
   return info;
 }
 
 // A rule can give the type to a file of any name.
-Status CheckStage(const std::string& suffix) {
-  if (IsShaderStage(suffix)) return {};
+Result<std::string> StageOf(const std::string& suffix) {
+  if (std::string stage = ShaderStageOf(suffix); !stage.empty()) return stage;
   return Error(codes::kShaderStage, fmt::format("the suffix '{}' names no shader stage", suffix),
-               "end the file's name with one of: " + Join(ShaderStages(), ", "));
+               "end the file's name with one of: " + Join(ShaderSuffixes(), ", "));
 }
 
 std::string SpirvVersion(ByteView module) {
@@ -46,9 +46,9 @@ class ShaderBuilder : public Builder {
   Result<ScanOutput> Scan(const ScanInput& input) const override { return ScanGlsl(input.bytes); }
 
   Result<SplitOutput> Split(const Job& job) const override {
-    DB_TRY(CheckStage(job.source().suffix));
+    DB_ASSIGN(const std::string stage, StageOf(job.source().suffix));
     SplitOutput output;
-    if (auto part = MakePermutation(job, 0, job.source().suffix, {}, output.diagnostics)) {
+    if (auto part = MakePermutation(job, 0, stage, {}, output.diagnostics)) {
       output.parts.push_back(*std::move(part));
     }
     return output;
@@ -56,12 +56,12 @@ class ShaderBuilder : public Builder {
 
   Result<CompileOutput> Compile(const Job& job) const override {
     const InputFile& source = job.source();
-    DB_TRY(CheckStage(source.suffix));
-    GlslResult result = CompileGlsl(source.bytes, source.suffix);
+    DB_ASSIGN(const std::string stage, StageOf(source.suffix));
+    GlslResult result = CompileGlsl(source.bytes, stage);
     CompileOutput output{.bytes = std::move(result.bytes),
                          .diagnostics = std::move(result.diagnostics)};
     if (result.ok) {
-      output.facts.Set("stage", source.suffix);
+      output.facts.Set("stage", stage);
       output.facts.Set("spirv", SpirvVersion(output.bytes));
     }
     return output;

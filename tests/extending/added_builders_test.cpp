@@ -71,6 +71,20 @@ TEST_F(Armory, AScanCommandFindsNestedInputs) {
   EXPECT_EQ(Cat("lore/blades.lore"), "Every blade in the valley comes from one forge.\nCold.\n");
 }
 
+TEST(CommandBuilder, InputsMayNameEachOther) {
+  const TestProject project(R"([[command]]
+type = "Chain"
+id = 0x200
+suffixes = ".chain"
+scan = ["cp", "{input}", "{depfile}"]
+run = ["sh", "-c", "cat sub/b.chain a.chain > $0 || cp $1 $0", "{output}", "{input}"]
+)");
+  project.Add("top/a.chain", "sub/b.chain\n");
+  project.Add("top/sub/b.chain", "../a.chain\n");
+  EXPECT_THAT(project.Build(), Compiles({"top/a.chain", "top/sub/b.chain"}));
+  EXPECT_EQ(project.Cat("top/a.chain"), "../a.chain\nsub/b.chain\n");
+}
+
 TEST(CommandBuilder, ACrashOrAHangFailsOneAsset) {
   const TestProject project(R"([[command]]
 type = "Script"

@@ -1,1 +1,2 @@
 databuild_test(shader databuild_shader databuild_material)
+add_dependencies(shader_test databuild)

@@ -31,7 +31,7 @@ inline std::string Crlf(std::string_view text) {
   return out;
 }
 
-struct Built {
+struct GlslBuild {
   Job job;
   std::vector<std::string> names;
   std::vector<Part> parts;
@@ -45,7 +45,7 @@ struct Built {
   bool failed() const { return log.find(": error[") != std::string::npos; }
 };
 
-inline void ScanFile(const Builder& builder, const Files& files, uint32_t index, Built& built) {
+inline void ScanFile(const Builder& builder, const Files& files, uint32_t index, GlslBuild& built) {
   const InputFile file = built.job.files[index];
   const auto scan = builder.Scan({file.bytes, file.suffix, index == 0 ? "" : "glsl"});
   if (!scan.ok()) return built.Report(scan.error(), index);
@@ -67,8 +67,8 @@ inline void ScanFile(const Builder& builder, const Files& files, uint32_t index,
   }
 }
 
-inline Built ScanAndSplit(const Builder& builder, const Files& files, const std::string& name) {
-  Built built{.job = {.files = {{files.at(name), SuffixOf(name)}}}, .names = {name}};
+inline GlslBuild ScanAndSplit(const Builder& builder, const Files& files, const std::string& name) {
+  GlslBuild built{.job = {.files = {{files.at(name), SuffixOf(name)}}}, .names = {name}};
   for (uint32_t i = 0; i < built.names.size(); ++i) ScanFile(builder, files, i, built);
   if (built.failed()) return built;
   const auto split = builder.Split(built.job);
@@ -81,7 +81,7 @@ inline Built ScanAndSplit(const Builder& builder, const Files& files, const std:
   return built;
 }
 
-inline CompileOutput CompilePart(const Part& part, Built& built) {
+inline CompileOutput CompilePart(const Part& part, GlslBuild& built) {
   const auto output = MakeShaderBuilder()->Compile({.files = {{part.bytes, part.suffix}}});
   if (!output.ok()) {
     built.Report(output.error(), 0);
@@ -97,8 +97,8 @@ inline CompileOutput CompilePart(const Part& part, Built& built) {
   return *output;
 }
 
-inline Built BuildShader(const Files& files, const std::string& name = "a.frag") {
-  Built built = ScanAndSplit(*MakeShaderBuilder(), files, name);
+inline GlslBuild BuildShader(const Files& files, const std::string& name = "a.frag") {
+  GlslBuild built = ScanAndSplit(*MakeShaderBuilder(), files, name);
   if (!built.failed()) built.output = CompilePart(built.parts.at(0), built);
   return built;
 }

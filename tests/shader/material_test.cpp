@@ -12,7 +12,7 @@ using ::testing::StartsWith;
 const std::string kWall = R"({"shaders": ["a.vert", "a.frag"], "defines": {"FOG": 1, "GAIN": 2.0},
 "textures": {"normal": "n.png", "albedo": "wall.png"}})";
 
-Built Material(const std::string& json) {
+GlslBuild Material(const std::string& json) {
   const Files files = {{"m.material.json", json},
                        {"a.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }"},
                        {"fog.glsl", "#ifndef GAIN\n#define GAIN 1.0\n#endif\n"},
@@ -25,7 +25,7 @@ void main() {
 #endif
 })"}};
   const auto builder = MakeMaterialBuilder();
-  Built built = ScanAndSplit(*builder, files, "m.material.json");
+  GlslBuild built = ScanAndSplit(*builder, files, "m.material.json");
   if (built.failed()) return built;
   for (const Part& part : built.parts) {
     built.job.files[0].links.push_back(
@@ -37,7 +37,7 @@ void main() {
   return built;
 }
 
-Built WithDefines(const std::string& defines) {
+GlslBuild WithDefines(const std::string& defines) {
   return Material(R"({"shaders": ["a.frag"], "defines": {)" + defines + "}}");
 }
 
@@ -46,7 +46,7 @@ std::string Permutation(const std::string& defines) {
 }
 
 TEST(Material, HoldsGuidsAndNoPaths) {
-  Built built = Material(kWall);
+  GlslBuild built = Material(kWall);
   ASSERT_EQ(built.parts.size(), 2);
   for (const Part& part : built.parts) {
     EXPECT_TRUE(part.shared);
@@ -60,7 +60,7 @@ TEST(Material, HoldsGuidsAndNoPaths) {
   const Guid albedo = GuidOf(kTextureType, "wall.png");
   const Guid normal = GuidOf(kTextureType, "n.png");
   // Golden: a change to this text needs a new builder version.
-  EXPECT_EQ(MakeMaterialBuilder()->info().versions.at("builder"), "1");
+  EXPECT_EQ(MakeMaterialBuilder()->info().versions.at("builder"), "2");
   EXPECT_EQ(built.output.bytes, R"({"version":1,"shaders":{"frag":")" + frag.ToString() +
                                     R"(","vert":")" + vert.ToString() +
                                     R"("},"textures":{"albedo":")" + albedo.ToString() +
@@ -89,7 +89,7 @@ TEST(Material, PermutationsAreEqualWhenTheirCodeIs) {
 }
 
 TEST(Material, AnErrorInAPermutationNamesTheShader) {
-  Built built = WithDefines(R"("FOG": 1, "GAIN": "oops")");
+  GlslBuild built = WithDefines(R"("FOG": 1, "GAIN": "oops")");
   CompilePart(built.parts.at(0), built);
   EXPECT_THAT(built.log, StartsWith("a.frag:6:1: error[shader-compile]: 'oops'"));
 }

@@ -31,15 +31,15 @@ void main ( ) {
 )";
 const Files kProject = {{"a.frag", kSurface}, {"light.glsl", kLight}};
 
-Built Fragment(const std::string& text) { return BuildShader({{"a.frag", text}}); }
+GlslBuild Fragment(const std::string& text) { return BuildShader({{"a.frag", text}}); }
 
 std::string Canonical(const Files& files) {
-  const Built built = ScanAndSplit(*MakeShaderBuilder(), files, "a.frag");
+  const GlslBuild built = ScanAndSplit(*MakeShaderBuilder(), files, "a.frag");
   EXPECT_EQ(built.log, "");
   return built.parts.empty() ? "" : built.parts[0].bytes;
 }
 
-std::string ValidateAndDisassemble(const Built& built, const std::string& vulkan = "1.0") {
+std::string ValidateAndDisassemble(const GlslBuild& built, const std::string& vulkan = "1.0") {
   const Sandbox sandbox;
   sandbox.Write("a.spv", built.output.bytes);
   const Outcome outcome =
@@ -49,7 +49,7 @@ std::string ValidateAndDisassemble(const Built& built, const std::string& vulkan
 }
 
 TEST(Shader, GivesValidOptimizedSpirvWithoutNames) {
-  const Built built = BuildShader(kProject);
+  const GlslBuild built = BuildShader(kProject);
   EXPECT_EQ(built.log, "");
   const std::string assembly = ValidateAndDisassemble(built);
   EXPECT_THAT(assembly, HasSubstr("Binding 2"));
@@ -68,11 +68,11 @@ TEST(Shader, Golden) {
   const std::string libraries =
       versions.at("shaderc") + " " + versions.at("glslang") + " " + versions.at("spirv-tools");
   if (libraries != "2023.2.1 12.0.0 2023.1.1") GTEST_SKIP() << "not pinned for " << libraries;
-  const Built built = BuildShader(kProject);
+  const GlslBuild built = BuildShader(kProject);
   EXPECT_EQ(versions.at("permutation") + " " + Hash128(built.parts.at(0).bytes).Hex(),
             "1 1f8d45bd154004aafa832ed283326ebe");
   EXPECT_EQ(versions.at("builder") + " " + Hash128(built.output.bytes).Hex(),
-            "1 b9bfabfa0ad5758c66c793fb8f9a3c0b");
+            "2 b9bfabfa0ad5758c66c793fb8f9a3c0b");
 }
 
 TEST(Shader, CompilesEveryStage) {
@@ -91,12 +91,12 @@ TEST(Shader, CompilesEveryStage) {
 }
 
 TEST(Shader, TargetsANewerVulkanOnlyWhenItMust) {
-  const Built subgroup = Fragment(
+  const GlslBuild subgroup = Fragment(
       "#version 450\n#extension GL_KHR_shader_subgroup_basic : require\n"
       "void main() { if (subgroupElect()) discard; }");
   EXPECT_EQ(subgroup.output.facts.String("spirv"), "1.3");
   ValidateAndDisassemble(subgroup, "1.1");
-  const Built rays = Fragment(
+  const GlslBuild rays = Fragment(
       "#version 460\n#extension GL_EXT_ray_query : require\n"
       "void main() { rayQueryEXT query; if (rayQueryProceedEXT(query)) discard; }");
   ValidateAndDisassemble(rays, "1.2");
@@ -148,11 +148,11 @@ TEST(Shader, IncludesLeaveNoTrace) {
 }
 
 TEST(Shader, KeepsStringsAndPragmas) {
-  const Built built = BuildShader({{"a.vert", R"(#version 450
+  const GlslBuild built = BuildShader({{"a.vert", R"(#version 450
 #extension GL_EXT_debug_printf : require
 #pragma STDGL invariant(all)
 void main() { debugPrintfEXT("a  b; // \" \\ %d\n", 1); gl_Position = vec4(1); })"}},
-                                  "a.vert");
+                                      "a.vert");
   const std::string assembly = ValidateAndDisassemble(built);
   EXPECT_THAT(assembly, HasSubstr("\"a  b; // \\\" \\\\ %d\n\""));
   EXPECT_THAT(assembly, HasSubstr("Invariant"));
@@ -186,7 +186,8 @@ TEST(Shader, RefusesRunawayIncludes) {
     files[std::to_string(i)] = line + line;
   }
   EXPECT_THAT(BuildShader(files).log, HasSubstr("more than 10000 inclusions"));
-  files["0"] = "#include \"0\"\n";
+  for (int i = 0; i < 70; ++i)
+    files[std::to_string(i)] = "#include \"" + std::to_string(i + 1) + "\"\n";
   EXPECT_THAT(BuildShader(files).log, HasSubstr("more than 64 deep"));
 }
 
@@ -213,7 +214,7 @@ TEST(Shader, ErrorsNameTheLineThatWasWritten) {
 }
 
 TEST(Shader, WarnsOnce) {
-  const Built built = Fragment("#version 450\n#extension GL_NO_such : enable\nvoid main() {}");
+  const GlslBuild built = Fragment("#version 450\n#extension GL_NO_such : enable\nvoid main() {}");
   EXPECT_THAT(built.log, StartsWith("a.frag:2:1: warning[shader-warning]"));
   EXPECT_EQ(built.log.find("GL_NO_such"), built.log.rfind("GL_NO_such"));
 }
@@ -249,12 +250,12 @@ TEST(Shader, NumbersWhatHasNoLayoutInOrderOfDeclaration) {
         "uniform U { vec4 u; }; void main() { c = u * texture(x, a) + texture(y, z); }");
   };
   // Decorations are the same, though not in the same order.
-  const auto lines = [](const Built& built) {
+  const auto lines = [](const GlslBuild& built) {
     const std::string assembly = ValidateAndDisassemble(built);
     const std::vector<std::string_view> pieces = Split(assembly, '\n');
     return std::multiset<std::string>(pieces.begin(), pieces.end());
   };
-  const Built automatic = shader({"", "", "", "", ""});
+  const GlslBuild automatic = shader({"", "", "", "", ""});
   EXPECT_THAT(automatic.log, StartsWith("a.frag:2:1: warning[shader-layout]"));
   EXPECT_EQ(lines(automatic),
             lines(shader({"layout(location = 0)", "layout(location = 1)", "layout(location = 2)",
