@@ -41,7 +41,7 @@ struct Configuration {
   std::string name;
   Target target;
   Environment environment = Environment::kDevelopment;
-  Specialization audience;
+  Audience audience;
 };
 
 }  // namespace databuild

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/fields.h"
 
@@ -28,17 +29,20 @@ struct Specialization {
     return {static_cast<uint8_t>(packed & 15), static_cast<uint8_t>(packed >> 4 & 31),
             static_cast<uint8_t>(packed >> 9 & 31)};
   }
-  bool Serves(Specialization audience) const {
-    return (platform == 0 || platform == audience.platform) &&
-           (region == 0 || region == audience.region) && (locale == 0 || locale == audience.locale);
-  }
-  /// Among those that serve an audience, the highest wins: locale, then region, then platform.
-  int rank() const {
-    return (locale != 0 ? 4 : 0) + (region != 0 ? 2 : 0) + (platform != 0 ? 1 : 0);
-  }
 
   bool operator==(const Specialization&) const = default;
   DATABUILD_FIELDS(platform, region, locale)
+};
+
+/// For whom a manifest is made. Decides which of an asset's files they get.
+struct Audience : Specialization {
+  /// The other locales whose files serve, from the farthest to the nearest: `es` for `es_MX`.
+  std::vector<uint8_t> fallbacks;
+
+  /// Nullopt for a file that does not serve. Of those that do, the highest wins: the nearest
+  /// locale, then region, then platform.
+  std::optional<int> Rank(Specialization authored) const;
+  bool Takes(Specialization authored) const { return Rank(authored).has_value(); }
 };
 
 /// Names an asset. 0 is the null reference.

@@ -8,8 +8,10 @@ Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& 
     std::map<TypeId, Slice>& slices = plan.slices.emplace_back();
     for (const auto& [packed, state] : graph.assets.groups()) {
       const Group group = Group::Unpack(packed);
-      if (packed != 0 && state.assets > 0 && group.Enters(configuration))
-        slices[group.type].groups.push_back(packed);
+      if (packed == 0 || state.assets <= 0 || !group.Enters(configuration)) continue;
+      Slice& slice = slices[group.type];
+      slice.groups.push_back(packed);
+      slice.ranks.push_back(configuration.audience.Rank(group.specialization).value_or(0));
     }
     for (auto& [type, slice] : slices) {
       const Builder& builder = *graph.builders.Find(type);
@@ -26,11 +28,13 @@ Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& 
 }
 
 const Asset* ChosenFile(Graph& graph, uint32_t id, const Configuration& configuration) {
+  const Audience& audience = configuration.audience;
   const Asset* best = nullptr;
   for (const Asset* asset : graph.assets.FamilyOf(id)) {
     const int64_t group = asset->PackedGroup();
     if (group == 0 || !Group::Unpack(group).Enters(configuration)) continue;
-    if (best == nullptr || asset->specialization().rank() >= best->specialization().rank())
+    if (best == nullptr ||
+        audience.Rank(asset->specialization()) >= audience.Rank(best->specialization()))
       best = asset;
   }
   return best;

@@ -12,6 +12,8 @@ namespace databuild {
 struct Slice {
   int64_t compiler = 0;
   std::vector<int64_t> groups;
+  /// Each group's `Audience::Rank`.
+  std::vector<int> ranks;
 
   auto operator<=>(const Slice&) const = default;
 };

@@ -70,7 +70,7 @@ Group Group::Unpack(int64_t packed) {
 }
 
 bool Group::Enters(const Configuration& configuration) const {
-  return stage >= configuration.environment && specialization.Serves(configuration.audience) &&
+  return stage >= configuration.environment && configuration.audience.Takes(specialization) &&
          !Excludes(configuration.audience.region);
 }
 

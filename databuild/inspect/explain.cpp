@@ -114,17 +114,15 @@ std::string SharedCacheOutcome(const Graph& graph, const CompiledRow& row) {
 
 }  // namespace
 
-const Asset* FindAsset(Graph& graph, const std::string& path, Specialization audience) {
+const Asset* FindAsset(Graph& graph, const std::string& path, const Audience& audience) {
   const Identity identity = graph.classifier.Identify(path);
   const Asset* best = FindFile(graph, identity, identity.specialization == Specialization{});
   if (best == nullptr) best = FindImported(graph, path);
   if (best == nullptr) return FindPart(graph, path);
   if (identity.specialization != Specialization{}) return best;
   for (const Asset* member : graph.assets.FamilyOf(best->id())) {
-    const Specialization authored = member->specialization();
-    const bool better =
-        !best->specialization().Serves(audience) || authored.rank() > best->specialization().rank();
-    if (authored.Serves(audience) && better) best = member;
+    if (audience.Rank(member->specialization()) > audience.Rank(best->specialization()))
+      best = member;
   }
   return best;
 }

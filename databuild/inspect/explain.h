@@ -35,7 +35,7 @@ struct Explanation {
 
 /// A file or a part, or null. A path without tags stands for the specialization that `audience`
 /// takes.
-const Asset* FindAsset(Graph& graph, const std::string& path, Specialization audience);
+const Asset* FindAsset(Graph& graph, const std::string& path, const Audience& audience);
 
 /// From the branch database, as of the last build. Changes nothing.
 Result<Explanation> Explain(Graph& graph, Results& results, const std::string& path,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace databuild {
 namespace {
@@ -16,17 +15,23 @@ int64_t UntranslatedIn(Results& results, const Asset& asset) {
   return 0;
 }
 
-void AddFamily(Results& results, const Family family, uint8_t locale, LocaleGaps& gaps) {
-  bool has_own = false;
+void AddFamily(Results& results, const Family family, const Audience& audience, LocaleGaps& gaps) {
+  uint8_t nearest = 0;
   bool has_fallback = false;
   for (const Asset* member : family) {
-    has_fallback |= member->specialization().locale == 0;
-    if (member->specialization().locale != locale) continue;
-    has_own = true;
+    const uint8_t locale = member->specialization().locale;
+    has_fallback |= locale == 0;
+    if (audience.Rank({.locale = locale}) > audience.Rank({.locale = nearest})) nearest = locale;
+  }
+  if (nearest == 0) {
+    gaps.missing.push_back({family.front()->name(), has_fallback});
+    return;
+  }
+  for (const Asset* member : family) {
+    if (member->specialization().locale != nearest) continue;
     if (const int64_t strings = UntranslatedIn(results, *member); strings > 0)
       gaps.untranslated.push_back({member->file.path, strings});
   }
-  if (!has_own) gaps.missing.push_back({family.front()->name(), has_fallback});
 }
 
 }  // namespace
@@ -34,10 +39,10 @@ void AddFamily(Results& results, const Family family, uint8_t locale, LocaleGaps
 std::vector<LocaleGaps> FindLocaleGaps(Graph& graph, Results& results,
                                        const std::vector<Configuration>& configurations) {
   Environment environment = Environment::kShipping;
-  std::set<uint8_t> locales;
+  std::map<uint8_t, Audience> audiences;
   for (const Configuration& configuration : configurations) {
     environment = std::min(environment, configuration.environment);
-    locales.insert(configuration.audience.locale);
+    audiences.emplace(configuration.audience.locale, configuration.audience);
   }
   std::map<std::string, uint32_t> localized;
   const auto is_localized = [&](const Group& group) {
@@ -48,10 +53,10 @@ std::vector<LocaleGaps> FindLocaleGaps(Graph& graph, Results& results,
   }
   std::vector<LocaleGaps> all;
   for (const Axis::Value& locale : graph.project.locales().values) {
-    if (!locales.contains(locale.number)) continue;
+    if (!audiences.contains(locale.number)) continue;
     LocaleGaps& gaps = all.emplace_back(LocaleGaps{locale.name, localized.size()});
     for (const auto& [name, id] : localized)
-      AddFamily(results, graph.assets.FamilyOf(id), locale.number, gaps);
+      AddFamily(results, graph.assets.FamilyOf(id), audiences.at(locale.number), gaps);
   }
   return all;
 }

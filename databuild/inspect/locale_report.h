@@ -6,7 +6,8 @@
 
 namespace databuild {
 
-/// What one locale still lacks, among the assets that some locale has its own file of.
+/// What one locale still lacks, among the assets that some locale has its own file of. The file
+/// of a locale that it falls back on counts as its own.
 struct LocaleGaps {
   struct Missing {
     std::string path;

@@ -8,6 +8,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "core/wire.h"
+#include "databuild/project/locale_names.h"
 #include "formats/toml_reader.h"
 
 namespace databuild {
@@ -76,12 +77,13 @@ Identity Classifier::Identify(std::string_view path) const {
   const size_t file_name = name.size() - FileNameOf(name).size();
   for (size_t at = name.find('@', file_name + 1); at != std::string::npos;
        at = name.find('@', at)) {
-    const size_t end = std::min(name.find_first_of("@.", at + 1), name.size());
-    if (TakeTag(*project_, std::string_view(name).substr(at + 1, end - at - 1), identity)) {
-      name.erase(at, end - at);
-    } else {
-      at = end;
-    }
+    // The longest first, since a locale such as sr@latin has an @ of its own.
+    size_t end = std::min(name.find('.', at), name.size());
+    while (end > at &&
+           !TakeTag(*project_, std::string_view(name).substr(at + 1, end - at - 1), identity))
+      end = name.rfind('@', end - 1);
+    name.erase(at, end - at);
+    if (end == at) ++at;
   }
   for (auto layout = layouts_.rbegin(); layout != layouts_.rend(); ++layout) {
     if (layout->Apply(name, identity.specialization)) break;
@@ -208,6 +210,8 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
               fmt::format("remove the tag, or add `specializes {};` to the type", axis.name))
             .In(path));
   }
+  if (const auto unused = CheckFallbackIsDeclared(project_->locales(), FileNameOf(identity.name)))
+    traits.problems.push_back(unused->In(path));
   if (identity.repeated != nullptr) {
     traits.problems.push_back(Error(codes::kBadTags,
                                     fmt::format("the name has two {}s", identity.repeated->name),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "databuild/project/locale_names.h"
 
 namespace databuild {
 namespace {
@@ -55,7 +56,7 @@ Configuration MakeConfiguration(const Project& project, const Target& target,
                                 Environment environment, Specialization audience) {
   std::string name = fmt::format("{}.{}", target.name, EnvironmentName(environment));
   for (const Axis& axis : project.axes) name += "." + axis.NameOf(audience.*axis.field);
-  return {name, target, environment, audience};
+  return {name, target, environment, {audience, FallbacksOf(project.locales(), audience.locale)}};
 }
 
 Result<std::vector<Configuration>> Combine(const Project& project,

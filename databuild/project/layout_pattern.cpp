@@ -5,18 +5,12 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "databuild/project/locale_names.h"
 
 namespace databuild {
 namespace {
 
 std::string Placeholder(const Axis& axis) { return "{" + axis.name + "}"; }
-
-// Layouts spell pt_BR as pt-BR too. Keeps every byte's offset.
-std::string Loose(std::string_view text) {
-  std::string loose = AsciiLower(text);
-  std::ranges::replace(loose, '-', '_');
-  return loose;
-}
 
 bool IsLetterAt(std::string_view text, size_t at) {
   return at < text.size() && text[at] >= 'a' && text[at] <= 'z';
@@ -46,10 +40,10 @@ Result<std::optional<LayoutPattern>> LayoutPattern::Parse(const Project& project
 bool LayoutPattern::Substitute(size_t axis, std::string& name,
                                Specialization& specialization) const {
   if (axis == axes_.size()) return glob_.Matches(Fold(name));
-  const std::string loose = Loose(name);
+  const std::string loose = LooseName(name);
   std::vector<std::tuple<size_t, size_t, uint8_t>> places;
   for (const Axis::Value& value : axes_[axis]->values) {
-    const std::string wanted = Loose(value.name);
+    const std::string wanted = LooseName(value.name);
     for (size_t at = loose.find(wanted); at != std::string::npos; at = loose.find(wanted, at + 1)) {
       if (!IsLetterAt(loose, at - 1) && !IsLetterAt(loose, at + wanted.size()))
         places.emplace_back(wanted.size(), at, value.number);

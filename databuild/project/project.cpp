@@ -17,8 +17,9 @@ namespace databuild {
 namespace {
 
 // Names appear in file names, in tags, in comma lists and between a configuration's dots.
-Status CheckName(const JsonMember& member) {
-  const auto plain = [](char c) {
+Status CheckName(const JsonMember& member, bool is_locale = false) {
+  const auto plain = [&](char c) {
+    if (c == '@') return is_locale && !member.key.starts_with(c) && !member.key.ends_with(c);
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
   };
   const std::string lower = AsciiLower(member.key);
@@ -153,7 +154,7 @@ class ProjectReader {
     DB_ASSIGN(TableReader table, TableReader::Of(json, axis.name + "s"));
     for (const JsonMember& member : json.members) {
       if (member.key == kDevName && member.value.AsInt() == 0) continue;
-      DB_TRY(CheckName(member));
+      DB_TRY(CheckName(member, &axis == &project_.locales()));
       int64_t number = 0;
       DB_TRY(table.Read(member.key, number, 1, axis.max));
       for (const Axis& other : project_.axes) {

@@ -69,8 +69,9 @@ std::vector<ManifestEntry> ManifestWriter::EntriesOf(const Slice& slice, uint32_
   const bool makes_packages =
       graph_.builders.Find(Group::Unpack(slice.groups[0]).type)->info().makes_packages;
   for (CompiledRow& row : results_.rows.Range(slice.compiler, first_id, last_id)) {
-    if (!std::ranges::binary_search(slice.groups, row.group)) continue;
-    const int rank = Specialization::Unpack(row.key).rank();
+    const auto group = std::ranges::lower_bound(slice.groups, row.group);
+    if (group == slice.groups.end() || *group != row.group) continue;
+    const int rank = slice.ranks[group - slice.groups.begin()];
     if (!entries.empty() && entries.back().guid.id() == IdOf(row.key)) {
       if (rank < best_rank) continue;
       entries.pop_back();
@@ -85,7 +86,7 @@ Result<std::vector<ManifestShard>> ManifestWriter::ShardsOf(const Slice& slice) 
   int64_t assets = 0;
   for (const int64_t group : slice.groups) assets += graph_.assets.groups().at(group).assets;
   const int bits = ShardBits(assets);
-  const Hash variant = Hash128(Encode(slice.groups, bits));
+  const Hash variant = Hash128(Encode(slice.groups, slice.ranks, bits));
   ShardList slots = results_.rows.LoadShards(slice.compiler, variant);
   slots.resize(size_t{1} << bits);
 

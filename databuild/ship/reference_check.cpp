@@ -58,7 +58,7 @@ std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configura
   for (const Asset* member : family) {
     // One that is merely out of date in a partial build is reported as that.
     if (Group::Unpack(member->PackedGroup()).Enters(configuration)) return std::nullopt;
-    if (kept_out == nullptr && member->specialization().Serves(configuration.audience))
+    if (kept_out == nullptr && configuration.audience.Takes(member->specialization()))
       kept_out = member;
   }
   if (family.empty() ||

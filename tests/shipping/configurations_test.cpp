@@ -78,6 +78,65 @@ TEST_F(Configurations, ExistingLayoutsWorkThroughARule) {
   EXPECT_EQ(Build("--locale all").Manifests(), CleanBuild("--locale all").Manifests());
 }
 
+TEST_F(Configurations, ALocaleFallsBackOnItsLanguage) {
+  // The language has the higher number, so that no order of keys gives the right file by luck.
+  Configure("[regions]\nchina = 1\n[locales]\nes_MX = 1\nes = 2\nes-419 = 3\nest = 4\n");
+  for (const std::string tags : {"", "@es", "@china"})
+    Add("ui" + tags + ".po", "msgid \"a\" msgstr \"ui" + tags + ".\" msgid \"b\" msgstr \"\"");
+  Add("sign@es.png", Png(1));
+  Add("a.item.json", R"({"icon": "sign.png"})");
+  const std::string mexico = std::string(kShipping) + "--locale es_MX --region china";
+  EXPECT_THAT(Build(mexico).Diagnostics(), ElementsAre());
+  EXPECT_EQ(Manifest(mexico)["ui.po"]["source"].text, "ui@es.po");
+  EXPECT_THAT(Cat("ui.po", "--locale es-419"), HasSubstr("ui@es."));
+  EXPECT_THAT(Cat("ui.po", "--locale est"), HasSubstr("ui."));
+  EXPECT_THAT(Shell("databuild explain ui.po " + mexico).out, HasSubstr("ui@es.po"));
+  EXPECT_EQ(Shell("databuild locales --locale es_MX").out,
+            "es_MX: has 2 of 2 localized assets\n  ui@es.po has 1 untranslated string\n");
+
+  Add("ui@es_MX.po", R"(msgid "a" msgstr "ui@es_MX.")");
+  Add("ui@es@china.po", R"(msgid "a" msgstr "ui@es@china.")");
+  EXPECT_EQ(Manifest(mexico)["ui.po"]["source"].text, "ui@es_MX.po");
+  EXPECT_THAT(Shell("databuild explain ui.po " + mexico).out, HasSubstr("ui@es_MX.po"));
+  EXPECT_EQ(Manifest("--locale es")["ui.po"]["source"].text, "ui@es.po");
+  EXPECT_EQ(Build("--locale all").Manifests(), CleanBuild("--locale all").Manifests());
+}
+
+TEST_F(Configurations, ALanguageThatIsNotDeclaredIsPointedOut) {
+  Configure("[locales]\nes_MX = 1\n");
+  for (const std::string tags : {"", "@es", "@2x"}) Add("a" + tags + ".txt", "a");
+  const Built built = Build("--locale es_MX");
+  EXPECT_EQ(built.status, 0);
+  EXPECT_THAT(built.Diagnostics(), ElementsAre("a@es.txt:1 bad-tags"));
+  EXPECT_THAT(built.err, HasSubstr("declare 'es' under [locales]"));
+}
+
+TEST_F(Configurations, ALocaleMayHaveAModifier) {
+  Configure(R"([platforms]
+pc = 1
+[locales]
+sr = 4
+"sr@latin" = 3
+sr_RS = 2
+"sr_RS@latin" = 1
+[[rule]]
+match = "po/{locale}.po"
+)");
+  for (const std::string locale : {"sr", "sr@latin", "sr_RS"}) {
+    Add("po/" + locale + ".po", R"(msgid "a" msgstr "b")");
+    Add("a@2x@" + locale + "@pc.txt", locale);
+  }
+  ASSERT_THAT(Build("--locale all").Diagnostics(), ElementsAre());
+  for (const auto& [locale, file] : std::map<std::string, std::string>{
+           {"sr", "sr"}, {"sr@latin", "sr@latin"}, {"sr_RS@latin", "sr@latin"}}) {
+    const std::string flags = "--platform pc --locale " + locale;
+    auto manifest = Manifest(flags);
+    EXPECT_THAT(manifest, ElementsAre(Key("a@2x.txt"), Key("po/{locale}.po")));
+    EXPECT_EQ(manifest["po/{locale}.po"]["source"].text, "po/" + file + ".po");
+    EXPECT_EQ(Cat("a@2x.txt", flags), file);
+  }
+}
+
 TEST_F(Configurations, ARegionCanExcludeAnAsset) {
   Add("skull.png", Png(1));
   Add("skull@de.png", Png(2));
