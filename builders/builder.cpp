@@ -4,14 +4,20 @@
 
 namespace databuild {
 
-const InputLink* InputFile::Find(LinkKind kind, std::string_view name) const {
+const InputLink* InputFile::Find(LinkKind kind, std::string_view name,
+                                 std::optional<std::string_view> role) const {
   for (const InputLink& link : links) {
-    if (link.kind == kind && link.name == name) return &link;
+    if (link.kind == kind && link.name == name && link.role == role.value_or(link.role))
+      return &link;
   }
   return nullptr;
 }
 
 Settings Builder::Options(const Target&, Environment) const { return {}; }
+
+std::string Builder::OutputSuffix(const Settings&) const { return info_.output_suffix; }
+
+Settings Builder::DefaultsFor(std::string_view, const Settings&) const { return {}; }
 
 Result<ScanOutput> Builder::Scan(const ScanInput&) const { return ScanOutput{}; }
 

@@ -36,7 +36,7 @@ struct BuilderInfo {
   TypeId type_id = 0;
   /// Lower case, without the first dot. The longest match wins.
   std::vector<std::string> suffixes;
-  /// What `databuild export` appends.
+  /// What `databuild export` appends, unless OutputSuffix says otherwise.
   std::string output_suffix;
   std::vector<SettingSpec> settings;
   /// All that decides the output besides a job: "builder", and each library. Part of the compiler
@@ -49,7 +49,7 @@ struct BuilderInfo {
   bool splits = false;
   /// Runs in a child process, where a crash or hang fails one asset. For outside decoders.
   bool isolated = false;
-  /// The output is the source. The engine streams it to the store and never calls Compile.
+  /// The output is the source. The engine may stream it to the store, and give Compile no bytes.
   bool copies = false;
   /// False when a library gives other bytes on another processor.
   bool portable = true;
@@ -73,9 +73,15 @@ struct BuilderInfo {
   bool takes_name = false;
   /// It may ask for patterns or results.
   bool gathers = false;
+  /// What its assets are used for sets their defaults: see DefaultsFor.
+  bool has_uses = false;
+  /// Its output names other assets' loose files, so its jobs have `places`, and so do their keys.
+  bool names_files = false;
 };
 
 inline constexpr std::string_view kNameSetting = "{name}";
+/// Among a part's settings: what its parent uses it for.
+inline constexpr std::string_view kUseSetting = "{use}";
 
 /// No file's name can end with it.
 inline constexpr std::string_view kFlattenedSuffix = "/flattened";
@@ -105,6 +111,13 @@ class Builder {
   /// The values of a target and environment that the output depends on, and no others:
   /// configurations with equal options share one compiler ID, and so one result.
   virtual Settings Options(const Target& target, Environment environment) const;
+
+  virtual std::string OutputSuffix(const Settings& options) const;
+
+  /// The settings that suit a use, which is a reference's role, beside those that rules have
+  /// `chosen`. Of uses that disagree, the first by name keeps the asset, and each other gets a
+  /// variant.
+  virtual Settings DefaultsFor(std::string_view use, const Settings& chosen) const;
 
   /// Lists the names that one file mentions.
   virtual Result<ScanOutput> Scan(const ScanInput& input) const;

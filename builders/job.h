@@ -1,6 +1,7 @@
 // What a builder is given and what it gives back. These are plain values, with no path, clock or
 // handle in them, so a job runs the same in this process, in a child, or on another machine.
 #pragma once
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,7 +47,8 @@ struct Request {
   IfMissing if_missing = IfMissing::kFail;
   /// The type that a reference or dependency must have; empty for any.
   std::string type;
-  /// When not empty, an include is scanned in turn, by the same builder, with this role.
+  /// When not empty, an include is scanned in turn, by the same builder, with this role. For a
+  /// reference it is what the target is used for, if that has uses.
   std::string role;
   /// Try the assets folder when the name is not found beside the file.
   bool search_root = false;
@@ -61,7 +63,8 @@ struct ScanInput {
   Bytes bytes;
   /// Lower case, without the first dot: "png", "strings.csv".
   std::string suffix;
-  /// Empty for the asset's own file, else the role of the request that included it.
+  /// The role of the request that included the file. For the asset's own, empty, or a Raw file's
+  /// `reference_pattern`.
   std::string role;
 
   DATABUILD_FIELDS(bytes, suffix, role)
@@ -86,8 +89,9 @@ struct InputLink {
   /// For an include or dependency that was found and read, its index in `Job::files`. Includes
   /// may name each other.
   std::optional<uint32_t> file;
+  std::string role;
 
-  DATABUILD_FIELDS(kind, name, guid, file)
+  DATABUILD_FIELDS(kind, name, guid, file, role)
 };
 
 struct InputFile {
@@ -97,7 +101,9 @@ struct InputFile {
   std::string type;
   std::vector<InputLink> links;
 
-  const InputLink* Find(LinkKind kind, std::string_view name) const;
+  /// Of any role, unless one is given.
+  const InputLink* Find(LinkKind kind, std::string_view name,
+                        std::optional<std::string_view> role = {}) const;
   DATABUILD_FIELDS(bytes, suffix, type, links)
 };
 
@@ -110,9 +116,11 @@ struct Job {
   Settings options;
   /// How many threads the job may use. It must not change the output.
   uint32_t threads = 1;
+  /// For a builder that names files: the LoosePath of each reference and part, from the asset's.
+  std::map<Guid, std::string> places;
 
   const InputFile& source() const { return files.front(); }
-  DATABUILD_FIELDS(files, settings, options, threads)
+  DATABUILD_FIELDS(files, settings, options, threads, places)
 };
 
 /// A diagnostic about one of a job's files. The engine fills in the path.
@@ -144,7 +152,7 @@ struct Part {
   std::string type;
   std::string suffix;
   Bytes bytes;
-  /// Defaults that the parent knows, such as "this is a normal map". The user's settings win.
+  /// Defaults that the parent knows, such as its kUseSetting. The user's settings win.
   Settings settings;
   /// Identified by content and shared between parents, rather than by parent and name.
   bool shared = false;

@@ -205,6 +205,7 @@ inline constexpr Code kTextureEmpty = "texture-empty";
 inline constexpr Code kTextureFormat = "texture-format";
 inline constexpr Code kTextureMemory = "texture-memory";
 inline constexpr Code kTextureRange = "texture-range";
+inline constexpr Code kTextureStretched = "texture-stretched";
 inline constexpr Code kTextureTooLarge = "texture-too-large";
 inline constexpr Code kTextureUnknownFormat = "texture-unknown-format";
 inline constexpr Code kTomlSyntax = "toml-syntax";

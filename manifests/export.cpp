@@ -2,22 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+#include "core/made_names.h"
 #include "core/platform/system.h"
-#include "core/text.h"
 #include "manifests/output_folder.h"
 
 namespace databuild {
 namespace {
 
 constexpr std::string_view kIndexName = "manifest.json";
-
-std::string FileNameFor(const ManifestEntry& entry, const ManifestType& type) {
-  const std::string suffix = "." + type.output_suffix;
-  const bool has_suffix = type.output_suffix.empty() || AsciiLower(entry.path).ends_with(suffix);
-  return has_suffix ? entry.path : entry.path + suffix;
-}
+constexpr TypeId kModelTypeNumber = 3;
 
 }  // namespace
+
+std::vector<std::string> LooseFileNames(const std::vector<ManifestEntry>& entries,
+                                        const ManifestReader& manifest, std::string_view reserved) {
+  std::unordered_set<Guid> named;
+  for (const ManifestEntry& entry : entries) {
+    if (entry.guid.type() != kModelTypeNumber) continue;
+    for (const ManifestReference& reference : entry.references) named.insert(reference.target);
+  }
+  std::vector<size_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(),
+                        [&](size_t i) { return named.contains(entries[i].guid); });
+  std::vector<std::pair<std::string, Guid>> files;
+  files.reserve(entries.size());
+  for (const size_t i : order) {
+    const ManifestEntry& entry = entries[i];
+    files.emplace_back(LooseFile(LoosePath(entry.path), manifest.TypeOf(entry.guid).output_suffix),
+                       entry.guid);
+  }
+  SettleFileNames(files, reserved);
+  std::vector<std::string> names(entries.size());
+  for (size_t i = 0; i < order.size(); ++i) names[order[i]] = std::move(files[i].first);
+  return names;
+}
 
 Json ToJson(const ManifestEntry& entry, const ManifestType& type) {
   Json json = Json::Object();
@@ -31,11 +54,7 @@ Json ToJson(const ManifestEntry& entry, const ManifestType& type) {
 Result<ExportCounts> Export(const ManifestReader& manifest, const Digest& build,
                             const std::string& folder) {
   DB_ASSIGN(const std::vector<ManifestEntry> entries, manifest.ReadAll());
-  std::vector<std::pair<std::string, Guid>> files;
-  files.reserve(entries.size());
-  for (const ManifestEntry& entry : entries)
-    files.emplace_back(FileNameFor(entry, manifest.TypeOf(entry.guid)), entry.guid);
-  SettleFileNames(files, kIndexName);
+  const std::vector<std::string> files = LooseFileNames(entries, manifest, kIndexName);
 
   DB_ASSIGN(const auto output, OutputFolder::Open(folder));
   ExportCounts counts;
@@ -47,12 +66,11 @@ Result<ExportCounts> Export(const ManifestReader& manifest, const Digest& build,
     if (entry.failed) {
       ++counts.failed;
     } else {
-      DB_ASSIGN(const bool written,
-                output->Put(files[i].first, entry.digest, [&](const ByteSink& sink) {
-                  return manifest.store().Stream(entry.digest, sink);
-                }));
+      DB_ASSIGN(const bool written, output->Put(files[i], entry.digest, [&](const ByteSink& sink) {
+        return manifest.store().Stream(entry.digest, sink);
+      }));
       ++(written ? counts.written : counts.unchanged);
-      row.Add("file", files[i].first);
+      row.Add("file", files[i]);
     }
     rows += (rows.empty() ? "\n" : ",\n") + WriteJson(row);
   }

@@ -9,6 +9,11 @@ namespace databuild {
 /// An entry as `manifest list --json` prints it.
 Json ToJson(const ManifestEntry& entry, const ManifestType& type);
 
+/// Each entry's file in a folder that also has `reserved`. Where two want one name, the one that a
+/// model's URI leads to keeps it.
+std::vector<std::string> LooseFileNames(const std::vector<ManifestEntry>& entries,
+                                        const ManifestReader& manifest, std::string_view reserved);
+
 struct ExportCounts {
   size_t written = 0;
   size_t unchanged = 0;

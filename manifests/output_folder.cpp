@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/made_names.h"
 #include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -20,9 +21,6 @@ constexpr std::string_view kHeadingStart = "/databuild-output ";
 constexpr int kMarkerVersion = 2;
 constexpr size_t kDigits = 2 * sizeof(Digest);
 
-constexpr size_t kLongestName = 255;
-constexpr size_t kLongestSuffix = 16;
-constexpr size_t kKeptOfLongName = 200;
 // Past this many files, syncing the whole file system is quicker than syncing each.
 constexpr size_t kMostSyncedAlone = 64;
 constexpr size_t kSignWithin = 1024;
@@ -47,22 +45,6 @@ Diagnostic WouldReplace(const std::string& path) {
                "move or delete that file, or choose another place");
 }
 
-std::string Shortened(std::string_view path) {
-  std::vector<std::string> names;
-  for (const std::string_view name : Split(path, '/')) {
-    if (name.size() <= kLongestName) {
-      names.emplace_back(name);
-      continue;
-    }
-    size_t kept = kKeptOfLongName;
-    while (kept > 0 && (name[kept] & 0xC0) == 0x80) --kept;
-    const std::string_view suffix = name.substr(std::min(name.rfind('.'), name.size()));
-    names.push_back(fmt::format("{}-{:016x}{}", name.substr(0, kept), Hash64(name),
-                                suffix.size() <= kLongestSuffix ? suffix : ""));
-  }
-  return Join(names, "/");
-}
-
 }  // namespace
 
 Status MarkAsOutput(const std::string& folder) {
@@ -83,13 +65,13 @@ void SettleFileNames(std::vector<std::pair<std::string, Guid>>& files, std::stri
   for (auto& [name, guid] : files) {
     if (IsWithin(FolderOf(Fold(name)), reserved) && !reserved.empty())
       name.insert(reserved.size(), "_");
-    const std::string folded = Fold(name = Shortened(name));
+    const std::string folded = Fold(name = ShortenNames(name));
     for (std::string_view above = FolderOf(folded); !above.empty() && above != "/";
          above = FolderOf(above))
       taken.emplace(above);
   }
   for (auto& [name, guid] : files) {
-    if (!taken.insert(Fold(name)).second) name = Shortened(name + "." + guid.ToString());
+    if (!taken.insert(Fold(name)).second) name = ShortenNames(name + "." + guid.ToString());
   }
 }
 

@@ -9,7 +9,7 @@ namespace databuild {
 namespace {
 
 // The last character is the version. It goes up when these records, or Job, change.
-constexpr ByteView kRequestMagic = "DBJOBS2";
+constexpr ByteView kRequestMagic = "DBJOBS3";
 constexpr ByteView kResultsMagic = "DBDONE1";
 
 template <typename T>

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "builders/material/material_file.h"
+#include "builders/material/slot_use.h"
 #include "builders/shader/glsl_source.h"
 #include "builders/shader/permutation.h"
 #include "core/text.h"
@@ -46,7 +47,8 @@ Result<std::string> LinkSlots(const std::map<std::string, Json>& paths, LinkKind
                               const InputFile& source, std::vector<Reference>& references) {
   std::vector<std::string> members;
   for (const auto& [slot, path] : paths) {
-    const InputLink* link = source.Find(kind, path.text);
+    const InputLink* link =
+        source.Find(kind, path.text, kind == LinkKind::kPart ? "" : UseOfMaterialSlot(slot));
     if (link == nullptr || link->guid.is_null()) return Missing(path);
     members.push_back(WriteJson(slot) + ":" + WriteJson(link->guid.ToString()));
     references.push_back({.target = link->guid, .slot = slot});
@@ -75,8 +77,11 @@ class MaterialBuilder : public Builder {
           {.kind = LinkKind::kInclude, .name = path.text, .at = path.at, .role = kGlslRole});
     }
     for (const auto& [slot, path] : material.textures) {
-      output.requests.push_back(
-          {.kind = LinkKind::kReference, .name = path.text, .at = path.at, .type = "Texture"});
+      output.requests.push_back({.kind = LinkKind::kReference,
+                                 .name = path.text,
+                                 .at = path.at,
+                                 .type = "Texture",
+                                 .role = std::string(UseOfMaterialSlot(slot))});
     }
     return output;
   }

@@ -4,6 +4,7 @@
 
 #include "builders/model/errors.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 
 namespace databuild::model {
@@ -53,10 +54,15 @@ std::vector<Mention> GltfMentions(const Json& root) {
                         uri->offset,
                         uri->length});
   }
-  for (const Json* uri : Select(root, "images/*/uri")) {
-    if (!IsExternal(*uri)) continue;
-    mentions.push_back(
-        {ImageRequest(UriToPath(uri->text), uri->at, IfMissing::kFail), uri->offset, uri->length});
+  const std::vector<ImageUses> images = UsesOfImages(root);
+  for (size_t i = 0; i < images.size(); ++i) {
+    const Json& uri = root["images"].items[i]["uri"];
+    if (!IsExternal(uri)) continue;
+    for (const std::string& use : images[i].uses) {
+      mentions.push_back(
+          {ImageRequest(UriToPath(uri.text), uri.at, IfMissing::kFail), uri.offset, uri.length});
+      mentions.back().request.role = use;
+    }
   }
   return mentions;
 }

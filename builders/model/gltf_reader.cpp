@@ -48,11 +48,7 @@ Result<SplitOutput> SplitGltf(const Job& job) {
   DB_ASSIGN(const GltfFile file, ParseAndCheck(job));
   DB_ASSIGN(const GltfData data, GltfData::Load(file, job));
   DB_ASSIGN(EmbeddedImages embedded, ReadEmbeddedImages(file.root, data));
-  SplitOutput output;
-  for (auto& [index, image] : embedded) {
-    if (!image.part.type.empty()) output.parts.push_back(std::move(image.part));
-  }
-  return output;
+  return SplitOutput{PartsOf(std::move(embedded))};
 }
 
 }  // namespace databuild::model

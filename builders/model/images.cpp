@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "builders/builder.h"
 #include "builders/model/errors.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 #include "core/text.h"
 
 namespace databuild::model {
 namespace {
-
-using Slots = std::set<std::string>;
 
 struct ImageFormat {
   size_t offset;
@@ -27,13 +27,6 @@ constexpr ImageFormat kFormats[] = {
     {8, "WEBP", "image/webp", ""},      {1, "KTX 20", "image/ktx2", ""},
     {4, "ftypavif", "image/avif", ""},  {0, "DDS ", "image/vnd-ms.dds", ""}};
 
-// Slots, besides normals, whose texels are numbers and not colours.
-constexpr std::string_view kDataSlots[] = {
-    "anisotropy",          "clearcoat",   "clearcoatRoughness",
-    "diffuseTransmission", "iridescence", "iridescenceThickness",
-    "metallicRoughness",   "occlusion",   "specular",
-    "sheenRoughness",      "thickness",   "transmission"};
-
 // What is not recognized goes to Texture, which says what is wrong with it.
 const ImageFormat& FormatOf(ByteView bytes) {
   for (const ImageFormat& format : kFormats) {
@@ -42,53 +35,6 @@ const ImageFormat& FormatOf(ByteView bytes) {
     }
   }
   return kFormats[0];
-}
-
-void AddSlot(const Json& texture, std::string_view slot, std::vector<Slots>& slots) {
-  for (const char* path : {"source", "extensions/*/source"}) {
-    for (const Json* source : Select(texture, path)) {
-      const uint64_t image = source->AsUint().value_or(slots.size());
-      if (image < slots.size()) slots[image].emplace(slot);
-    }
-  }
-}
-
-// By convention every use of a texture, in extensions too, is `"<slot>Texture": {"index": n}`.
-void FindSlots(const Json& value, const std::vector<Json>& textures, std::vector<Slots>& slots) {
-  constexpr std::string_view kEnding = "Texture";
-  for (const JsonMember& member : value.members) {
-    const uint64_t texture = member.value["index"].AsUint().value_or(textures.size());
-    if (member.key.ends_with(kEnding) && texture < textures.size()) {
-      AddSlot(textures[texture], member.key.substr(0, member.key.size() - kEnding.size()), slots);
-    }
-    FindSlots(member.value, textures, slots);
-  }
-}
-
-std::vector<Slots> SlotsOfImages(const Json& root) {
-  std::vector<Slots> slots(root["images"].items.size());
-  for (const Json& material : root["materials"].items) {
-    FindSlots(material, root["textures"].items, slots);
-  }
-  return slots;
-}
-
-bool IsNormalSlot(std::string_view slot) { return slot == "normal" || slot.ends_with("Normal"); }
-
-bool IsDataSlot(std::string_view slot) {
-  return IsNormalSlot(slot) || std::ranges::count(kDataSlots, slot) > 0;
-}
-
-// A setting holds only if it suits every use of the image.
-Settings SettingsFor(const Slots& slots) {
-  Settings settings;
-  if (slots.empty()) return settings;
-  if (std::ranges::all_of(slots, IsNormalSlot)) {
-    settings.Set("normal_map", true);
-  } else if (std::ranges::all_of(slots, IsDataSlot)) {
-    settings.Set("color_space", std::string("linear"));
-  }
-  return settings;
 }
 
 // A part's name ends up in paths, so it must be one visible file name.
@@ -100,15 +46,15 @@ std::string PlainName(std::string_view written) {
   return name;
 }
 
-void NameImage(EmbeddedImage& image, std::string name, size_t index, std::set<std::string>& taken) {
-  const std::string ending = "." + image.part.suffix;
+std::string FreeName(std::string name, std::string_view suffix, size_t index,
+                     std::set<std::string>& taken) {
+  const std::string ending = fmt::format(".{}", suffix);
   const auto file = [&] { return AsciiLower(name).ends_with(ending) ? name : name + ending; };
   while (taken.contains(Fold(name)) || taken.contains(Fold(file()))) {
     name += fmt::format("_{}", index);
   }
   taken.insert({Fold(name), Fold(file())});
-  image.uri = PathToUri(file());
-  image.part.name = name;
+  return name;
 }
 
 Result<Bytes> EmbeddedBytes(const Json& image, const GltfData& data) {
@@ -122,8 +68,9 @@ Result<Bytes> EmbeddedBytes(const Json& image, const GltfData& data) {
   return Invalid("an image has neither a URI nor a buffer view", image.at);
 }
 
-Guid LinkedGuid(const InputFile& source, LinkKind kind, std::string_view name) {
-  const InputLink* link = source.Find(kind, name);
+Guid LinkedGuid(const InputFile& source, LinkKind kind, std::string_view name,
+                std::string_view use = "") {
+  const InputLink* link = source.Find(kind, name, use);
   return link != nullptr ? link->guid : Guid{};
 }
 
@@ -131,48 +78,68 @@ Guid LinkedGuid(const InputFile& source, LinkKind kind, std::string_view name) {
 
 Result<EmbeddedImages> ReadEmbeddedImages(const Json& root, const GltfData& data) {
   const std::vector<Json>& images = root["images"].items;
-  const std::vector<Slots> slots = SlotsOfImages(root);
+  const std::vector<ImageUses> uses = UsesOfImages(root);
   EmbeddedImages embedded;
   std::set<std::string> taken;
   for (size_t i = 0; i < images.size(); ++i) {
     if (images[i]["uri"].is_string() && !IsDataUri(images[i]["uri"].text)) continue;
     EmbeddedImage& image = embedded[i];
-    DB_ASSIGN(image.part.bytes, EmbeddedBytes(images[i], data));
-    const ImageFormat& format = FormatOf(image.part.bytes);
+    DB_ASSIGN(image.bytes, EmbeddedBytes(images[i], data));
+    const ImageFormat& format = FormatOf(image.bytes);
     image.mime_type = format.mime_type;
+    image.suffix = format.suffix;
     if (format.suffix.empty()) continue;
-    image.part.type = "Texture";
-    image.part.suffix = format.suffix;
-    image.part.settings = SettingsFor(slots[i]);
     const std::string name = PlainName(images[i]["name"].text);
-    NameImage(image, name.empty() ? std::to_string(i) : name, i, taken);
+    image.parts[*uses[i].uses.begin()] =
+        FreeName(name.empty() ? std::to_string(i) : name, format.suffix, i, taken);
+  }
+  // Afterwards, so that a second use takes no other image's name.
+  for (auto& [i, image] : embedded) {
+    for (const std::string& use : uses[i].uses) {
+      if (image.parts.empty() || image.parts.contains(use)) continue;
+      const std::string name = fmt::format("{}-as-{}", image.parts.begin()->second, use);
+      image.parts[use] = FreeName(name, image.suffix, i, taken);
+    }
   }
   return embedded;
 }
 
+std::vector<Part> PartsOf(EmbeddedImages embedded) {
+  std::vector<Part> parts;
+  for (; !embedded.empty(); embedded.erase(embedded.begin())) {
+    const EmbeddedImage& image = embedded.begin()->second;
+    for (const auto& [use, name] : image.parts) {
+      parts.push_back({name, "Texture", image.suffix, image.bytes});
+      parts.back().settings.Set(std::string(kUseSetting), use);
+    }
+  }
+  return parts;
+}
+
 void LinkImages(Model& model, EmbeddedImages embedded, const InputFile& source) {
   const std::vector<Json*> images = Select(model.root, "images/*");
+  const std::vector<ImageUses> uses = UsesOfImages(model.root);
   for (size_t i = 0; i < images.size(); ++i) {
     Json& image = *images[i];
     Erase(image, "bufferView");
     const auto found = embedded.find(i);
     if (found == embedded.end()) {
-      const std::string uri = image["uri"].text;
-      Member(image, "uri") = RepairUri(uri);
-      SetImageGuid(image, LinkedGuid(source, LinkKind::kReference, UriToPath(uri)));
+      const std::string name = UriToPath(image["uri"].text);
+      SetImageGuid(image, LinkedGuid(source, LinkKind::kReference, name, *uses[i].uses.begin()));
       continue;
     }
-    Part& part = found->second.part;
-    Member(image, "mimeType") = found->second.mime_type;
-    if (part.type.empty()) {
-      Erase(image, "uri");
-      SetImageGuid(image, {});
-      model.kept_images[i] = std::move(part.bytes);
-    } else {
-      Member(image, "uri") = found->second.uri;
-      SetImageGuid(image, LinkedGuid(source, LinkKind::kPart, part.name));
-    }
+    EmbeddedImage& own = found->second;
+    Member(image, "mimeType") = own.mime_type;
+    Erase(image, "uri");
+    for (const auto& [use, name] : own.parts)
+      model.part_guids[i][use] = LinkedGuid(source, LinkKind::kPart, name);
+    SetImageGuid(image, own.parts.empty() ? Guid{} : model.part_guids[i].begin()->second);
+    if (own.parts.empty()) model.kept_images[i] = std::move(own.bytes);
   }
+}
+
+Guid ImageGuid(const Json& image) {
+  return Guid::Parse(image["extras"]["guid"].text).value_or(Guid{});
 }
 
 void SetImageGuid(Json& image, Guid guid) {
@@ -186,14 +153,16 @@ void SetImageGuid(Json& image, Guid guid) {
 }
 
 std::vector<Reference> ImageReferences(const Json& root) {
-  const std::vector<Slots> slots = SlotsOfImages(root);
+  const std::vector<ImageUses> images = UsesOfImages(root);
   std::vector<Reference> references;
   std::set<std::pair<Guid, std::string>> listed;
-  for (size_t i = 0; i < slots.size(); ++i) {
-    const std::optional<Guid> guid = Guid::Parse(root["images"].items[i]["extras"]["guid"].text);
-    if (!guid) continue;
-    for (const std::string& slot : slots[i].empty() ? Slots{"image"} : slots[i]) {
-      if (listed.emplace(*guid, slot).second) references.push_back({.target = *guid, .slot = slot});
+  for (size_t i = 0; i < images.size(); ++i) {
+    const Guid guid = ImageGuid(root["images"].items[i]);
+    if (guid.is_null()) continue;
+    std::set<std::string> slots = images[i].slots;
+    if (slots.empty()) slots.insert("image");
+    for (const std::string& slot : slots) {
+      if (listed.emplace(guid, slot).second) references.push_back({.target = guid, .slot = slot});
     }
   }
   return references;

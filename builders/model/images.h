@@ -10,11 +10,12 @@
 namespace databuild::model {
 
 struct EmbeddedImage {
-  /// Without a type when Texture does not read the image's format.
-  Part part;
+  Bytes bytes;
   std::string mime_type;
-  /// What stands for it in the compiled model.
-  std::string uri;
+  /// Empty when Texture does not read the image's format.
+  std::string suffix;
+  /// The name of a part, for each of its uses.
+  std::map<std::string, std::string> parts;
 };
 
 /// By image index.
@@ -22,10 +23,14 @@ using EmbeddedImages = std::map<size_t, EmbeddedImage>;
 
 Result<EmbeddedImages> ReadEmbeddedImages(const Json& root, const GltfData& data);
 
-/// Gives each image a URI, and the GUID of its part or of the Texture that it names.
+std::vector<Part> PartsOf(EmbeddedImages embedded);
+
+/// Gives each image of a glTF the GUID of its part or of the Texture that it names, for its first
+/// use.
 void LinkImages(Model& model, EmbeddedImages embedded, const InputFile& source);
 
-/// Sets `extras.guid`, or removes it for a null GUID.
+/// `extras.guid`, which a null GUID removes.
+Guid ImageGuid(const Json& image);
 void SetImageGuid(Json& image, Guid guid);
 
 /// Each image's GUID, once for each slot that it fills.

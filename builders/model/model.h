@@ -36,6 +36,8 @@ struct Model {
   std::map<size_t, KeptView> pinned_views;
   /// By image index, those that stay in the GLB because Texture does not read their format.
   std::map<size_t, Bytes> kept_images;
+  /// By image index and use, the parts that embedded images have become.
+  std::map<size_t, std::map<std::string, Guid>> part_guids;
   std::vector<JobDiagnostic> warnings;
 
   /// Returns the accessor's index.

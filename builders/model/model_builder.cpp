@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "builders/image_uses.h"
 #include "builders/model/glb_writer.h"
 #include "builders/model/gltf_file.h"
 #include "builders/model/gltf_reader.h"
+#include "builders/model/image_files.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/obj_reader.h"
 #include "builders/model/optimize.h"
+#include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 #include "builders/model/wavefront_text.h"
 #include "core/text_file.h"
@@ -25,14 +28,15 @@ BuilderInfo ModelInfo() {
           .suffixes = {"gltf", "glb", "obj"},
           .output_suffix = "glb",
           .settings = {{.name = "optimize", .default_value = true}},
-          .versions = {{"builder", "2"},
+          .versions = {{"builder", "3"},
                        {"meshoptimizer", std::to_string(MESHOPTIMIZER_VERSION)},
                        {"tinyobjloader", DATABUILD_TINYOBJLOADER_VERSION}},
           .feeder_suffixes = {"bin", "mtl"},
           .scans = true,
           .splits = true,
           .isolated = true,
-          .facts = {"triangles", "vertices", "meshes", "materials", "nodes", "animations"}};
+          .facts = {"triangles", "vertices", "meshes", "materials", "nodes", "animations"},
+          .names_files = true};
 }
 
 // Of what is stored: a mesh counts once, however many nodes show it.
@@ -64,7 +68,11 @@ Settings Measure(const Model& model) {
 bool IsWavefront(const ScanInput& input) { return input.role == kMtlRole || input.suffix == "obj"; }
 
 Result<std::vector<Mention>> FindMentions(const ScanInput& input) {
-  if (input.role == kMtlRole) return MtlMentions(input.bytes);
+  if (input.role == kMtlRole) {
+    DB_ASSIGN(std::vector<Mention> mentions, MtlMentions(input.bytes));
+    DB_TRY(AddMtlUses(input.bytes, mentions));
+    return mentions;
+  }
   if (input.suffix == "obj") return ObjMentions(input.bytes);
   DB_ASSIGN(const GltfFile file, ParseGltf(input.bytes));
   return GltfMentions(file.root);
@@ -74,12 +82,19 @@ class ModelBuilder final : public Builder {
  public:
   ModelBuilder() : Builder(ModelInfo()) {}
 
+  Settings Options(const Target& target, Environment) const override {
+    Settings options;
+    options.Set("images", ImageSuffix(target.texture));
+    return options;
+  }
+
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     DB_ASSIGN(std::vector<Mention> mentions, FindMentions(input));
     ScanOutput output;
-    std::set<std::pair<LinkKind, std::string>> seen;
+    std::set<std::tuple<LinkKind, std::string, std::string>> seen;
     for (Mention& mention : mentions) {
-      if (!seen.emplace(mention.request.kind, mention.request.name).second) continue;
+      if (!seen.emplace(mention.request.kind, mention.request.name, mention.request.role).second)
+        continue;
       output.requests.push_back(std::move(mention.request));
     }
     return output;
@@ -93,6 +108,7 @@ class ModelBuilder final : public Builder {
   Result<CompileOutput> Compile(const Job& job) const override {
     const bool is_obj = job.source().suffix == "obj";
     DB_ASSIGN(Model model, is_obj ? ReadObj(job) : ReadGltf(job));
+    NameImageFiles(model, job);
     if (job.settings.Bool("optimize")) {
       OptimizeMeshes(model, TriangleOrder::kOptimize);
     } else if (is_obj) {
@@ -117,7 +133,9 @@ class ModelBuilder final : public Builder {
     std::vector<TextEdit> edits;
     for (const Mention& mention : mentions) {
       const auto rename = std::ranges::find(renames, mention.request.name, &Rename::from);
-      if (rename == renames.end()) continue;
+      // An image is mentioned once for each of its uses.
+      if (rename == renames.end() || (!edits.empty() && edits.back().offset == mention.offset))
+        continue;
       edits.push_back({mention.offset, mention.length,
                        IsWavefront(input) ? rename->to : WriteJson(PathToUri(rename->to))});
     }

@@ -63,18 +63,6 @@ std::string PathToUri(std::string_view path) {
   return uri;
 }
 
-std::string RepairUri(std::string_view uri) {
-  constexpr std::string_view kAllowed = "/!$&'()*+,;=@";
-  for (size_t i = 0; i < uri.size(); ++i) {
-    const bool beyond_ascii = static_cast<uint8_t>(uri[i]) >= 0x80;  // glTF takes IRIs.
-    if (!beyond_ascii && !IsUnreserved(uri[i]) && !EscapeAt(uri, i) &&
-        kAllowed.find(uri[i]) == std::string_view::npos) {
-      return PathToUri(UriToPath(uri));
-    }
-  }
-  return std::string(uri);
-}
-
 bool IsDataUri(std::string_view uri) { return AsciiLower(uri.substr(0, 5)) == "data:"; }
 
 std::optional<Bytes> DecodeDataUri(std::string_view uri) {

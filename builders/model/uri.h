@@ -11,8 +11,6 @@ namespace databuild::model {
 std::string UriToPath(std::string_view uri);
 /// Percent-encodes a path, whose backslashes become `/`.
 std::string PathToUri(std::string_view path);
-/// `uri` itself, unless it holds what a relative URI may not, such as a space or a backslash.
-std::string RepairUri(std::string_view uri);
 
 bool IsDataUri(std::string_view uri);
 /// Nullopt when it is malformed.

@@ -1,6 +1,7 @@
 find_package(astcenc REQUIRED)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp)
 # Debian's libsquish.pc has an empty prefix, so only its version can be used.
 pkg_check_modules(squish REQUIRED libsquish)
 find_library(SQUISH_LIBRARY squish REQUIRED)
@@ -14,7 +15,7 @@ databuild_library(texture
   FOLDERS bc7
   PUBLIC databuild_builders
   PRIVATE astcenc::astcenc PkgConfig::jpeg PkgConfig::png ${SQUISH_LIBRARY} PkgConfig::stb
-    Threads::Threads)
+    PkgConfig::webp Threads::Threads)
 target_compile_definitions(databuild_texture PRIVATE
   DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
   DATABUILD_SQUISH_VERSION="${squish_VERSION}"

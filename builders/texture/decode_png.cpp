@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include "builders/texture/decode.h"
+#include "builders/texture/depth.h"
 
 namespace databuild::texture {
 namespace {
@@ -30,9 +31,9 @@ class PngReader {
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_read_info(png_, info_);
     png_set_expand(png_);
-    png_set_strip_16(png_);
+    png_set_swap(png_);
     png_set_gray_to_rgb(png_);
-    png_set_add_alpha(png_, 0xFF, PNG_FILLER_AFTER);
+    png_set_add_alpha(png_, 0xFFFF, PNG_FILLER_AFTER);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     if (png_get_rowbytes(png_, info_) != image.row_bytes()) png_error(png_, "bad row size");
@@ -65,7 +66,7 @@ class PngReader {
 }  // namespace
 
 Result<Image> DecodePng(ByteView bytes, ImageSize size) {
-  Image image = Image::Blank(size);
+  Image image = Image::Blank(size, false, IsDeepPng(bytes));
   DB_TRY(PngReader(bytes).Read(image));
   return image;
 }

@@ -9,7 +9,18 @@
 
 namespace databuild::texture {
 
-enum class Encoding : uint8_t { kRgba8, kRgba16F, kBc1, kBc3, kBc4, kBc5, kBc7, kAstc, kAstcHdr };
+enum class Encoding : uint8_t {
+  kRgba8,
+  kRgba16F,
+  kBc1,
+  kBc3,
+  kBc4,
+  kBc5,
+  kBc7,
+  kAstc,
+  kAstcHdr,
+  kRgba16
+};
 
 /// In the order of Vulkan's format numbers.
 inline constexpr std::array<ImageSize, 14> kAstcBlocks = {{
@@ -41,8 +52,16 @@ struct TextureFormat {
   bool operator==(const TextureFormat&) const = default;
 };
 
-/// From the job's target and settings. An error when a chosen format cannot hold the image.
-Result<TextureFormat> ChooseFormat(const Job& job, bool hdr, bool has_alpha,
-                                   std::vector<Diagnostic>& warnings);
+/// How an image is stored, and at what size.
+struct Storage {
+  TextureFormat format;
+  ImageSize size;
+};
+
+bool IsSrgb(const Settings& settings, const Image& image);
+
+/// For a KTX2 target, from the job's settings. An error when a chosen format cannot hold the image.
+Result<Storage> ChooseStorage(const Job& job, const Image& image, bool has_alpha,
+                              std::vector<Diagnostic>& warnings);
 
 }  // namespace databuild::texture

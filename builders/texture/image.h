@@ -8,16 +8,18 @@
 
 namespace databuild::texture {
 
-/// RGBA with straight alpha, top row first: four bytes a pixel, or four half floats when `hdr`.
+/// RGBA with straight alpha, top row first: four bytes a pixel, four half floats when `hdr`, or
+/// four 16-bit numbers when `deep`.
 struct Image {
   ImageSize size;
   bool hdr = false;
   Bytes pixels;
+  bool deep = false;
 
-  static Image Blank(ImageSize size, bool hdr = false) {
-    return {size, hdr, Bytes(size.pixels() * (hdr ? 8 : 4), '\0')};
+  static Image Blank(ImageSize size, bool hdr = false, bool deep = false) {
+    return {size, hdr, Bytes(size.pixels() * (hdr || deep ? 8 : 4), '\0'), deep};
   }
-  size_t pixel_bytes() const { return hdr ? 8 : 4; }
+  size_t pixel_bytes() const { return hdr || deep ? 8 : 4; }
   size_t row_bytes() const { return size.width * pixel_bytes(); }
   uint8_t* Row(uint32_t y) { return reinterpret_cast<uint8_t*>(pixels.data()) + y * row_bytes(); }
   const uint8_t* Row(uint32_t y) const {

@@ -77,6 +77,8 @@ Description Describe(const TextureFormat& format) {
   switch (format.encoding) {
     case Encoding::kRgba8:
       return {format.srgb ? 43U : 37U, 1, {0, 1, 2, kAlphaChannel}};
+    case Encoding::kRgba16:
+      return {91, 1, {0, 1, 2, kAlphaChannel}};
     case Encoding::kRgba16F:
       return {97, 1, {0, 1, 2, kAlphaChannel}, true};
     case Encoding::kBc1:
@@ -102,7 +104,7 @@ Sample MakeSample(const TextureFormat& format, const Description& description, s
   Sample sample{.bit_offset = static_cast<uint16_t>(index * bits),
                 .bits_less_one = static_cast<uint8_t>(bits - 1),
                 .channel = description.channels[index],
-                .upper = format.is_compressed() ? 0xFFFFFFFF : 0xFF};
+                .upper = format.is_compressed() ? 0xFFFFFFFF : (1U << bits) - 1};
   if (format.srgb && sample.channel == kAlphaChannel) sample.channel |= kLinearSample;
   if (description.is_float) {
     sample.channel |= kSignedFloatSample;
@@ -135,7 +137,7 @@ Bytes Ktx2Head(const TextureFormat& format, const std::vector<Image>& levels) {
   const Bytes descriptor = MakeDescriptor(format, description);
   constexpr size_t kIndexOffset = kIdentifier.size() + sizeof(Header);
   Header header{.vk_format = description.vk_format,
-                .type_size = format.encoding == Encoding::kRgba16F ? 2U : 1U,
+                .type_size = format.is_compressed() ? 1 : format.block_bytes() / 4,
                 .size = levels[0].size,
                 .levels = static_cast<uint32_t>(levels.size())};
   header.descriptor_offset = kIndexOffset + levels.size() * sizeof(LevelEntry);

@@ -41,7 +41,7 @@ std::vector<Overlap> Overlaps(uint32_t from_length, uint32_t to_length) {
 /// Makes consecutive levels, each from the one before, in bands that share nothing.
 class Stage {
  public:
-  /// `levels` are blank, and smaller than `source`.
+  /// `levels` are blank, and each smaller than the one before.
   Stage(ImageSize source, RowLoader load, std::span<Image> levels, Content content)
       : source_(source), load_(std::move(load)), content_(content) {
     for (Image& level : levels) {
@@ -153,7 +153,8 @@ std::vector<Image> MakeLevels(Image image, ImageSize top, Content content, bool 
   const bool keeps_image = top == image.size;
   std::vector<Image> levels;
   for (const ImageSize size : LevelSizes(top, mips)) {
-    levels.push_back(keeps_image && levels.empty() ? Image() : Image::Blank(size, image.hdr));
+    levels.push_back(keeps_image && levels.empty() ? Image()
+                                                   : Image::Blank(size, image.hdr, image.deep));
   }
   ImageSize above = image.size;
   std::vector<Texel> texels;

@@ -1,6 +1,7 @@
 #include "builders/texture/texels.h"
 
 #include <cmath>
+#include <limits>
 
 namespace databuild::texture {
 namespace {
@@ -46,24 +47,32 @@ class SrgbCurve {
   std::array<uint8_t, kSteps + 1> guesses_{};
 };
 
-uint8_t ToByte(float unit) {
+template <typename Channel>
+constexpr float kFull = std::numeric_limits<Channel>::max();
+
+template <typename Channel>
+Channel ToChannel(float unit) {
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround is a slow call.
-  return static_cast<uint8_t>(std::clamp(unit, 0.0F, 1.0F) * 255 + 0.5F);
+  return static_cast<Channel>(std::clamp(unit, 0.0F, 1.0F) * kFull<Channel> + 0.5F);
 }
 
-// A normal map's alpha is data, such as height, and weighs nothing.
-Texel Load(const uint8_t* pixel, Content content, const SrgbCurve& curve) {
+// Only bytes are ever sRGB.
+template <typename Channel>
+Texel Load(const uint8_t* bytes, Content content, const SrgbCurve& curve) {
+  std::array<Channel, 4> pixel{};
+  std::memcpy(pixel.data(), bytes, sizeof pixel);
   Texel texel{};
-  for (int c = 0; c < 4; ++c) texel[c] = static_cast<float>(pixel[c]) / 255;
-  if (content == Content::kNormals) return texel;
-  texel[3] += kLeastWeight;
-  for (int c = 0; c < 3; ++c) {
-    texel[c] = (content == Content::kSrgb ? curve.ToLight(pixel[c]) : texel[c]) * texel[3];
+  for (int c = 0; c < 4; ++c) texel[c] = static_cast<float>(pixel[c]) / kFull<Channel>;
+  if (content.color == Content::Color::kSrgb) {
+    for (int c = 0; c < 3; ++c) texel[c] = curve.ToLight(pixel[c]);
   }
+  if (!content.alpha_is_coverage) return texel;
+  texel[3] += kLeastWeight;
+  for (int c = 0; c < 3; ++c) texel[c] *= texel[3];
   return texel;
 }
 
-void StoreNormal(const Texel& texel, uint8_t* pixel) {
+void Renormalize(Texel& texel) {
   std::array<float, 3> normal = {texel[0] * 2 - 1, texel[1] * 2 - 1, texel[2] * 2 - 1};
   float length = std::sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
   // Opposite normals cancel, leaving only rounding error to point the way.
@@ -71,16 +80,21 @@ void StoreNormal(const Texel& texel, uint8_t* pixel) {
     normal = {0, 0, 1};
     length = 1;
   }
-  for (int c = 0; c < 3; ++c) pixel[c] = ToByte(normal[c] / length * 0.5F + 0.5F);
+  for (int c = 0; c < 3; ++c) texel[c] = normal[c] / length * 0.5F + 0.5F;
 }
 
-void Store(const Texel& texel, Content content, const SrgbCurve& curve, uint8_t* pixel) {
-  pixel[3] = ToByte(texel[3]);
-  if (content == Content::kNormals) return StoreNormal(texel, pixel);
-  for (int c = 0; c < 3; ++c) {
-    const float light = texel[c] / texel[3];
-    pixel[c] = content == Content::kSrgb ? curve.ToCode(light) : ToByte(light);
+template <typename Channel>
+void Store(Texel texel, Content content, const SrgbCurve& curve, uint8_t* bytes) {
+  if (content.alpha_is_coverage) {
+    for (int c = 0; c < 3; ++c) texel[c] /= texel[3];
   }
+  if (content.color == Content::Color::kNormals) Renormalize(texel);
+  std::array<Channel, 4> pixel{};
+  for (int c = 0; c < 4; ++c) {
+    pixel[c] = c < 3 && content.color == Content::Color::kSrgb ? curve.ToCode(texel[c])
+                                                               : ToChannel<Channel>(texel[c]);
+  }
+  std::memcpy(bytes, pixel.data(), sizeof pixel);
 }
 
 }  // namespace
@@ -94,7 +108,8 @@ void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> r
       std::memcpy(halves.data(), pixel, sizeof halves);
       std::transform(halves.begin(), halves.end(), texel.begin(), FromHalf);
     } else {
-      texel = Load(pixel, content, curve);
+      texel =
+          image.deep ? Load<uint16_t>(pixel, content, curve) : Load<uint8_t>(pixel, content, curve);
     }
     pixel += image.pixel_bytes();
   }
@@ -107,8 +122,10 @@ void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_
     if (image.hdr) {
       const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]), ToHalf(1)};
       std::memcpy(pixel, halves.data(), sizeof halves);
+    } else if (image.deep) {
+      Store<uint16_t>(texel, content, curve, pixel);
     } else {
-      Store(texel, content, curve, pixel);
+      Store<uint8_t>(texel, content, curve, pixel);
     }
     pixel += image.pixel_bytes();
   }

@@ -7,10 +7,14 @@
 
 namespace databuild::texture {
 
-/// What the colour channels mean, and so how they are averaged.
-enum class Content : uint8_t { kSrgb, kLinear, kNormals };
+/// What the channels mean, and so how they are averaged.
+struct Content {
+  enum class Color : uint8_t { kSrgb, kLinear, kNormals } color = Color::kSrgb;
+  /// Alpha then weighs the colour. Otherwise it is a fourth channel.
+  bool alpha_is_coverage = true;
+};
 
-/// Linear light times a weight, and that weight: a form that averages by plain sums.
+/// Linear values, times any weight, and then alpha: a form that averages by plain sums.
 using Texel = std::array<float, 4>;
 
 /// `row` is as wide as the image.

@@ -1,11 +1,14 @@
 #include "builders/texture/texture_builder.h"
 
+#include <charconv>
 #include <new>
 
-#include "builders/texture/compress.h"
+#include "builders/image_uses.h"
+#include "builders/texture/compile.h"
 #include "builders/texture/decode.h"
-#include "builders/texture/ktx2.h"
-#include "builders/texture/mips.h"
+#include "builders/texture/depth.h"
+#include "builders/texture/format.h"
+#include "builders/texture/web.h"
 
 namespace databuild {
 namespace texture {
@@ -22,80 +25,43 @@ BuilderInfo MakeInfo() {
       .settings = {{"mips", true},
                    {"color_space", "srgb", {"srgb", "linear"}},
                    {"normal_map", false},
+                   {"alpha", "auto", {"auto", "coverage", "data"}},
+                   {"alpha_cutoff", 0.0, {}, 0, 1},
+                   {"stretch", false},
                    {"max_size", int64_t{0}, {}, 0, kMaxImageSide},
                    {"compress", true},
                    {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5", "bc7"}},
                    {"quality", "medium", {"fast", "medium", "thorough"}},
                    {"astc_block", "4x4", blocks}},
-      .versions = {{"builder", "1"},
+      .versions = {{"builder", "2"},
                    {"astcenc", DATABUILD_ASTCENC_VERSION},
                    {"libjpeg", JpegLibraryVersion()},
                    {"libpng", PngLibraryVersion()},
                    {"libsquish", DATABUILD_SQUISH_VERSION},
+                   {"libwebp", WebpLibraryVersion()},
                    {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
       .isolated = true,
       .facts = {"width", "height", "mips", "format", "normal_map", "has_alpha", "color_space"},
       .distributable = true,
+      .has_uses = true,
   };
-}
-
-bool HasAlpha(const Image& image) {
-  if (image.hdr) return false;
-  for (size_t at = 3; at < image.pixels.size(); at += 4) {
-    if (image.pixels[at] != '\xFF') return true;
-  }
-  return false;
-}
-
-Quality QualityOf(const Settings& settings) {
-  const std::string_view name = settings.String("quality");
-  return name == "fast"       ? Quality::kFast
-         : name == "thorough" ? Quality::kThorough
-                              : Quality::kMedium;
-}
-
-Result<CompileOutput> CompileTexture(const Job& job) {
-  std::vector<Diagnostic> warnings;
-  DB_ASSIGN(Image image, DecodeImage(job.source().bytes, warnings));
-
-  const bool has_alpha = HasAlpha(image);
-  DB_ASSIGN(const TextureFormat format, ChooseFormat(job, image.hdr, has_alpha, warnings));
-  const bool normal_map = job.settings.Bool("normal_map") && !image.hdr;
-  const Content content = normal_map    ? Content::kNormals
-                          : format.srgb ? Content::kSrgb
-                                        : Content::kLinear;
-  const ImageSize size = FitWithin(image.size, static_cast<uint32_t>(job.settings.Int("max_size")));
-  std::vector<Image> levels =
-      MakeLevels(std::move(image), size, content, job.settings.Bool("mips"), job.threads);
-  const auto level_count = static_cast<int64_t>(levels.size());
-
-  CompileOutput output{.bytes = Ktx2Head(format, levels)};
-  DB_TRY(
-      AppendLevels(std::move(levels), format, QualityOf(job.settings), job.threads, output.bytes));
-
-  output.facts.Set("width", int64_t{size.width});
-  output.facts.Set("height", int64_t{size.height});
-  output.facts.Set("mips", level_count);
-  output.facts.Set("format", format.Name());
-  output.facts.Set("normal_map", normal_map);
-  output.facts.Set("has_alpha", has_alpha && format.encoding != Encoding::kBc5);
-  output.facts.Set("color_space", format.srgb ? "srgb" : "linear");
-  for (Diagnostic& warning : warnings) output.diagnostics.push_back({std::move(warning)});
-  return output;
 }
 
 // The peak of the builder's process and the engine's together. The settings are not known, so this
 // is for the largest output, `compress = false`; decoding and compressing take less.
-uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool hdr, std::string_view family) {
+uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool wide, std::string_view family) {
   // Each process holds the file as a job and as a message.
   constexpr uint64_t kFileCopies = 4;
   // The output, the reply, and the reply again as it grows.
   constexpr uint64_t kOutputCopies = 3;
   constexpr uint64_t kMostThatMallocKeeps = uint64_t{64} << 20;
+  // The lossless encoder's tables.
+  constexpr uint64_t kWebpBytesPerPixel = 40;
   // Two contexts of the largest block size.
   constexpr uint64_t kAstcContexts = uint64_t{32} << 20;
-  const uint64_t image = pixels * (hdr ? 8 : 4);
+  const uint64_t image = pixels * (wide ? 8 : 4);
   const uint64_t with_mips = image + image / 3;
+  if (family == "web") return file_bytes * kFileCopies + image + pixels * kWebpBytesPerPixel;
   return file_bytes * kFileCopies + with_mips * kOutputCopies +
          std::min(image, kMostThatMallocKeeps) + (family == "astc" ? kAstcContexts : 0);
 }
@@ -108,6 +74,28 @@ class TextureBuilder final : public Builder {
     Settings options;
     options.Set("texture", target.texture);
     return options;
+  }
+
+  std::string OutputSuffix(const Settings& options) const override {
+    return ImageSuffix(options.String("texture"));
+  }
+
+  // Every use samples by UVs, which a stretched image keeps.
+  Settings DefaultsFor(std::string_view use, const Settings& chosen) const override {
+    Settings defaults;
+    defaults.Set("stretch", true);
+    if (use == kDataUse || use == kNormalUse) defaults.Set("color_space", "linear");
+    if (use == kNormalUse && chosen.String("color_space") != "srgb")
+      defaults.Set("normal_map", true);
+    if (chosen.Bool("normal_map") || chosen.String("color_space") == "linear") return defaults;
+    if (use == kColorUse || (use == kDataUse && chosen.String("color_space") == "srgb"))
+      defaults.Set("alpha", "data");
+    if (use.starts_with(kCutoutUse)) {
+      int least = 0;
+      std::from_chars(use.data() + kCutoutUse.size(), use.data() + use.size(), least);
+      defaults.Set("alpha_cutoff", least / 255.0);
+    }
+    return defaults;
   }
 
   Result<CompileOutput> Compile(const Job& job) const override {
@@ -128,7 +116,8 @@ class TextureBuilder final : public Builder {
     const std::string_view family = options.String("texture");
     const uint64_t nanoseconds_per_pixel = family == "rgba" ? 40 : 2000;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
-            .memory_bytes = PeakMemory(size, pixels, SniffImage(head) == ImageKind::kHdr, family)};
+            .memory_bytes = PeakMemory(
+                size, pixels, SniffImage(head) == ImageKind::kHdr || IsDeepPng(head), family)};
   }
 };
 

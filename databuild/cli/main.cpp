@@ -27,6 +27,7 @@ Result<int> RunCommand(const Options& options) {
 }
 
 int Run(const Options& options) {
+  if (options.quiet) BeQuiet();
   const int jobs = options.jobs > 0 ? options.jobs : tbb::info::default_concurrency();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
                                   static_cast<size_t>(jobs));

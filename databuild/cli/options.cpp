@@ -133,6 +133,7 @@ class Parser {
   void AddCommonFlags() {
     app_.add_option("-C", options_.folder, "Run as if started in DIR")->type_name("DIR");
     app_.add_flag("--json", options_.json, "Print the result as JSON");
+    app_.add_flag("-q,--quiet", options_.quiet, "Print no progress and no summary");
     app_.add_option("-j,--jobs", options_.jobs, "Use N threads (default: one per core)")
         ->type_name("N")
         ->check(CLI::Range(1, 1024).description(""));

@@ -80,6 +80,7 @@ struct Options {
   std::string out;
   ConfigurationChoice choice;
   bool json = false;
+  bool quiet = false;
   /// 0 for one per core.
   int jobs = 0;
 

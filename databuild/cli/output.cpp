@@ -3,6 +3,16 @@
 #include "core/platform/system.h"
 
 namespace databuild {
+namespace {
+
+bool quiet_process = false;
+
+}  // namespace
+
+void BeQuiet() { quiet_process = true; }
+bool IsQuiet() { return quiet_process; }
+
+Status WriteSummary(std::string_view text) { return IsQuiet() ? Status() : WriteOutput(text); }
 
 Status PrintJson(const Json& value) { return WriteOutput(WriteJson(value) + "\n"); }
 

@@ -8,6 +8,12 @@
 
 namespace databuild {
 
+/// For `--quiet`, before any thread starts.
+void BeQuiet();
+bool IsQuiet();
+
+/// What a command did, as against what it was asked to show. `--quiet` drops it.
+Status WriteSummary(std::string_view text);
 /// On one line.
 Status PrintJson(const Json& value);
 void PrintDiagnostics(const std::vector<Diagnostic>& diagnostics);

@@ -4,6 +4,7 @@
 
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "databuild/cli/output.h"
 
 namespace databuild {
 namespace {
@@ -17,9 +18,11 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress() : terminal_width_(TerminalWidth()) {}
+Progress::Progress() : terminal_width_(IsQuiet() ? std::nullopt : TerminalWidth()) {}
 
-void Progress::Waiting() { WriteError("Waiting for another build of this project to finish\n"); }
+void Progress::Waiting() {
+  if (!IsQuiet()) WriteError("Waiting for another build of this project to finish\n");
+}
 
 void Progress::StartPhase(std::string_view verb, size_t steps) {
   const std::lock_guard lock(mutex_);
@@ -31,6 +34,7 @@ void Progress::StartPhase(std::string_view verb, size_t steps) {
 }
 
 void Progress::Advance(std::string_view path) {
+  if (IsQuiet()) return;
   const std::lock_guard lock(mutex_);
   ++done_;
   const bool lists_all = !terminal_width_ && steps_ <= kMostStepsListed && verb_ == "Compiling";

@@ -154,7 +154,7 @@ void LimitCache(Session& session) {
       KeepCacheWithinLimit(*session.open, LastCacheFolder(session.project()));
   if (!freed.ok())
     PrintDiagnostics({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
-  if (freed.ok() && *freed > 0)
+  if (freed.ok() && *freed > 0 && !IsQuiet())
     WriteError(fmt::format("The cache passed `cache_mib`; freed {} MiB\n", *freed >> 20));
 }
 

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "core/wire.h"
 #include "databuild/compile/plan.h"
+#include "databuild/graph/asset_layers.h"
 #include "databuild/graph/asset_paths.h"
 #include "databuild/graph/membership.h"
+#include "databuild/graph/names.h"
 #include "databuild/graph/parts.h"
 
 namespace databuild {
@@ -17,6 +20,7 @@ constexpr std::string_view kPartFailed = codes::kPartFailed;
 // A deleted folder can leave any number of names missing, and each search reads a folder's rows.
 constexpr size_t kMaxSuggestions = 200;
 constexpr size_t kMaxNamesCompared = 200'000;
+constexpr size_t kMostUsersListed = 100;
 
 const StoredPart* FindPart(const Asset& parent, const Asset& part) {
   const std::vector<Link> links = parent.LinksAt(0);
@@ -57,6 +61,7 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
 Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
   Diagnostic diagnostic = problem.diagnostic;
   if (problem.missing.empty()) return diagnostic;
+  missing_[{diagnostic.path, diagnostic.at, diagnostic.cause}] = problem.missing;
   if (nearest_.size() < kMaxSuggestions && names_compared_ < kMaxNamesCompared &&
       !nearest_.contains(problem.missing)) {
     nearest_[problem.missing] = NearestFile(graph_, problem.missing, &names_compared_);
@@ -82,6 +87,49 @@ std::vector<Diagnostic> AssetDiagnostics::Of(const Asset& asset, const CompiledR
                               .In(asset.file.path));
   }
   return diagnostics;
+}
+
+void AssetDiagnostics::MergeMissing(std::vector<Diagnostic>& diagnostics) const {
+  if (missing_.empty()) return;
+  // Each owner still hears of it.
+  std::map<std::tuple<std::string, Severity, std::string>, std::set<Diagnostic>> groups;
+  std::erase_if(diagnostics, [&](const Diagnostic& found) {
+    const auto missing = missing_.find({found.path, found.at, found.cause});
+    if (missing == missing_.end()) return false;
+    groups[{Fold(missing->second), found.severity, found.owner}].insert(found);
+    return true;
+  });
+  for (const auto& [key, group] : groups) {
+    std::vector<std::string> users;
+    for (auto other = std::next(group.begin()); other != group.end(); ++other) {
+      users.push_back(other->at.line == 0 ? other->path
+                                          : fmt::format("{}:{}", other->path, other->at.line));
+    }
+    users.erase(std::unique(users.begin(), users.end()), users.end());
+    if (users.size() > kMostUsersListed) {
+      users[kMostUsersListed] = fmt::format("and {} more", users.size() - kMostUsersListed);
+      users.resize(kMostUsersListed + 1);
+    }
+    Diagnostic& merged = diagnostics.emplace_back(*group.begin());
+    if (!users.empty()) merged.cause += "; also named by " + Join(users, ", ");
+  }
+}
+
+void DropWaived(Graph& graph, const Asset* about, const std::set<std::string>& targets,
+                std::vector<Diagnostic>& diagnostics) {
+  std::erase_if(diagnostics, [&](const Diagnostic& found) {
+    if (found.is_error() || targets.empty()) return false;
+    const auto waives = [&](const Layers& layers) {
+      return std::ranges::all_of(
+          targets, [&](const std::string& target) { return layers.Waives(found.code, target); });
+    };
+    if (about != nullptr && waives(LayersOf(graph, *about))) return true;
+    if (found.path.empty() || found.path == kProjectFile) return false;
+    const Identity identity = graph.classifier.Identify(found.path);
+    const Asset* named = FindFile(graph, identity);
+    return waives(graph.classifier.LayersOf(found.path, identity,
+                                            named != nullptr ? named->file.sidecar : Bytes()));
+  });
 }
 
 void TidyDiagnostics(std::vector<Diagnostic>& diagnostics) {

@@ -1,6 +1,8 @@
 #pragma once
 #include <map>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "databuild/compile/results.h"
@@ -15,6 +17,9 @@ class AssetDiagnostics {
   /// `row` is null for an asset that has not been compiled.
   std::vector<Diagnostic> Of(const Asset& asset, const CompiledRow* row);
 
+  /// Of those that `Of` gave for one missing file, leaves the first, which then lists the rest.
+  void MergeMissing(std::vector<Diagnostic>& diagnostics) const;
+
  private:
   Diagnostic Place(const Asset& asset, const JobDiagnostic& found);
   Diagnostic WithSuggestion(const Problem& problem);
@@ -23,7 +28,14 @@ class AssetDiagnostics {
   /// By missing path.
   std::map<std::string, std::string> nearest_;
   size_t names_compared_ = 0;
+  /// The path that is missing, by where it is named and the cause that was given.
+  std::map<std::tuple<std::string, Position, std::string>, std::string> missing_;
 };
+
+/// Removes the warnings that a rule or sidecar waives for all of `targets`, whether for the file
+/// that a warning names or for the asset that it is `about`, which may be null.
+void DropWaived(Graph& graph, const Asset* about, const std::set<std::string>& targets,
+                std::vector<Diagnostic>& diagnostics);
 
 /// Removes repeats, and puts the errors last, where a terminal still shows them.
 void TidyDiagnostics(std::vector<Diagnostic>& diagnostics);

@@ -22,7 +22,7 @@ class CompileJobs final : public JobList {
     const Builder& builder = graph_.BuilderOf(asset);
     Description description{&builder, &asset.file.path, {}, asset.TreeBytes()};
     // Only the costly, isolated builders are worth a read.
-    const bool peek = builder.info().isolated && asset.kind == AssetKind::kFile;
+    const bool peek = builder.info().isolated && asset.IsSource();
     description.cost = builder.Estimate(peek ? graph_.reader.Head(asset.file) : Bytes(),
                                         description.input_bytes, task.compiler->options);
     if (builder.info().distributable && !builder.info().imports)
@@ -39,9 +39,13 @@ class CompileJobs final : public JobList {
       DB_TRY(store.PutStream(asset.file.digest, [&](const ByteSink& sink) {
         return graph_.reader.Stream(asset.file, sink);
       }));
-      return JobOutput{.blob = {asset.file.digest, asset.file.size}};
+      // A job without the bytes gives the references.
+      DB_ASSIGN(const OutgoingJob hollow, Outgoing(job));
+      DB_ASSIGN(CompileOutput output, builder.Compile(hollow.job));
+      return JobOutput{std::move(output), {asset.file.digest, asset.file.size}};
     }
-    DB_ASSIGN(Job inputs, MakeCompileJob(graph_, asset, tasks_[job].compiler->options));
+    DB_ASSIGN(Job inputs, MakeCompileJob(graph_, asset, tasks_[job].compiler->options,
+                                         tasks_[job].compiler->target));
     inputs.threads = threads;
     JobOutput made;
     DB_ASSIGN(made.output, graph_.runner.Compile(builder, inputs));
@@ -53,7 +57,8 @@ class CompileJobs final : public JobList {
   }
 
   Result<OutgoingJob> Outgoing(size_t job) override {
-    return MakeOutgoingJob(graph_, *tasks_[job].asset, tasks_[job].compiler->options);
+    return MakeOutgoingJob(graph_, *tasks_[job].asset, tasks_[job].compiler->options,
+                           tasks_[job].compiler->target);
   }
 
   // A failure is a result with diagnostics and no blob.

@@ -13,6 +13,7 @@
 #include "databuild/compile/shared_results.h"
 #include "databuild/graph/cache_keys.h"
 #include "databuild/graph/membership.h"
+#include "databuild/graph/source_hash.h"
 #include "remote/farm.h"
 
 namespace databuild {
@@ -126,7 +127,8 @@ class CompileStep {
   void Consider(const Compiler& compiler, const Asset& asset) {
     Candidate& candidate = candidates_.emplace_back(Candidate{&compiler, &asset});
     CompiledRow& row = candidate.row;
-    row = {asset.key, asset.PackedGroup(), asset.source_hash, asset.file.path, asset.base_name};
+    row = {asset.key, asset.PackedGroup(), SourceHashFor(asset, compiler.target), asset.file.path,
+           asset.base_name};
     std::optional<CompiledRow> old = with_rows_.contains(compiler.id)
                                          ? results_.rows.Find(compiler.id, asset.key)
                                          : std::nullopt;
@@ -137,7 +139,7 @@ class CompileStep {
     }
     const bool selected = selection_.Contains(asset);
     // A failure is kept only for an asset that is not selected, and stays marked for a retry.
-    const bool keeps = old && old->source_hash == asset.source_hash &&
+    const bool keeps = old && old->source_hash == row.source_hash &&
                        (!selected || (options_.incremental && old->result.ok()));
     if (keeps) {
       row.result = std::move(old->result);
@@ -148,7 +150,7 @@ class CompileStep {
       row.part_failed = old->part_failed && !selected;
     }
     if (!keeps || (has_borrowed_ && LacksBytes(compiler.type, row.result))) {
-      tasks_.push_back({ResultKey(compiler.hash, asset.source_hash), &compiler, &asset, &row});
+      tasks_.push_back({ResultKey(compiler.hash, row.source_hash), &compiler, &asset, &row});
       candidate.left_out = !selected;
     }
   }
@@ -219,8 +221,9 @@ class CompileStep {
         copies.emplace_back(misses.back().row, task.row);
       } else if (selection_.Contains(*task.asset)) {
         misses.push_back(task);
-        const std::string& counter = graph_.BuilderOf(*task.asset).info().counter;
-        if (!counter.empty()) ++counts_.counters[counter];
+        const BuilderInfo& info = graph_.BuilderOf(*task.asset).info();
+        if (!info.counter.empty()) ++counts_.counters[info.counter];
+        counts_.copied += info.copies ? 1 : 0;
       }
     }
     counts_.compiled += misses.size();

@@ -30,7 +30,8 @@ struct CompileOptions {
 struct CompileCounts {
   /// Runs of a builder, failed ones too.
   size_t compiled = 0;
-  /// Those of them that were a worker's.
+  /// Those of them that only stored a file, and those that were a worker's.
+  size_t copied = 0;
   size_t distributed = 0;
   /// Results from the shared cache, and blobs downloaded for results.
   size_t pulled = 0;

@@ -36,12 +36,13 @@ CompiledTable::CompiledTable(Database& database) : database_(database) {
 }
 
 const Compiler& CompiledTable::CompilerFor(const BuilderInfo& info, const Hash& version,
-                                           const Settings& options, int64_t generation) {
-  Compiler fresh{.type = info.type_id, .hash = CompilerHash(version, options)};
+                                           const Settings& options, const std::string& target,
+                                           int64_t generation) {
+  Compiler fresh{.type = info.type_id, .hash = CompilerHash(version, options), .target = target};
   const Compiler* previous = nullptr;
   std::vector<int64_t> outdated;
   for (const auto& [id, known] : compilers_) {
-    if (known.hash == fresh.hash) return known;
+    if (known.hash == fresh.hash && known.target == target) return known;
     if (known.type != fresh.type) continue;
     if (previous == nullptr || known.options == options) previous = &known;
     if (known.versions != info.versions) outdated.push_back(id);

@@ -26,8 +26,11 @@ struct Compiler {
   /// How it differs from the type's previous compiler, and the generation that it began in.
   std::vector<std::string> differences;
   int64_t created_in = 0;
+  /// Empty unless some assets' settings depend on the target. Such a compiler has rows of its own,
+  /// and shares results with the others that have its hash.
+  std::string target;
 
-  DATABUILD_FIELDS(type, hash, versions, options, differences, created_in)
+  DATABUILD_FIELDS(type, hash, versions, options, differences, created_in, target)
 };
 
 /// `version` is the builder's.
@@ -83,7 +86,7 @@ class CompiledTable {
 
   /// Adds the compiler when it is new, and then drops those of other versions of its builder.
   const Compiler& CompilerFor(const BuilderInfo& info, const Hash& version, const Settings& options,
-                              int64_t generation);
+                              const std::string& target, int64_t generation);
   const std::map<int64_t, Compiler>& compilers() const { return compilers_; }
 
   /// The generation up to which a compiler has built a group.

@@ -5,6 +5,7 @@
 #include "databuild/compile/compile_jobs.h"
 #include "databuild/compile/shared_results.h"
 #include "databuild/graph/cache_keys.h"
+#include "databuild/graph/source_hash.h"
 
 namespace databuild {
 
@@ -16,12 +17,14 @@ std::vector<NeededResult> ObtainNeededResults(Graph& graph, Executor& executor,
   std::vector<BlobId> blobs;
   for (size_t i = 0; i < assets.size(); ++i) {
     const TypeId type = assets[i]->traits->type;
-    Compiler& compiler = compilers[type] = {.id = type, .type = type};
+    Compiler& compiler =
+        compilers[type] = {.id = type, .type = type, .target = graph.project.targets.front().name};
     compiler.options =
         graph.BuilderOf(*assets[i]).Options(graph.project.targets.front(), Environment::kShipping);
     compiler.hash = CompilerHash(graph.builders.VersionOf(type), compiler.options);
     const Task& task = tasks.emplace_back(
-        Task{ResultKey(compiler.hash, assets[i]->source_hash), &compiler, assets[i], &rows[i]});
+        Task{ResultKey(compiler.hash, SourceHashFor(*assets[i], compiler.target)), &compiler,
+             assets[i], &rows[i]});
     const Bytes* published =
         FindCached(graph.cache.store, task) ? nullptr : graph.cache.FindPublished(task.key);
     if (published != nullptr)

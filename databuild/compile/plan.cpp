@@ -2,6 +2,24 @@
 
 namespace databuild {
 
+std::set<std::string> Plan::TargetsOf(int64_t compiler) const {
+  std::set<std::string> targets;
+  for (size_t i = 0; i < slices.size(); ++i) {
+    for (const auto& [type, slice] : slices[i]) {
+      if (slice.compiler == compiler) targets.insert(configurations[i].target.name);
+    }
+  }
+  return targets;
+}
+
+std::string RowsTarget(Graph& graph, TypeId type, const Configuration& configuration) {
+  for (const auto& [packed, state] : graph.assets.groups()) {
+    const Group group = Group::Unpack(packed);
+    if (group.by_target && group.type == type && state.assets > 0) return configuration.target.name;
+  }
+  return "";
+}
+
 Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& configurations) {
   Plan plan{configurations};
   for (const Configuration& configuration : configurations) {
@@ -15,12 +33,13 @@ Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& 
     }
     for (auto& [type, slice] : slices) {
       const Builder& builder = *graph.builders.Find(type);
-      slice.compiler =
-          results.rows
-              .CompilerFor(builder.info(), graph.builders.VersionOf(type),
-                           builder.Options(configuration.target, configuration.environment),
-                           graph.assets.next_generation() - 1)
-              .id;
+      const Settings options = builder.Options(configuration.target, configuration.environment);
+      slice.output_suffix = builder.OutputSuffix(options);
+      slice.compiler = results.rows
+                           .CompilerFor(builder.info(), graph.builders.VersionOf(type), options,
+                                        RowsTarget(graph, type, configuration),
+                                        graph.assets.next_generation() - 1)
+                           .id;
       plan.groups[slice.compiler].insert(slice.groups.begin(), slice.groups.end());
     }
   }

@@ -14,6 +14,7 @@ struct Slice {
   std::vector<int64_t> groups;
   /// Each group's `Audience::Rank`.
   std::vector<int> ranks;
+  std::string output_suffix;
 
   auto operator<=>(const Slice&) const = default;
 };
@@ -26,10 +27,15 @@ struct Plan {
   /// By compiler.
   std::map<int64_t, std::set<int64_t>> groups;
 
+  /// The names of those that use a compiler.
+  std::set<std::string> TargetsOf(int64_t compiler) const;
   bool Takes(int64_t compiler, int64_t group) const {
     return groups.contains(compiler) && groups.at(compiler).contains(group);
   }
 };
+
+/// Compiler::target, for a configuration's rows of one type.
+std::string RowsTarget(Graph& graph, TypeId type, const Configuration& configuration);
 
 Plan MakePlan(Graph& graph, Results& results, const std::vector<Configuration>& configurations);
 

@@ -12,6 +12,7 @@
 #include "databuild/compile/requirement_checks.h"
 #include "databuild/graph/branch_database.h"
 #include "databuild/graph/cache_keys.h"
+#include "databuild/graph/source_hash.h"
 
 namespace databuild {
 namespace {
@@ -39,8 +40,8 @@ class Recheck {
     for (const auto& [compiler, key] : sample) {
       const Asset* asset = graph_.assets.Find(key);
       if (asset == nullptr || !selection.Contains(*asset) || asset->file.is_pointer) continue;
-      tasks_.push_back(
-          {ResultKey(compiler->hash, asset->source_hash), compiler, asset, &rows_.emplace_back()});
+      tasks_.push_back({ResultKey(compiler->hash, SourceHashFor(*asset, compiler->target)),
+                        compiler, asset, &rows_.emplace_back()});
       if (tasks_.size() == kMostAtOnce) DB_TRY(RunWave());
     }
     DB_TRY(RunWave());

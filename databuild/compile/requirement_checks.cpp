@@ -23,11 +23,12 @@ std::vector<RowId> Suspects(Database& branch) {
 }
 
 // Its own, and those of the rules that name its slot.
-std::vector<Requirement> RequirementsOn(const Reference& reference, const Asset& holder) {
-  std::vector<Requirement> all = reference.requirements;
+std::vector<SlotRequirement> RequirementsOn(const Reference& reference, const Asset& holder) {
+  std::vector<SlotRequirement> all;
+  for (const Requirement& own : reference.requirements) all.push_back({reference.slot, own});
   for (const SlotRequirement& rule : holder.traits->requirements) {
     if (!rule.slot.empty() && (rule.slot == "*" || rule.slot == reference.slot))
-      all.push_back(rule.requirement);
+      all.push_back(rule);
   }
   return all;
 }
@@ -38,7 +39,7 @@ class Checker {
   Checker(Graph& graph, Results& results, const Plan* plan)
       : graph_(graph), results_(results), plan_(plan) {}
 
-  std::vector<Diagnostic> Check(const Asset& asset, const CompiledRow& row) {
+  std::vector<Diagnostic> Check(int64_t compiler, const Asset& asset, const CompiledRow& row) {
     std::vector<Diagnostic> found;
     if (!row.result.ok()) return found;
     const auto check = [&](const Requirement& requirement, const CompiledRow& subject,
@@ -53,30 +54,40 @@ class Checker {
       found.push_back(missed->In(asset.file.path));
     };
     for (const SlotRequirement& rule : asset.traits->requirements) {
-      if (rule.slot.empty()) check(rule.requirement, row, nullptr);
+      if (rule.slot.empty() && Binds(rule, compiler)) check(rule.requirement, row, nullptr);
     }
     for (const Reference& reference : row.result.references) {
-      for (const Requirement& requirement : RequirementsOn(reference, asset)) {
-        for (const CompiledRow& target : RowsOf(reference.target))
-          check(requirement, target, &reference);
+      for (const SlotRequirement& rule : RequirementsOn(reference, asset)) {
+        for (const auto& [id, target] : RowsOf(reference.target)) {
+          if (Binds(rule, id)) check(rule.requirement, target, &reference);
+        }
       }
     }
     return found;
   }
 
  private:
+  using TargetRows = std::vector<std::pair<int64_t, CompiledRow>>;
+
+  bool Binds(const SlotRequirement& rule, int64_t compiler) const {
+    return plan_ == nullptr || rule.targets.empty() ||
+           std::ranges::any_of(plan_->TargetsOf(compiler), [&](const std::string& target) {
+             return Covers(rule.targets, target);
+           });
+  }
+
   static Position WhereNamed(const Asset& asset, const Reference& reference) {
     return reference.at != Position{} ? reference.at : asset.PlaceOf(reference.target);
   }
 
-  const std::vector<CompiledRow>& RowsOf(Guid target) {
+  const TargetRows& RowsOf(Guid target) {
     const auto [place, is_new] = targets_.try_emplace(target);
     for (const auto& [id, compiler] : results_.rows.compilers()) {
       if (!is_new || compiler.type != target.type()) continue;
       for (CompiledRow& row : results_.rows.Range(id, target.id(), target.id())) {
         if (!row.result.ok() || (plan_ != nullptr && !plan_->Takes(id, row.group))) continue;
         row.result.references = {};
-        place->second.push_back(std::move(row));
+        place->second.emplace_back(id, std::move(row));
       }
     }
     return place->second;
@@ -114,7 +125,7 @@ class Checker {
   Graph& graph_;
   Results& results_;
   const Plan* plan_;
-  std::unordered_map<Guid, std::vector<CompiledRow>> targets_;
+  std::unordered_map<Guid, TargetRows> targets_;
 };
 
 }  // namespace
@@ -127,7 +138,8 @@ void UpdateRequirementChecks(Graph& graph, Results& results,
   const std::set<RowId> suspects(listed.begin(), listed.end());
   Checker checker(graph, results, nullptr);
   const auto judge = [&](const RowId& id, const Asset* asset, const CompiledRow* row) {
-    const bool misses = asset != nullptr && row != nullptr && !checker.Check(*asset, *row).empty();
+    const bool misses =
+        asset != nullptr && row != nullptr && !checker.Check(id.first, *asset, *row).empty();
     if (misses == suspects.contains(id)) return;
     branch.Run(misses ? "REPLACE INTO suspects VALUES(?, ?)"
                       : "DELETE FROM suspects WHERE (compiler, asset) = (?, ?)",
@@ -167,7 +179,7 @@ std::vector<Violation> FindViolations(Graph& graph, Results& results, const Plan
     const std::optional<CompiledRow> row = results.rows.Find(compiler, key);
     const Asset* asset = row && plan.Takes(compiler, row->group) ? graph.assets.Find(key) : nullptr;
     if (asset == nullptr) continue;
-    for (Diagnostic& missed : checker.Check(*asset, *row))
+    for (Diagnostic& missed : checker.Check(compiler, *asset, *row))
       violations.push_back({compiler, asset, std::move(missed)});
   }
   return violations;

@@ -74,6 +74,8 @@ std::string ExplainMiss(const Graph& graph, const Hash& key, const Compiler& com
       return "a part of the published index was evicted or damaged";
     }
   }
+  if (asset.traits->target_settings.contains(compiler.target))
+    return fmt::format("no published build has it with its settings for '{}'", compiler.target);
   const IndexEntry ours = OutlineOf(asset);
   const Bytes* theirs = published.Find(ours.key);
   if (theirs == nullptr) return "no published build has this asset";

@@ -63,7 +63,11 @@ class BuildRun final : private BuildPass {
     }
     Append(engine_.graph.project.problems);
     Append(engine_.graph.classifier.Problems());
-    if (!request_.on_demand) Append(CheckPackagePatterns(engine_.graph));
+    if (!request_.on_demand) {
+      Append(CheckPackagePatterns(engine_.graph));
+      Append(engine_.graph.classifier.UnusedRules(
+          [&](uint64_t rule) { return engine_.graph.assets.tallies().IsMatched(rule); }));
+    }
     soundness_.project = !HasErrors(report_.diagnostics);
     Count();
     if (!request_.compile.empty() && request_.recheck_percent > 0) {
@@ -110,7 +114,12 @@ class BuildRun final : private BuildPass {
   }
 
   // Returns whether any is an error.
-  bool Append(std::vector<Diagnostic> diagnostics, const Asset* about = nullptr) {
+  bool Append(std::vector<Diagnostic> diagnostics, const Asset* about = nullptr,
+              std::optional<int64_t> compiler = {}) {
+    if (diagnostics.empty()) return false;
+    std::set<std::string> targets;
+    for (const Configuration& each : request_.configurations) targets.insert(each.target.name);
+    DropWaived(engine_.graph, about, compiler ? plan_.TargetsOf(*compiler) : targets, diagnostics);
     for (Diagnostic& diagnostic : diagnostics) {
       if (diagnostic.owner.empty() && about != nullptr)
         diagnostic.owner = engine_.graph.OwnerOf(*about);
@@ -198,6 +207,7 @@ class BuildRun final : private BuildPass {
                     {request_.incremental, BytesNeeded(), request_.farm.publish, request_.links,
                      request_.recheck_percent > 0 ? &compiled_keys_ : nullptr}));
     report_.compiled += counts_.compiled;
+    report_.copied += counts_.copied;
     report_.distributed += counts_.distributed;
     report_.pulled += counts_.pulled;
     report_.fetched += counts_.fetched;
@@ -217,6 +227,8 @@ class BuildRun final : private BuildPass {
     }
     report_.left_out = counts_.left_out;
     if (request_.compile.empty()) return;
+    report_.stored = engine_.graph.assets.tallies().RawBySuffix(seen);
+    report_.unused = engine_.graph.assets.tallies().RawBySuffix({0});
     report_.reused =
         results - std::min(results, report_.compiled + counts_.blocked + counts_.left_out);
   }
@@ -229,14 +241,16 @@ class BuildRun final : private BuildPass {
         const Asset* asset =
             groups.contains(row.group) ? engine_.graph.assets.Find(row.key) : nullptr;
         if (asset == nullptr) continue;
-        const bool reported = selection_.Contains(*asset) && Append(stored.Of(*asset, &row), asset);
+        const bool reported =
+            selection_.Contains(*asset) && Append(stored.Of(*asset, &row), asset, compiler);
         if (reported) ++report_.failed;
         if (reported || row.failed()) soundness_.unsound_groups.emplace(compiler, row.group);
       }
     }
+    stored.MergeMissing(report_.diagnostics);
     for (const Violation& found : FindViolations(engine_.graph, engine_.results, plan_)) {
-      const bool reported =
-          selection_.Contains(*found.asset) && Append({found.diagnostic}, found.asset);
+      const bool reported = selection_.Contains(*found.asset) &&
+                            Append({found.diagnostic}, found.asset, found.compiler);
       if (reported || found.diagnostic.is_error())
         soundness_.unsound_groups.emplace(found.compiler, found.asset->PackedGroup());
     }

@@ -57,6 +57,9 @@ struct BuildRequest {
 struct BuildReport {
   /// Those that some configuration takes, each counted once.
   size_t assets = 0;
+  /// By suffix: those of them that are kept as they are, and the feeders that nothing uses.
+  std::map<std::string, size_t> stored;
+  std::map<std::string, size_t> unused;
   /// These count results: an asset has one for each compiler ID.
   size_t compiled = 0;
   size_t reused = 0;
@@ -65,6 +68,7 @@ struct BuildReport {
   /// Runs of importers.
   size_t imported = 0;
   /// See CompileCounts.
+  size_t copied = 0;
   size_t distributed = 0;
   size_t pulled = 0;
   size_t fetched = 0;

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 
+#include "core/made_names.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/graph/cache_keys.h"
 #include "databuild/graph/names.h"
+#include "databuild/graph/uses.h"
 #include "databuild/source/read_fault.h"
 
 namespace databuild {
@@ -17,6 +19,11 @@ namespace {
 
 constexpr size_t kMaxIncludeDepth = 200;
 constexpr size_t kMostNamesListed = 5;
+
+LinkKind KindOfMatches(const Request& pattern) {
+  if (pattern.kind != LinkKind::kGlob) return pattern.kind;
+  return pattern.role == kListedRole ? LinkKind::kReference : LinkKind::kInclude;
+}
 
 class Analyzer {
  public:
@@ -40,7 +47,8 @@ class Analyzer {
               .In(twin.path),
           0);
     }
-    if (CheckReadable(0) && builder_.info().scans) Visit(0);
+    if (CheckReadable(0) && graph_.IsScanned(asset_)) Visit(0);
+    FollowListed();
     SortLookups();
   }
 
@@ -77,8 +85,7 @@ class Analyzer {
   }
 
   Result<ScanOutput> Scan(size_t file) {
-    ScanInput input{.suffix = asset_.SuffixAt(file),
-                    .role = file == 0 ? "" : analysis_.includes[file - 1].role};
+    ScanInput input{.suffix = asset_.SuffixAt(file), .role = asset_.RoleAt(file)};
     const Hash key = ScanKey(version_, asset_, file);
     if (const std::optional<Bytes> known = graph_.cache.FindScan(key)) {
       if (std::optional<ScanOutput> output = Decode<ScanOutput>(*known)) return *std::move(output);
@@ -104,6 +111,16 @@ class Analyzer {
     open_files_.pop_back();
   }
 
+  void FollowListed() {
+    std::vector<Link> links;
+    for (const std::string& name : asset_.traits->references) {
+      Request request{.name = name, .role = std::string(kListedRole), .search_root = true};
+      if (Glob::HasWildcards(name)) request.kind = LinkKind::kGlob;
+      Follow(0, std::move(request), links);
+    }
+    if (!links.empty()) analysis_.links.Add(links);
+  }
+
   void Follow(size_t file, Request request, std::vector<Link>& links) {
     const Resolution found = Resolve(graph_, asset_, file, request);
     analysis_.lookups.insert(analysis_.lookups.end(), found.lookups.begin(), found.lookups.end());
@@ -111,7 +128,7 @@ class Analyzer {
     if (const auto pattern =
             found.target == nullptr ? PatternOf(graph_, asset_, file, request) : std::nullopt)
       return FollowPattern(file, std::move(request), *pattern, links);
-    if (request.kind == LinkKind::kGlob) request.kind = LinkKind::kInclude;
+    if (request.kind == LinkKind::kGlob) request.kind = KindOfMatches(request);
     Link link{std::move(request)};
     if (Accept(file, link.request, found)) Connect(file, *found.target, link);
     links.push_back(std::move(link));
@@ -129,13 +146,27 @@ class Analyzer {
     if (kind == LinkKind::kDependency) analysis_.dependencies.push_back({*link.target});
     analysis_.refers_to_raw |= link.RefersToRaw();
     analysis_.derived |= link.NeedsResult();
+    const bool is_use =
+        link.IsUse() && !builder_.info().copies && graph_.BuilderOf(target).info().has_uses;
+    const std::string name = is_use ? ConnectUse(target, link) : "";
+    if (at_run_time) NotePlace(graph_, link.guid, is_use ? name : target.name(), asset_);
+  }
+
+  // Returns the name of the asset that serves it.
+  std::string ConnectUse(const Asset& target, Link& link) {
+    analysis_.has_uses = true;
+    analysis_.lookups.push_back({UseName(target, link.request.role), LookupKind::kIdentity});
+    const ServedUse* served = target.FindUse(link.request.role);
+    if (served == nullptr || served->variant.empty()) return target.name();
+    link.guid = Guid::Make(target.traits->type, served->id);
+    return VariantName(target.name(), served->variant);
   }
 
   // Matches are named as the pattern is, from the file or from the assets folder, so that the key
   // holds no more of the asset's own place than the pattern does.
   void FollowPattern(size_t file, Request request, const PathPattern& pattern,
                      std::vector<Link>& links) {
-    analysis_.derived = true;
+    analysis_.derived |= KindOfMatches(request) != LinkKind::kReference;
     analysis_.lookups.push_back(LookupOf(pattern));
     const bool rooted = request.name.find_first_of("/\\") == 0;
     const std::string folder = FolderOfNames(graph_, asset_, file);
@@ -148,7 +179,7 @@ class Analyzer {
       Link link = Link::Implied(rooted ? "/" + path : RelativeName(folder, path));
       link.request.at = request.at;
       link.request.role = request.role;
-      if (request.kind != LinkKind::kGlob) link.request.kind = request.kind;
+      link.request.kind = KindOfMatches(request);
       Connect(file, *match, link);
       links.push_back(std::move(link));
     }
@@ -269,7 +300,7 @@ void PrefetchForScans(Graph& graph, const std::vector<Asset*>& assets) {
   std::vector<uint8_t> needed(assets.size());
   tbb::parallel_for(size_t{0}, assets.size(), [&](size_t i) {
     const Asset& asset = *assets[i];
-    if (asset.importer || !graph.BuilderOf(asset).info().scans) return;
+    if (asset.importer || !graph.IsScanned(asset)) return;
     const Hash key = ScanKey(graph.builders.VersionOf(asset.traits->type), asset, 0);
     const bool known = graph.cache.FindPublished(key) != nullptr || graph.cache.store.FindScan(key);
     needed[i] = known ? 0 : 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/made_names.h"
 #include "core/text.h"
 #include "core/wire.h"
 
@@ -9,6 +10,7 @@ namespace databuild {
 namespace {
 
 constexpr size_t kShortLinkBytes = 48;
+constexpr int64_t kByTargetBit = int64_t{1} << 62;
 // An include has no use for a type, and a field of its own would change every key.
 constexpr std::string_view kImpliedMark = "*";
 
@@ -60,13 +62,14 @@ std::tuple<Traits&> SharedTraits::Fields() {
 }
 
 int64_t Group::Pack() const {
-  return int64_t{type} << 48 | int64_t{excluded_regions} << 16 |
+  return (by_target ? kByTargetBit : 0) | int64_t{type} << 48 | int64_t{excluded_regions} << 16 |
          int64_t{specialization.Pack()} << 2 | static_cast<int64_t>(stage);
 }
 
 Group Group::Unpack(int64_t packed) {
-  return {static_cast<TypeId>(packed >> 48), Specialization::Unpack(packed >> 2),
-          static_cast<Environment>(packed & 3), static_cast<uint32_t>(packed >> 16)};
+  return {static_cast<TypeId>((packed & ~kByTargetBit) >> 48), Specialization::Unpack(packed >> 2),
+          static_cast<Environment>(packed & 3), static_cast<uint32_t>(packed >> 16),
+          (packed & kByTargetBit) != 0};
 }
 
 bool Group::Enters(const Configuration& configuration) const {
@@ -77,14 +80,25 @@ bool Group::Enters(const Configuration& configuration) const {
 uint64_t Asset::NameHash() const { return Hash64(Fold(name())); }
 
 int64_t Asset::PackedGroup() const {
-  return wanted || IsBlocked()
-             ? Group{traits->type, specialization(), stage, excluded_regions}.Pack()
-             : 0;
+  return wanted || IsBlocked() ? Group{traits->type, specialization(), stage, excluded_regions,
+                                       !traits->target_settings.empty()}
+                                     .Pack()
+                               : 0;
 }
 
 bool Asset::IsBlocked() const {
   return HasErrors(traits->problems) ||
          std::ranges::any_of(analysis.problems, &Diagnostic::is_error, &Problem::diagnostic);
+}
+
+std::string_view Asset::Use() const {
+  if (kind != AssetKind::kVariant) return uses.empty() ? std::string_view() : uses.front().use;
+  return std::string_view(name()).substr(VariantName(OriginalName(name()), "").size());
+}
+
+const ServedUse* Asset::FindUse(std::string_view use) const {
+  const auto found = std::ranges::find(uses, use, &ServedUse::use);
+  return found != uses.end() ? &*found : nullptr;
 }
 
 const StoredPart* Asset::Replacement() const {
@@ -97,7 +111,10 @@ std::optional<Asset> Asset::StandIn() const {
   if (part == nullptr) return std::nullopt;
   Asset stand_in{.kind = AssetKind::kPart,
                  .file = {.digest = part->digest, .size = part->size},
-                 .traits = Traits{traits->type, part->suffix, traits->settings},
+                 .traits = Traits{.type = traits->type,
+                                  .suffix = part->suffix,
+                                  .settings = traits->settings,
+                                  .target_settings = traits->target_settings},
                  .importer = key};
   std::vector<Link> links = LinksAt(0);
   std::erase_if(links, [](const Link& link) {
@@ -131,6 +148,10 @@ const SourceFile& Asset::FileAt(size_t index) const {
 
 const std::string& Asset::SuffixAt(size_t index) const {
   return index == 0 ? traits->suffix : analysis.includes[index - 1].suffix;
+}
+
+const std::string& Asset::RoleAt(size_t index) const {
+  return index == 0 ? traits->reference_pattern : analysis.includes[index - 1].role;
 }
 
 const LinkList& Asset::PackedLinksAt(size_t index) const {

@@ -1,5 +1,6 @@
 // What the branch database remembers about one asset.
 #pragma once
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,8 @@ struct Group {
   Environment stage = Environment::kShipping;
   /// A bit for each region's number.
   uint32_t excluded_regions = 0;
+  /// Their settings depend on the target.
+  bool by_target = false;
 
   /// Never 0, which stands for an asset that is not built.
   int64_t Pack() const;
@@ -33,6 +36,9 @@ struct Group {
   bool Excludes(uint8_t region) const { return (excluded_regions >> region & 1) != 0; }
   bool Enters(const Configuration& configuration) const;
 };
+
+/// The role of a reference that a rule or a sidecar lists.
+inline constexpr std::string_view kListedRole = "listed";
 
 /// A request, and what it resolved to.
 struct Link {
@@ -44,6 +50,10 @@ struct Link {
   std::optional<uint32_t> file;
 
   bool RefersToRaw() const;
+  /// A reference that says what its target is for. `guid` may then be a variant's.
+  bool IsUse() const {
+    return request.kind == LinkKind::kReference && target && !request.role.empty();
+  }
   /// An include that no file spells out: a pattern's match, or a result.
   static Link Implied(std::string name, std::optional<uint32_t> file = {});
   bool IsImplied() const;
@@ -167,8 +177,12 @@ struct Analysis {
   bool refers_to_raw = false;
   /// It imports, or reads patterns or results, and so is as hidden as its most hidden input.
   bool derived = false;
+  /// It uses an asset whose type has uses.
+  bool has_uses = false;
+  /// As Job::places.
+  std::map<Guid, std::string> places;
   DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
-                   refers_to_raw, derived)
+                   refers_to_raw, derived, has_uses, places)
 };
 
 /// One reason why a source hash changed.
@@ -181,8 +195,21 @@ struct Change {
 };
 
 /// A part is cut out by its parent's builder, which knows its type. An imported file is treated as
-/// a source file is, though its bytes too are in the store.
-enum class AssetKind : uint8_t { kFile, kPart, kSharedPart, kImported };
+/// a source file is, though its bytes too are in the store. A variant is a source or an imported
+/// file again, with the settings for another use.
+enum class AssetKind : uint8_t { kFile, kPart, kSharedPart, kImported, kVariant };
+
+/// One thing that other assets use an asset for.
+struct ServedUse {
+  std::string use;
+  /// The use that the variant which serves it is named for, and its id. Empty and the asset's own,
+  /// when no variant is needed.
+  std::string variant;
+  uint32_t id = 0;
+
+  bool operator==(const ServedUse&) const = default;
+  DATABUILD_FIELDS(use, variant, id)
+};
 
 struct ImportedFile {
   /// Folded, and without its importer's name.
@@ -210,12 +237,17 @@ struct Asset {
   /// are in name order.
   std::optional<AssetKey> importer;
   std::vector<ImportedFile> imported;
+  /// The same throughout a family, and in name order. Its traits are for the first. A variant has
+  /// none.
+  std::vector<ServedUse> uses;
 
   /// After inheriting from its base, or from its parents.
   Environment stage = Environment::kShipping;
   uint32_t excluded_regions = 0;
-  /// False for a feeder that nothing refers to.
+  /// False for a feeder that nothing asks for at run time.
   bool wanted = true;
+  /// It is such a feeder, and feeds nothing either.
+  bool unused = false;
   /// It lies on a cycle of dependencies, or depends on one.
   bool cyclic = false;
   /// Covers every input of the asset, through the whole tree.
@@ -236,6 +268,13 @@ struct Asset {
   /// It fails without its builder being run.
   bool IsBlocked() const;
   bool IsPart() const { return kind == AssetKind::kPart || kind == AssetKind::kSharedPart; }
+  /// Its bytes are a source file's, and not in the store.
+  bool IsSource() const {
+    return kind == AssetKind::kFile || (kind == AssetKind::kVariant && !importer);
+  }
+  /// What its traits are for, or empty.
+  std::string_view Use() const;
+  const ServedUse* FindUse(std::string_view use) const;
   const StoredPart* Replacement() const;
   /// What is compiled in its place, when it has a replacement.
   std::optional<Asset> StandIn() const;
@@ -247,12 +286,13 @@ struct Asset {
   uint64_t TreeBytes() const;
   const SourceFile& FileAt(size_t index) const;
   const std::string& SuffixAt(size_t index) const;
+  const std::string& RoleAt(size_t index) const;
   const LinkList& PackedLinksAt(size_t index) const;
   std::vector<Link> LinksAt(size_t index) const { return PackedLinksAt(index).Unpack(); }
 
   DATABUILD_FIELDS(kind, file, twins, base_name, traits, builder_version, analysis, importer,
-                   imported, stage, excluded_regions, wanted, cyclic, tree_hash, source_hash,
-                   changes, changed_in)
+                   imported, uses, stage, excluded_regions, wanted, unused, cyclic, tree_hash,
+                   source_hash, changes, changed_in)
 };
 
 /// Calls `visit` with each link of each file of the asset's tree.

@@ -105,6 +105,7 @@ void AssetTable::SaveEdit(const Edit& edit, ByteView record, std::deque<Referenc
     if (asset == nullptr) return;
     GroupState& group = groups_[asset->PackedGroup()];
     group = {group.assets + (added ? 1 : -1), next_generation()};
+    tallies_.Count(*asset, added ? 1 : -1);
     for (const Lookup& lookup : asset->analysis.lookups) {
       if (other != nullptr && std::ranges::binary_search(other->analysis.lookups, lookup)) continue;
       references.push_back({static_cast<int64_t>(lookup.name), edit.key, lookup.kind, added});
@@ -134,6 +135,7 @@ void AssetTable::Save() {
                     });
   edits_ = std::vector<Edit>();
   removed_.clear();
+  tallies_.Save();
 
   tbb::parallel_sort(references, [](const Reference& a, const Reference& b) {
     return a.name != b.name   ? a.name < b.name

@@ -10,6 +10,7 @@
 
 #include "databuild/graph/asset.h"
 #include "databuild/graph/family_index.h"
+#include "databuild/graph/tallies.h"
 #include "store/database.h"
 
 namespace databuild {
@@ -60,6 +61,7 @@ class AssetTable {
   int64_t next_generation() const { return generation_ + 1; }
   /// These read what was last saved.
   const std::map<int64_t, GroupState>& groups() const { return groups_; }
+  Tallies& tallies() { return tallies_; }
   std::vector<User> UsersOf(uint64_t name);
   std::vector<AssetKey> ChangedSince(int64_t group, int64_t generation);
   std::vector<AssetKey> ToRetry();
@@ -84,6 +86,7 @@ class AssetTable {
   void SaveEdit(const Edit& edit, ByteView record, std::deque<Reference>& references);
 
   Database& database_;
+  Tallies tallies_{database_};
   int64_t generation_;
   std::map<int64_t, GroupState> groups_;
   std::shared_mutex mutex_;  // Guards families_, and database_ while threads load.

@@ -18,7 +18,7 @@ constexpr size_t kBranchesKept = 8;
 // A rollback journal, because the project's lock already keeps other processes out, and it writes a
 // first build's pages once where a write-ahead log would write them twice.
 constexpr DatabaseSchema kSchema = {
-    .version = 3,
+    .version = 4,
     .pragmas =
         "PRAGMA page_size=8192; PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;"
         "PRAGMA cache_size=-32768;",
@@ -32,6 +32,9 @@ constexpr DatabaseSchema kSchema = {
       CREATE INDEX assets_by_generation ON assets(asset_group, generation);
       CREATE INDEX assets_to_retry ON assets(retry) WHERE retry = 1;
       CREATE TABLE asset_groups(asset_group INTEGER PRIMARY KEY, assets INTEGER, generation INTEGER);
+      CREATE TABLE tallies(asset_group INTEGER, suffix BLOB, assets INTEGER,
+                           PRIMARY KEY(asset_group, suffix)) WITHOUT ROWID;
+      CREATE TABLE rule_matches(rule INTEGER PRIMARY KEY, assets INTEGER);
       CREATE TABLE asset_references(name INTEGER, kind INTEGER, user INTEGER,
                                     PRIMARY KEY(name, kind, user)) WITHOUT ROWID;
 

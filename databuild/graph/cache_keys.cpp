@@ -6,8 +6,7 @@
 namespace databuild {
 
 Hash ScanKey(const Hash& version, const Asset& asset, size_t file) {
-  const ScanInput input{.suffix = asset.SuffixAt(file),
-                        .role = file == 0 ? "" : asset.analysis.includes[file - 1].role};
+  const ScanInput input{.suffix = asset.SuffixAt(file), .role = asset.RoleAt(file)};
   return Hash128(Encode('s', version, asset.FileAt(file).digest, input));
 }
 

@@ -20,6 +20,9 @@ struct FlattenedAssets {
 /// A branch's sources, the assets that they are, and what each names.
 struct Graph {
   const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits->type); }
+  bool IsScanned(const Asset& asset) const {
+    return BuilderOf(asset).info().scans || !asset.traits->reference_pattern.empty();
+  }
   /// Its rule's, or else its type's.
   const std::string& OwnerOf(const Asset& asset) const {
     return asset.traits->owner.empty() ? BuilderOf(asset).info().owner : asset.traits->owner;

@@ -1,5 +1,6 @@
 #include "databuild/graph/graph_update.h"
 
+#include "databuild/graph/feeders.h"
 #include "databuild/graph/hash_order.h"
 #include "databuild/graph/membership.h"
 #include "databuild/graph/rounds.h"
@@ -32,6 +33,7 @@ Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
   HashEditedAssets(graph);
   NoteCyclesAndChanges(graph);
   SettleMembership(graph);
+  SettleFeeders(graph);
   DB_TRY(graph.database.status());
   DB_TRY(intake.Finish(options.frozen));
   return diagnostics;

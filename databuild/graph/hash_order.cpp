@@ -122,7 +122,8 @@ void NoteCyclesAndChanges(Graph& graph) {
     if (asset.cyclic) ReportCycle(assets, asset);
     const Asset* before = edit.before.get();
     if (before != nullptr && before->source_hash == asset.source_hash &&
-        before->traits->type == asset.traits->type) {
+        before->traits->type == asset.traits->type &&
+        before->traits->target_settings == asset.traits->target_settings) {
       asset.changes = before->changes;
       asset.changed_in = before->changed_in;
     } else {

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "core/made_names.h"
+#include "core/path.h"
 #include "core/text.h"
+#include "databuild/graph/asset_layers.h"
 #include "databuild/graph/branch_database.h"
 #include "databuild/graph/names.h"
 #include "databuild/graph/pipeline.h"
@@ -19,8 +22,8 @@ uint64_t VersionOf(const Graph& graph, TypeId type) {
 }
 
 // From the parent's id rather than its path, so that `databuild mv` keeps it too.
-uint32_t NaturalPartId(const Asset& parent, const StoredPart& part) {
-  return IdFile::NaturalId(fmt::format("{:08x}#{}", parent.id(), Fold(part.name)));
+uint32_t NaturalPartId(const Asset& parent, std::string_view name) {
+  return IdFile::NaturalId(fmt::format("{:08x}#{}", parent.id(), Fold(name)));
 }
 
 std::vector<SourceFile> FilesExcept(const Asset& asset, const std::string& path) {
@@ -95,9 +98,10 @@ std::map<std::string, SourceFile> Intake::Reclassify(bool naming_changed) {
     const Identity identity = graph_.classifier.Identify(asset.file.path);
     const bool same =
         identity.name == asset.name() && asset.twins.empty() && asset.analysis.parts.empty() &&
+        asset.uses.size() < 2 &&
         KeyOf(graph_.ids.IdOf(identity.folded), identity.specialization) == asset.key &&
         !graph_.ids.Reserves(asset.id(), identity.folded) &&
-        graph_.classifier.Classify(asset.file.path, identity, asset.file.sidecar) ==
+        graph_.classifier.Classify(asset.file.path, identity, asset.file.sidecar, asset.Use()) ==
             *asset.traits &&
         VersionOf(graph_, asset.traits->type) == asset.builder_version &&
         asset.analysis.problems.empty() && !naming_changed;
@@ -211,9 +215,10 @@ bool Intake::AddImported(Asset& importer) {
   std::vector<std::pair<const StoredPart*, Traits>> made;
   for (const StoredPart& part : importer.analysis.parts) {
     if (!part.IsImported()) continue;
-    made.emplace_back(
-        &part, graph_.classifier.ClassifyImported(source.file.path, source.file.sidecar,
-                                                  importer.name() + "#" + part.name, part.name));
+    made.emplace_back(&part, graph_.classifier
+                                 .LayersOfImported(source.file.path, source.file.sidecar,
+                                                   importer.name() + "#" + part.name)
+                                 .OfFile(FileNameOf(part.name)));
     if (const Status fit = CheckImportable(importer, part, made.back().second); !fit.ok()) {
       importer.analysis.problems.push_back({fit.error().In(importer.file.path)});
       made.clear();
@@ -231,7 +236,7 @@ bool Intake::AddImported(Asset& importer) {
     for (auto& [part, traits] : made) {
       const std::string name = importer.name() + "#" + part->name;
       const uint32_t id =
-          AssignId(Fold(name), NaturalPartId(importer, *part), AssetKind::kImported);
+          AssignId(Fold(name), NaturalPartId(importer, part->name), AssetKind::kImported);
       Asset& asset = graph_.assets.Change(KeyOf(id, importer.specialization()));
       asset.kind = AssetKind::kImported;
       asset.importer = importer.key;
@@ -254,15 +259,22 @@ bool Intake::AddImported(Asset& importer) {
   return !same;
 }
 
+uint32_t Intake::VariantId(const Asset& original, std::string_view use) {
+  const std::string name = VariantName(original.name(), use);
+  return AssignId(Fold(name), NaturalPartId(original, name.substr(original.name().size() + 1)),
+                  AssetKind::kVariant);
+}
+
 void Intake::AddParts(Asset& parent) {
-  const SourceFile& source = SourceFileOf(graph_, parent).file;
+  const Layers none(graph_.project, graph_.builders);
+  std::optional<Layers> inherited;
   for (const StoredPart& stored : parent.analysis.parts) {
     if (stored.name.empty() || stored.IsImported()) continue;
     const std::string name = PartName(parent.name(), stored);
     const std::string folded = Fold(name);
     const AssetKind kind = stored.shared ? AssetKind::kSharedPart : AssetKind::kPart;
     const uint32_t natural =
-        stored.shared ? IdFile::NaturalId(folded) : NaturalPartId(parent, stored);
+        stored.shared ? IdFile::NaturalId(folded) : NaturalPartId(parent, stored.name);
     const uint32_t id = AssignId(folded, natural, kind);
 
     Asset& part =
@@ -270,9 +282,12 @@ void Intake::AddParts(Asset& parent) {
     part.kind = kind;
     part.file = {PartName(parent.file.path, stored), stored.digest, stored.size};
     part.base_name = name == part.file.path ? "" : name;
-    part.traits = graph_.classifier.ClassifyPart(
-        stored.shared ? "" : source.path, source.sidecar,
-        {graph_.builders.Find(stored.type)->info().type_id, stored.suffix, stored.settings});
+    if (!stored.shared && !inherited)
+      inherited.emplace(LayersOf(graph_, SourceFileOf(graph_, parent)));
+    part.traits = (stored.shared ? none : *inherited)
+                      .OfPart({graph_.builders.Find(stored.type)->info().type_id, stored.suffix,
+                               stored.settings});
+    NotePlace(graph_, part.guid(), name, parent);
     parent.analysis.links.Add({Link{{LinkKind::kPart, stored.name}, part.key, part.guid()}});
 
     std::vector<Lookup>& lookups = parent.analysis.lookups;

@@ -21,6 +21,7 @@ class Intake {
   bool AddImported(Asset& importer);
   /// Removes these files of an importer, and all that was made of them.
   void RemoveImported(AssetKey importer, const std::vector<ImportedFile>& files);
+  uint32_t VariantId(const Asset& original, std::string_view use);
   /// Saves the id file, or when it is `frozen` refuses to.
   Status Finish(bool frozen);
 

@@ -19,8 +19,9 @@ class JobAssembler {
   JobAssembler(Graph& graph, bool splitting, std::vector<OutgoingBlob>* outgoing = nullptr)
       : graph_(graph), splitting_(splitting), outgoing_(outgoing) {}
 
-  Result<Job> Assemble(const Asset& root) {
-    job_.settings = WithDefaults(graph_.BuilderOf(root).info(), root.traits->settings);
+  Result<Job> Assemble(const Asset& root, std::string_view target = "") {
+    job_.settings = WithDefaults(graph_.BuilderOf(root).info(), root.traits->SettingsFor(target));
+    if (!splitting_) job_.places = root.analysis.places;
     Reserve(root);
     // Reserve adds to the queue, so that a chain of any depth needs no recursion.
     for (size_t next = 0; next < queue_.size(); ++next) {
@@ -66,8 +67,8 @@ class JobAssembler {
       input.links.reserve(links.size());
       for (Link& link : links) {
         if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
-        input.links.push_back(
-            {link.request.kind, std::move(link.request.name), link.guid, FileOf(link, first)});
+        input.links.push_back({link.request.kind, std::move(link.request.name), link.guid,
+                               FileOf(link, first), std::move(link.request.role)});
       }
       job_.files.push_back(std::move(input));
     }
@@ -132,10 +133,10 @@ Result<const Bytes*> Flattened(Graph& graph, const Asset& asset) {
 }
 
 Result<Job> AssembleCompileJob(Graph& graph, const Asset& asset, const Settings& options,
-                               std::vector<OutgoingBlob>* outgoing) {
+                               std::string_view target, std::vector<OutgoingBlob>* outgoing) {
   const std::optional<Asset> stand_in = asset.StandIn();
   JobAssembler assembler(graph, false, outgoing);
-  DB_ASSIGN(Job job, assembler.Assemble(stand_in ? *stand_in : asset));
+  DB_ASSIGN(Job job, assembler.Assemble(stand_in ? *stand_in : asset, target));
   for (const auto& [file, cut] : assembler.cuts()) {
     DB_ASSIGN(const Bytes* const bytes, Flattened(graph, *cut));
     job.files[file].bytes = *bytes;
@@ -156,13 +157,15 @@ Result<OutgoingJob> MakeOutgoingImport(Graph& graph, const Asset& asset) {
   return outgoing;
 }
 
-Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options) {
-  return AssembleCompileJob(graph, asset, options, nullptr);
+Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options,
+                           std::string_view target) {
+  return AssembleCompileJob(graph, asset, options, target, nullptr);
 }
 
-Result<OutgoingJob> MakeOutgoingJob(Graph& graph, const Asset& asset, const Settings& options) {
+Result<OutgoingJob> MakeOutgoingJob(Graph& graph, const Asset& asset, const Settings& options,
+                                    std::string_view target) {
   OutgoingJob outgoing;
-  DB_ASSIGN(outgoing.job, AssembleCompileJob(graph, asset, options, &outgoing.inputs));
+  DB_ASSIGN(outgoing.job, AssembleCompileJob(graph, asset, options, target, &outgoing.inputs));
   return outgoing;
 }
 

@@ -7,9 +7,11 @@
 namespace databuild {
 
 Result<Job> MakeSplitJob(Graph& graph, const Asset& asset);
-Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options);
+Result<Job> MakeCompileJob(Graph& graph, const Asset& asset, const Settings& options,
+                           std::string_view target);
 /// The same for a worker. No file is read until a server asks for it.
-Result<OutgoingJob> MakeOutgoingJob(Graph& graph, const Asset& asset, const Settings& options);
+Result<OutgoingJob> MakeOutgoingJob(Graph& graph, const Asset& asset, const Settings& options,
+                                    std::string_view target);
 Result<OutgoingJob> MakeOutgoingImport(Graph& graph, const Asset& asset);
 
 }  // namespace databuild

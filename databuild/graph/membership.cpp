@@ -8,10 +8,13 @@
 namespace databuild {
 namespace {
 
-// Most assets have neither parts nor feeders, and their links need not be unpacked.
+// Most assets have no parts, and their links need not be unpacked.
 template <typename Visit>
-void ForEachPartOrFeeder(const Asset& asset, const Visit& visit) {
-  if (asset.analysis.refers_to_raw || !asset.analysis.parts.empty()) ForEachLink(asset, visit);
+void ForEachPart(const Asset& asset, const Visit& visit) {
+  if (asset.analysis.parts.empty()) return;
+  for (const Link& link : asset.LinksAt(0)) {
+    if (link.request.kind == LinkKind::kPart) visit(*link.target);
+  }
 }
 
 Environment OwnStage(const Asset& asset) {
@@ -97,23 +100,6 @@ void SettlePart(Graph& graph, AssetKey key, std::vector<const Asset*> parents) {
   }
 }
 
-void SettleFeeders(AssetTable& assets, uint32_t id, bool edited_user) {
-  for (const Asset* member : assets.FamilyOf(id)) {
-    if (!member->traits->feeder) continue;
-    const auto refers = [&](const AssetTable::User& user) {
-      if (user.kind != LookupKind::kIdentity) return false;
-      const Asset* asset = assets.Find(user.key);
-      bool found = false;
-      if (asset != nullptr)
-        ForEachLink(*asset,
-                    [&](const Link& link) { found |= link.RefersToRaw() && link.guid.id() == id; });
-      return found;
-    };
-    assets.Change(member->key).wanted =
-        edited_user || std::ranges::any_of(assets.UsersOf(member->NameHash()), refers);
-  }
-}
-
 }  // namespace
 
 std::vector<const Asset*> ParentsOf(Graph& graph, const Asset& part) {
@@ -134,30 +120,18 @@ std::vector<const Asset*> ParentsOf(Graph& graph, const Asset& part) {
 void SettleMembership(Graph& graph) {
   // Those that an edit began or ceased to use, with the edited assets that use them now.
   std::map<AssetKey, std::vector<const Asset*>> parts;
-  std::map<uint32_t, bool> feeders;
   FileSettler files(graph.assets);
   for (const AssetTable::Edit& edit : graph.assets.edits()) {
-    if (edit.before != nullptr) {
-      ForEachPartOrFeeder(*edit.before, [&](const Link& link) {
-        if (link.request.kind == LinkKind::kPart) parts.try_emplace(*link.target);
-        if (link.RefersToRaw()) feeders.try_emplace(link.guid.id());
-      });
-    }
+    if (edit.before != nullptr) ForEachPart(*edit.before, [&](AssetKey part) { parts[part]; });
     if (edit.after == nullptr) continue;
     if (edit.after->IsPart()) {
       parts.try_emplace(edit.key);
       continue;
     }
     files.Settle(*edit.after);
-    edit.after->wanted = true;
-    if (edit.after->traits->feeder) feeders.try_emplace(edit.after->id());
-    ForEachPartOrFeeder(*edit.after, [&](const Link& link) {
-      if (link.request.kind == LinkKind::kPart) parts[*link.target].push_back(edit.after);
-      if (link.RefersToRaw()) feeders[link.guid.id()] = true;
-    });
+    ForEachPart(*edit.after, [&](AssetKey part) { parts[part].push_back(edit.after); });
   }
   for (auto& [key, parents] : parts) SettlePart(graph, key, std::move(parents));
-  for (const auto& [id, edited_user] : feeders) SettleFeeders(graph.assets, id, edited_user);
 }
 
 }  // namespace databuild

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/made_names.h"
 #include "core/path.h"
 #include "core/text.h"
 
@@ -97,6 +98,11 @@ const Asset* FindImported(Graph& graph, const std::string& path) {
 const Asset& SourceFileOf(Graph& graph, const Asset& asset) {
   const Asset* importer = ImporterOf(graph, asset, 0);
   return importer != nullptr ? SourceFileOf(graph, *importer) : asset;
+}
+
+void NotePlace(const Graph& graph, Guid guid, const std::string& name, Asset& from) {
+  if (graph.BuilderOf(from).info().names_files)
+    from.analysis.places[guid] = RelativeName(FolderOf(LoosePath(from.name())), LoosePath(name));
 }
 
 std::string FolderOfNames(Graph& graph, const Asset& asset, size_t file) {

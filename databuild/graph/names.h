@@ -15,6 +15,9 @@ const Asset* FindImported(Graph& graph, const std::string& path);
 /// The source file that an asset was imported from, through any number of importers; or itself.
 const Asset& SourceFileOf(Graph& graph, const Asset& asset);
 
+/// Adds to the places of `from`, if its builder names files, that of the asset with this name.
+void NotePlace(const Graph& graph, Guid guid, const std::string& name, Asset& from);
+
 struct Resolution {
   /// Null when nothing was found.
   const Asset* target = nullptr;

@@ -50,7 +50,7 @@ Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
 }
 
 bool IsInStore(const Asset& asset, size_t file) {
-  return file == 0 ? asset.kind != AssetKind::kFile
+  return file == 0 ? !asset.IsSource()
                    : asset.analysis.includes[file - 1].content != IncludedFile::Content::kSource;
 }
 
@@ -85,7 +85,7 @@ void PrefetchSources(Graph& graph, const std::vector<const Asset*>& assets) {
 
 std::optional<BlobId> PartBlobOf(const Asset& asset) {
   if (const StoredPart* part = asset.Replacement()) return BlobId{part->digest, part->size};
-  if (asset.kind == AssetKind::kFile) return std::nullopt;
+  if (asset.IsSource()) return std::nullopt;
   return BlobId{asset.file.digest, asset.file.size};
 }
 

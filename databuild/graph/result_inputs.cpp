@@ -22,8 +22,10 @@ Status AddResultInput(Graph& graph, const Link& link, const Asset& target,
              .In(asset.file.path)});
     return {};
   }
+  const Builder& builder = graph.BuilderOf(target);
   IncludedFile included{.file = {target.file.path, result.blob.digest, result.blob.size},
-                        .suffix = graph.BuilderOf(target).info().output_suffix,
+                        .suffix = builder.OutputSuffix(
+                            builder.Options(graph.project.targets.front(), Environment::kShipping)),
                         .asset = target.key,
                         .content = IncludedFile::Content::kResult};
   if (link.request.kind == LinkKind::kFacts) {

@@ -12,7 +12,9 @@
 #include "databuild/graph/analyzer.h"
 #include "databuild/graph/dirtiness.h"
 #include "databuild/graph/hash_order.h"
+#include "databuild/graph/source_hash.h"
 #include "databuild/graph/split_jobs.h"
+#include "databuild/graph/uses.h"
 
 namespace databuild {
 namespace {
@@ -40,6 +42,8 @@ class Rounds {
       while (queued_ < assets_.edits().size()) Queue(queued_++);
       if (!importers_.empty() || !others_.empty()) {
         DB_TRY(Scan(Take(importers_.empty() ? others_ : importers_)));
+      } else if (SettleUses()) {
+        continue;
       } else if (!awaiting_.empty() || !answered_.empty()) {
         DB_ASSIGN(const bool went_on, AnswerAwaiting());
         if (!went_on) return {};
@@ -66,6 +70,12 @@ class Rounds {
     answered_.erase(key);
     ++repeats_[key];
     Queue(assets_.EditOf(key));
+  }
+
+  // Returns whether that leaves anything to analyse.
+  bool SettleUses() {
+    for (const AssetKey key : uses_.Settle()) QueueAgain(key);
+    return queued_ < assets_.edits().size() || !importers_.empty() || !others_.empty();
   }
 
   std::vector<Asset*> Take(std::vector<uint32_t>& queue) {
@@ -175,7 +185,7 @@ class Rounds {
   Hash TargetsHash(const Asset& asset) {
     WireWriter out;
     for (const Asset* target : ResultTargetsOf(graph_, asset))
-      out.Add(target->source_hash, target->IsBlocked());
+      out.Add(SourceHashFor(*target, graph_.project.targets.front().name), target->IsBlocked());
     return Hash128(out.bytes());
   }
 
@@ -226,6 +236,7 @@ class Rounds {
   const GraphRequest& request_;
   const bool has_importers_;
   Dirtiness dirtiness_{graph_, intake_};
+  Uses uses_{graph_, intake_};
   PatternMatches patterns_{graph_};
   /// Places in the edits: how many have been looked at, and those that are to be analysed.
   uint32_t queued_ = 0;

@@ -78,6 +78,7 @@ Status Selection::AddPath(Graph& graph, const std::string& word) {
 
 void Selection::AddAsset(Graph& graph, const Asset& asset) {
   ids_.insert(asset.id());
+  for (const ServedUse& served : asset.uses) ids_.insert(served.id);
   for (const ImportedFile& file : asset.imported) {
     if (const Asset* imported = graph.assets.Find(file.key)) AddAsset(graph, *imported);
   }

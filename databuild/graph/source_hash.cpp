@@ -14,9 +14,9 @@ namespace {
 
 constexpr size_t kMaxChanges = 10;
 
-Hash HashTree(const Asset& asset, bool includes_only) {
+Hash HashTree(const Asset& asset, bool includes_only, std::string_view target = "") {
   WireWriter out;
-  out.Add(asset.traits->settings);
+  out.Add(asset.traits->SettingsFor(target));
   for (size_t index = 0; index < asset.tree_size(); ++index) {
     out.Add('f', asset.FileAt(index).digest, asset.SuffixAt(index));
     // Links are in the order of the scan, which the digest decides.
@@ -29,6 +29,7 @@ Hash HashTree(const Asset& asset, bool includes_only) {
     }
   }
   if (!includes_only) out.Add('d', asset.analysis.dependencies);
+  if (!includes_only && !asset.analysis.places.empty()) out.Add(asset.analysis.places);
   return Hash128(out.bytes());
 }
 
@@ -83,6 +84,12 @@ void ComputeHashes(Asset& asset) {
     asset.source_hash = HashTree(*stand_in, false);
 }
 
+Hash SourceHashFor(const Asset& asset, std::string_view target) {
+  if (!asset.traits->target_settings.contains(target)) return asset.source_hash;
+  const std::optional<Asset> stand_in = asset.StandIn();
+  return HashTree(stand_in ? *stand_in : asset, false, target);
+}
+
 std::vector<std::string> Differences(std::string_view what, const Settings& before,
                                      const Settings& after) {
   const auto show = [](const SettingValue* value) {
@@ -109,6 +116,14 @@ std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
                                              before.traits->settings, after.traits->settings)) {
     changes.push_back({line});
   }
+  std::map<std::string, Settings, std::less<>> targets = before.traits->target_settings;
+  targets.insert(after.traits->target_settings.begin(), after.traits->target_settings.end());
+  for (const auto& [target, unused] : targets) {
+    for (const std::string& line :
+         Differences(fmt::format("for {}, the setting {}.", target, AsciiLower(type)),
+                     before.traits->SettingsFor(target), after.traits->SettingsFor(target)))
+      changes.push_back({line});
+  }
   std::map<std::pair<std::string_view, std::string_view>, size_t> earlier;
   for (size_t file = 1; file < before.tree_size(); ++file)
     earlier.try_emplace({before.FileAt(file).path, before.SuffixAt(file)}, file);
@@ -131,6 +146,8 @@ std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
         changes.push_back({included.file.path + ": no longer included"});
     }
   }
+  if (changes.empty() && before.analysis.places != after.analysis.places)
+    changes.push_back({"it, or a file that it names, has another place"});
   if (changes.empty())
     changes.push_back({"its suffix, its parts or the way that it is scanned changed"});
   if (changes.size() > kMaxChanges) {

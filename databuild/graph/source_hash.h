@@ -12,6 +12,8 @@ namespace databuild {
 Hash IncludeHash(const Asset& asset);
 /// Sets `tree_hash` and `source_hash`. Its dependencies' tree hashes must have been filled in.
 void ComputeHashes(Asset& asset);
+/// The source hash under a target's own settings. The target may be empty.
+Hash SourceHashFor(const Asset& asset, std::string_view target);
 
 /// Which of the inputs that the hashes cover differ. `type` is the name of the asset's type.
 std::vector<Change> DescribeChanges(const Asset& before, const Asset& after, std::string_view type);

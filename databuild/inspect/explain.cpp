@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "core/made_names.h"
 #include "core/text.h"
 #include "databuild/compile/asset_diagnostics.h"
 #include "databuild/compile/plan.h"
+#include "databuild/graph/asset_layers.h"
 #include "databuild/graph/asset_paths.h"
 #include "databuild/graph/membership.h"
 #include "databuild/graph/names.h"
+#include "databuild/graph/source_hash.h"
 #include "remote/farm.h"
 
 namespace databuild {
@@ -34,6 +37,16 @@ const Asset* FindPart(Graph& graph, const std::string& path) {
     }
   }
   return nullptr;
+}
+
+const Asset* FindVariant(Graph& graph, const std::string& path, const Audience& audience) {
+  const std::string name(OriginalName(path));
+  const Asset* original = FindAsset(graph, name, audience);
+  for (const ServedUse& served : original != nullptr ? original->uses : std::vector<ServedUse>()) {
+    if (!served.variant.empty() && VariantName(name, served.variant) == path)
+      return graph.assets.Find(KeyOf(served.id, original->specialization()));
+  }
+  return FindPart(graph, path);
 }
 
 void AddReasons(Graph& graph, const Asset& asset, const std::string& indent,
@@ -75,8 +88,9 @@ std::optional<LinkKind> HowUsed(const Asset& user, const Asset& asset) {
   ForEachLink(user, [&](const Link& link) {
     const bool exact = link.request.kind == LinkKind::kDependency;
     const bool names_it = link.file ? user.FileAt(*link.file).path == asset.file.path
-                          : exact   ? link.target == asset.key
-                                    : link.guid == asset.guid();
+                          : exact
+                              ? link.target == asset.key
+                              : link.guid == asset.guid() || link.target == KeyOf(asset.id(), {});
     if (names_it) how = std::min(how.value_or(link.request.kind), link.request.kind);
   });
   return how;
@@ -105,6 +119,18 @@ std::vector<Explanation::Neighbour> UsersOf(Graph& graph, const Asset& asset) {
   return users;
 }
 
+void AddSettings(Graph& graph, const Asset& asset, const std::string& target,
+                 Explanation& explanation) {
+  const Settings& chosen = asset.traits->SettingsFor(target);
+  explanation.settings = WithDefaults(graph.BuilderOf(asset).info(), chosen);
+  explanation.origins = LayersOf(graph, asset).Origins(asset.traits->type, target);
+  const std::string implied = asset.IsPart()        ? "its use in its parent"
+                              : asset.Use().empty() ? "the file"
+                                                    : "its use as " + std::string(asset.Use());
+  for (const auto& [name, value] : explanation.settings.values)
+    explanation.origins.try_emplace(name, chosen.Find(name) != nullptr ? implied : "default");
+}
+
 std::string SharedCacheOutcome(const Graph& graph, const CompiledRow& row) {
   if (row.pulled) return "hit";
   if (!row.miss.empty()) return "missed, as " + row.miss;
@@ -118,6 +144,7 @@ const Asset* FindAsset(Graph& graph, const std::string& path, const Audience& au
   const Identity identity = graph.classifier.Identify(path);
   const Asset* best = FindFile(graph, identity, identity.specialization == Specialization{});
   if (best == nullptr) best = FindImported(graph, path);
+  if (best == nullptr && OriginalName(path) != path) return FindVariant(graph, path, audience);
   if (best == nullptr) return FindPart(graph, path);
   if (identity.specialization != Specialization{}) return best;
   for (const Asset* member : graph.assets.FamilyOf(best->id())) {
@@ -137,19 +164,26 @@ Result<Explanation> Explain(Graph& graph, Results& results, const std::string& p
   const Settings options = builder->Options(configuration.target, configuration.environment);
   const Compiler* compiler = nullptr;
   for (const auto& [id, known] : results.rows.compilers()) {
-    if (known.type == asset->traits->type && known.options == options) compiler = &known;
+    if (known.type == asset->traits->type && known.options == options &&
+        known.target == RowsTarget(graph, known.type, configuration))
+      compiler = &known;
   }
   const std::optional<CompiledRow> row =
       compiler != nullptr ? results.rows.Find(compiler->id, asset->key) : std::nullopt;
 
-  Explanation explanation{asset->file.path, asset->guid(), builder->info().type};
-  explanation.state = !row                                     ? "not built"
-                      : row->source_hash != asset->source_hash ? "out of date"
-                      : row->failed()                          ? "failed"
-                      : row->ran_builder                       ? "compiled"
-                                                               : "reused";
-  explanation.source_hash = asset->source_hash;
-  explanation.settings = WithDefaults(builder->info(), asset->traits->settings);
+  Explanation explanation{asset->kind == AssetKind::kVariant ? asset->name() : asset->file.path,
+                          asset->guid(), builder->info().type};
+  explanation.source_hash = SourceHashFor(*asset, configuration.target.name);
+  explanation.state = !row                                          ? "not built"
+                      : row->source_hash != explanation.source_hash ? "out of date"
+                      : row->failed()                               ? "failed"
+                      : row->ran_builder                            ? "compiled"
+                                                                    : "reused";
+  AddSettings(graph, *asset, configuration.target.name, explanation);
+  if (row && row->source_hash == explanation.source_hash && row->result.ok()) {
+    explanation.size = row->result.size;
+    explanation.facts = row->result.facts;
+  }
   if (compiler != nullptr && compiler->created_in >= asset->changed_in)
     explanation.reasons = compiler->differences;
   if (explanation.reasons.empty() ||

@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Explanation {
   std::string state;
   Hash source_hash;
   Settings settings;
+  /// For each setting: `FILE:LINE`, its use, or "default".
+  std::map<std::string, std::string> origins;
+  /// Of its result, when that is up to date.
+  std::optional<uint64_t> size;
+  Settings facts;
   /// Why it was last rebuilt. A reason that follows from the one before is indented.
   std::vector<std::string> reasons;
   /// What the shared cache did, or empty when no farm is in use.

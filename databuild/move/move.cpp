@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "builders/raw/raw_builder.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
@@ -87,7 +88,7 @@ class Mover {
   }
 
   Status AddRename(const std::string& from, const std::string& to) {
-    for (const std::string suffix : {"", ".meta"}) {
+    for (const std::string suffix : {"", ".meta", ".import", ".uid"}) {
       if (!Exists(from + suffix)) continue;
       if (Exists(to + suffix)) return Occupied(to + suffix);
       renames_.emplace_back(from + suffix, to + suffix);
@@ -143,7 +144,9 @@ class Mover {
         affected.insert(graph_.assets.Find(user.key));
       }
       const Identity identity = graph_.classifier.Identify(new_path);
-      Traits moved = graph_.classifier.Classify(new_path, identity, asset->file.sidecar);
+      Traits moved =
+          graph_.classifier.Classify(new_path, identity, asset->file.sidecar, asset->Use());
+      moved.rules = asset->traits->rules;
       if (const SettingValue* name = asset->traits->settings.Find(kNameSetting))
         moved.settings.Set(std::string(kNameSetting), *name);
       if (moved != *asset->traits) {
@@ -192,7 +195,9 @@ class Mover {
     if (request.kind == LinkKind::kPart || found.path.empty()) return std::nullopt;
     const std::string target = NewPath(found.path);
     const std::string folder(FolderOf(NewPath(file)));
-    const bool from_root = ResolveName(FolderOf(file), request.name) != found.path;
+    const bool from_root = request.role == kRootedRole
+                               ? ResolveName("", request.name) == found.path
+                               : ResolveName(FolderOf(file), request.name) != found.path;
     if (target == found.path && folder == FolderOf(file)) return std::nullopt;
     if (ResolveName(from_root ? "" : folder, request.name) == target) return std::nullopt;
     if (request.name.starts_with('/') || request.name.starts_with('\\'))
@@ -207,8 +212,17 @@ class Mover {
     for (const Link& link : asset.LinksAt(index)) {
       if (link.IsImplied() || std::ranges::count(renames, link.request.name, &Rename::from) > 0)
         continue;
-      if (auto name = NewName(asset, index, link.request))
+      std::optional<std::string> name = NewName(asset, index, link.request);
+      if (name && link.request.role == kListedRole) {
+        report_.warnings.push_back(
+            Warning(
+                codes::kNotRewritten,
+                fmt::format("its `references` list '{}', which no longer holds", link.request.name),
+                fmt::format("change that to '{}' in its rule or sidecar", *name))
+                .In(NewPath(file.path)));
+      } else if (name) {
         renames.push_back({link.request.name, *std::move(name)});
+      }
     }
     if (renames.empty()) return {};
     if (IsInStore(asset, index)) {
@@ -217,8 +231,7 @@ class Mover {
                                renames[0].to, renames[0].from))
           .In(file.path);
     }
-    ScanInput input{.suffix = asset.SuffixAt(index),
-                    .role = index == 0 ? "" : asset.analysis.includes[index - 1].role};
+    ScanInput input{.suffix = asset.SuffixAt(index), .role = asset.RoleAt(index)};
     DB_ASSIGN(input.bytes, graph_.reader.Read(file));
     Result<Bytes> edited = graph_.BuilderOf(asset).Rewrite(input, renames);
     if (!edited.ok()) return edited.error().In(file.path);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "core/path.h"
 #include "core/text.h"
@@ -67,7 +66,9 @@ Status Classifier::AddRule(const Json& table) {
     if (!glob.ok()) return glob.error().At(pattern.at);
     rule.match.push_back(*std::move(glob));
   }
-  rule.overrides = ReadOverrides(table, std::string(kProjectFile), *project_, *builders_);
+  rule.overrides = ReadRule(table, *project_, *builders_);
+  rule.overrides.rule = Hash64(WriteJson(table["match"]));
+  rule.patterns = patterns.empty() ? std::vector{table["match"]} : patterns;
   return {};
 }
 
@@ -92,18 +93,9 @@ Identity Classifier::Identify(std::string_view path) const {
   return identity;
 }
 
-Overrides Classifier::ReadSidecar(const std::string& path, ByteView sidecar) const {
-  if (sidecar.empty()) return {};
-  const Result<Json> table = ParseToml(sidecar);
-  if (!table.ok()) return {.problems = {{table.error().In(path + ".meta")}}};
-  Overrides overrides = ReadOverrides(*table, path + ".meta", *project_, *builders_);
-  for (Overrides::Problem& problem : overrides.problems) problem.type = 0;
-  return overrides;
-}
-
-std::vector<const Overrides*> Classifier::Layers(const std::string& path, const Identity& identity,
-                                                 const Overrides& sidecar) const {
-  std::vector<const Overrides*> layers;
+Layers Classifier::LayersOf(const std::string& path, const Identity& identity,
+                            ByteView sidecar) const {
+  Layers layers(*project_, *builders_);
   const bool renamed = identity.name != path;
   const std::string folded_path = renamed ? Fold(path) : "";
   for (const Rule& rule : rules_) {
@@ -114,91 +106,47 @@ std::vector<const Overrides*> Classifier::Layers(const std::string& path, const 
     };
     if (std::ranges::any_of(rule.layouts, lays_out) || MatchesAny(rule.match, identity.folded) ||
         (renamed && MatchesAny(rule.match, folded_path))) {
-      layers.push_back(&rule.overrides);
+      layers.Add(rule.overrides);
     }
   }
-  layers.push_back(&sidecar);
+  layers.Keep(ReadSidecar(path, sidecar, *project_, *builders_));
   return layers;
 }
 
-void Classifier::ApplySettings(const std::vector<const Overrides*>& layers, Traits& traits) const {
-  for (const Overrides* layer : layers) {
-    for (const Overrides::Problem& problem : layer->problems) {
-      if (problem.type == 0 || problem.type == traits.type)
-        traits.problems.push_back(problem.diagnostic);
-    }
-    traits.owner = layer->owner.value_or(traits.owner);
-    for (const SlotRequirement& added : layer->requirements) {
-      // A later rule can loosen an earlier one's bound.
-      std::erase_if(traits.requirements, [&](const SlotRequirement& old) {
-        return old.slot == added.slot && old.requirement.fact == added.requirement.fact &&
-               old.requirement.comparison == added.requirement.comparison &&
-               old.requirement.comparison != "!=" &&
-               old.requirement.severity == added.requirement.severity;
-      });
-      traits.requirements.push_back(added);
-    }
-    const auto own = layer->settings.find(traits.type);
-    if (own == layer->settings.end()) continue;
-    for (const auto& [name, value] : own->second.values) traits.settings.Set(name, value);
-  }
-  for (const SettingSpec& spec : builders_->Find(traits.type)->info().settings) {
-    const SettingValue* value = traits.settings.Find(spec.name);
-    if (value != nullptr && *value == spec.default_value) traits.settings.values.erase(spec.name);
-  }
-}
-
-Traits Classifier::ApplyLayers(const std::vector<const Overrides*>& layers,
-                               std::string_view file_name) const {
-  BuilderRegistry::Match match = builders_->MatchName(Fold(file_name));
-  Traits traits{.type = match.builder != nullptr ? match.builder->info().type_id : kRawType,
-                .suffix = std::move(match.suffix),
-                .feeder = match.feeder};
-  for (const Overrides* layer : layers) {
-    traits.stage = layer->stage.value_or(traits.stage);
-    traits.excluded_regions = layer->excluded_regions.value_or(traits.excluded_regions);
-    if (layer->type == nullptr) continue;
-    traits.type = layer->type->info().type_id;
-    traits.feeder = false;
-  }
-  ApplySettings(layers, traits);
-  if (builders_->Find(traits.type)->info().takes_name)
-    traits.settings.Set(std::string(kNameSetting), std::string(file_name));
-  return traits;
-}
-
-Traits Classifier::ClassifyImported(const std::string& source, ByteView sidecar,
-                                    const std::string& name, const std::string& file) const {
-  const Overrides of_source = ReadSidecar(source, sidecar);
-  const std::vector<const Overrides*> inherited = Layers(source, Identify(source), of_source);
+Layers Classifier::LayersOfImported(const std::string& source, ByteView sidecar,
+                                    const std::string& name) const {
+  const Layers of_source = LayersOf(source, Identify(source), "");
   const std::string folded = Fold(name);
-  std::deque<Overrides> narrowed;
-  std::vector<const Overrides*> layers;
-  const auto inherit = [&](const Overrides& from) -> Overrides& {
-    Overrides& layer = narrowed.emplace_back();
+  Layers layers(*project_, *builders_);
+  // Its type is the source's affair, and the stage follows anyway.
+  const auto inherit = [&](const Overrides& from, bool matches) {
+    Overrides layer = matches ? from : Overrides{.path = from.path, .targets = from.targets};
+    layer.type = nullptr;
+    layer.stage.reset();
+    layer.excluded_regions.reset();
+    layer.problems.clear();
     layer.settings = from.settings;
+    layer.positions = from.positions;
     layer.owner = from.owner;
-    layers.push_back(&layer);
-    return layer;
+    layer.waived = from.waived;
+    layers.Keep({std::move(layer)});
   };
   for (const Rule& rule : rules_) {
     const bool matches = MatchesAny(rule.match, folded);
-    if (std::ranges::count(inherited, &rule.overrides) > 0) {
-      // Its type is the source's affair, and the stage follows anyway.
-      inherit(rule.overrides).requirements =
-          matches ? rule.overrides.requirements : std::vector<SlotRequirement>();
+    if (of_source.Has(rule.overrides)) {
+      inherit(rule.overrides, matches);
     } else if (matches) {
-      layers.push_back(&rule.overrides);
+      layers.Add(rule.overrides);
     }
   }
-  inherit(of_source);
-  return ApplyLayers(layers, FileNameOf(file));
+  for (const Overrides& table : ReadSidecar(source, sidecar, *project_, *builders_))
+    inherit(table, false);
+  return layers;
 }
 
-Traits Classifier::Classify(const std::string& path, const Identity& identity,
-                            ByteView sidecar) const {
-  const Overrides own = ReadSidecar(path, sidecar);
-  Traits traits = ApplyLayers(Layers(path, identity, own), FileNameOf(identity.name));
+Traits Classifier::Classify(const std::string& path, const Identity& identity, ByteView sidecar,
+                            std::string_view use) const {
+  Traits traits = LayersOf(path, identity, sidecar).OfFile(FileNameOf(identity.name), use);
   const BuilderInfo& info = builders_->Find(traits.type)->info();
   for (const Axis& axis : project_->axes) {
     if (identity.specialization.*axis.field == 0 ||
@@ -221,14 +169,21 @@ Traits Classifier::Classify(const std::string& path, const Identity& identity,
   return traits;
 }
 
-Traits Classifier::ClassifyPart(const std::string& parent, ByteView sidecar, Traits part) const {
-  if (parent.empty()) {
-    ApplySettings({}, part);
-  } else {
-    const Overrides own = ReadSidecar(parent, sidecar);
-    ApplySettings(Layers(parent, Identify(parent), own), part);
+std::vector<Diagnostic> Classifier::UnusedRules(
+    const std::function<bool(uint64_t)>& is_used) const {
+  std::vector<Diagnostic> warnings;
+  for (const Rule& rule : rules_) {
+    if (is_used(rule.overrides.rule) ||
+        std::ranges::count(rule.overrides.waived, codes::kMatchesNothing) > 0)
+      continue;
+    warnings.push_back(
+        Warning(codes::kMatchesNothing,
+                fmt::format("the rule for '{}' matches no asset", rule.patterns[0].text),
+                "write its patterns from the assets folder, or remove the rule",
+                rule.patterns[0].at)
+            .In(std::string(kProjectFile)));
   }
-  return part;
+  return warnings;
 }
 
 std::vector<Diagnostic> Classifier::Problems() const {
@@ -252,6 +207,7 @@ Hash Classifier::NamingFingerprint() const {
 Hash Classifier::Fingerprint() const {
   WireWriter out;
   for (const Json& rule : project_->rules) AddWithPositions(out, rule);
+  for (const Target& target : project_->targets) out.Add(target.name);
   for (const Builder* builder : builders_->All()) {
     const BuilderInfo& info = builder->info();
     out.Add(builders_->VersionOf(info.type_id), info.suffixes, info.feeder_suffixes,

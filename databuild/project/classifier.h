@@ -1,10 +1,11 @@
 #pragma once
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "builders/registry.h"
+#include "databuild/project/layers.h"
 #include "databuild/project/layout_pattern.h"
-#include "databuild/project/overrides.h"
 #include "databuild/project/project.h"
 
 namespace databuild {
@@ -19,25 +20,6 @@ struct Identity {
   const Axis* repeated = nullptr;
 };
 
-/// What a file's name, the rules and its sidecar say about it.
-struct Traits {
-  TypeId type = 0;
-  std::string suffix;
-  /// Only those that differ from the defaults, so that spelling out a default rebuilds nothing.
-  Settings settings;
-  Environment stage = Environment::kShipping;
-  uint32_t excluded_regions = 0;
-  /// Ships only when something refers to it at run time.
-  bool feeder = false;
-  std::string owner;
-  std::vector<SlotRequirement> requirements;
-  std::vector<Diagnostic> problems;
-
-  bool operator==(const Traits&) const = default;
-  DATABUILD_FIELDS(type, suffix, settings, stage, excluded_regions, feeder, owner, requirements,
-                   problems)
-};
-
 /// Applies the project's rules to paths. Any thread may call any method.
 class Classifier {
  public:
@@ -45,17 +27,19 @@ class Classifier {
   static Result<Classifier> Make(const Project& project, const BuilderRegistry& builders);
 
   Identity Identify(std::string_view path) const;
-  /// `sidecar` is the text of the file's sidecar, or empty.
-  Traits Classify(const std::string& path, const Identity& identity, ByteView sidecar) const;
-  /// A part has the settings for its type that apply to its parent, over those in `part`.
-  /// A shared part has no parent.
-  Traits ClassifyPart(const std::string& parent, ByteView sidecar, Traits part) const;
+  /// `sidecar` is the text of the file's sidecar, or empty. `use` is as for Layers::OfFile.
+  Traits Classify(const std::string& path, const Identity& identity, ByteView sidecar,
+                  std::string_view use = "") const;
 
-  /// An imported file is classified by its own `name`, and has the settings and the owner of its
-  /// `source` file too. `file` is the name that its importer gave it.
-  Traits ClassifyImported(const std::string& source, ByteView sidecar, const std::string& name,
-                          const std::string& file) const;
+  /// The rules that match, in order, and then the sidecar. They hold for the file's parts too.
+  Layers LayersOf(const std::string& path, const Identity& identity, ByteView sidecar) const;
+  /// An imported file has the rules for its own `name`, and the settings and the owner of its
+  /// `source` file too.
+  Layers LayersOfImported(const std::string& source, ByteView sidecar,
+                          const std::string& name) const;
 
+  /// A warning for each rule that `is_used` does not accept, by Overrides::rule.
+  std::vector<Diagnostic> UnusedRules(const std::function<bool(uint64_t)>& is_used) const;
   /// Mistakes in the rules, whether or not they match a file.
   std::vector<Diagnostic> Problems() const;
   /// Changes when any path might be classified or scanned differently.
@@ -69,17 +53,13 @@ class Classifier {
     /// Indices in `layouts_`.
     std::vector<size_t> layouts;
     Overrides overrides;
+    /// As written.
+    std::vector<Json> patterns;
   };
 
   Classifier(const Project& project, const BuilderRegistry& builders)
       : project_(&project), builders_(&builders) {}
   Status AddRule(const Json& table);
-  Overrides ReadSidecar(const std::string& path, ByteView sidecar) const;
-  /// The rules that match, in order, and then the sidecar.
-  std::vector<const Overrides*> Layers(const std::string& path, const Identity& identity,
-                                       const Overrides& sidecar) const;
-  Traits ApplyLayers(const std::vector<const Overrides*>& layers, std::string_view file_name) const;
-  void ApplySettings(const std::vector<const Overrides*>& layers, Traits& traits) const;
 
   const Project* project_;
   const BuilderRegistry* builders_;

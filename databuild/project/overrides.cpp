@@ -4,11 +4,22 @@
 
 #include <algorithm>
 
+#include "builders/raw/raw_builder.h"
 #include "core/text.h"
 #include "formats/toml_reader.h"
 
 namespace databuild {
 namespace {
+
+// What a file is, and whether it ships, is the same for every target.
+const std::vector<std::string> kCommonKeys = {"type",  "stage",      "exclude_regions",
+                                              "owner", "references", "reference_pattern"};
+const std::vector<std::string> kTargetKeys = {"require", "expect", "waive"};
+
+constexpr std::string_view kGateCodes[] = {
+    codes::kLeakKey,      codes::kLeakReach,      codes::kLeakWord,
+    codes::kUnscannable,  codes::kUnguarded,      codes::kSecretsUnknown,
+    codes::kGuardIgnored, codes::kSidecarIgnored, codes::kNotAudited};
 
 std::string OneOf(const std::vector<std::string>& choices) {
   return fmt::format("one of \"{}\"", Join(choices, "\", \""));
@@ -40,12 +51,13 @@ Result<SettingValue> ReadValue(const SettingSpec& spec, const std::string& name,
 class OverridesReader {
  public:
   OverridesReader(const std::string& path, const Project& project, const BuilderRegistry& builders)
-      : path_(path), project_(project), builders_(builders) {}
+      : project_(project), builders_(builders), overrides_{.path = path} {}
 
-  Overrides Read(const Json& table) {
+  void LimitTo(const Json& names) { Report(ReadTargets(names), 0); }
+
+  Overrides Read(const Json& table, const std::vector<std::string>& read_elsewhere) {
     for (const JsonMember& member : table.members) {
-      if (member.key == "match" && path_ == kProjectFile) continue;
-      Report(ReadMember(member), 0);
+      if (std::ranges::count(read_elsewhere, member.key) == 0) Report(ReadMember(member), 0);
     }
     for (SlotRequirement& rule : overrides_.requirements)
       rule.requirement.owner = overrides_.owner.value_or("");
@@ -54,11 +66,35 @@ class OverridesReader {
 
  private:
   void Report(const Status& status, TypeId type) {
-    if (!status.ok()) overrides_.problems.push_back({status.error().In(path_), type});
+    if (!status.ok()) overrides_.problems.push_back({status.error().In(overrides_.path), type});
+  }
+
+  Status ReadTargets(const Json& value) {
+    DB_ASSIGN(const std::vector<Json> names, StringsOf("targets", value));
+    std::vector<std::string> known;
+    for (const Target& target : project_.targets) known.push_back(target.name);
+    if (names.empty()) return WrongKind("targets", value, OneOf(known));
+    for (const Json& name : names) {
+      if (std::ranges::count(known, name.text) == 0) {
+        return Error(codes::kBadSetting, fmt::format("there is no target '{}'", name.text),
+                     SuggestName(name.text, known), name.at);
+      }
+      overrides_.targets.push_back(name.text);
+    }
+    return {};
+  }
+
+  Status RefuseForOneTarget(const std::string& name, Position at) const {
+    if (overrides_.targets.empty()) return {};
+    return Error(codes::kBadSetting, fmt::format("'{}' is the same for every target", name),
+                 "set it where no target is named, or give the file a platform's tag", at);
   }
 
   Status ReadMember(const JsonMember& member) {
     const Json& value = member.value;
+    // Read all the same, so that a guard in the wrong place still guards.
+    if (std::ranges::count(kCommonKeys, member.key) > 0)
+      Report(RefuseForOneTarget(member.key, member.at), 0);
     if (member.key == "type") {
       overrides_.type = value.is_string() ? builders_.Find(value.text) : nullptr;
       if (overrides_.type == nullptr) return WrongKind("type", value, OneOf(builders_.Names()));
@@ -75,6 +111,17 @@ class OverridesReader {
       overrides_.owner = value.text;
     } else if (member.key == "require" || member.key == "expect") {
       return ReadRequirements(member);
+    } else if (member.key == "waive") {
+      return ReadWaivers(member);
+    } else if (member.key == "references") {
+      DB_ASSIGN(const std::vector<Json> names, StringsOf(member.key, value));
+      overrides_.references.emplace();
+      for (const Json& name : names) overrides_.references->push_back(name.text);
+    } else if (member.key == "reference_pattern") {
+      if (!value.is_string()) return WrongKind(member.key, value, "a string");
+      const Status sound = value.text.empty() ? Status() : CheckReferencePattern(value.text);
+      if (!sound.ok()) return sound.error().At(value.at);
+      overrides_.reference_pattern = value.text;
     } else if (const Builder* builder = builders_.Find(member.key); builder != nullptr) {
       if (!value.is_object()) return WrongKind(member.key, value, member.key + ".SETTING = VALUE");
       for (const JsonMember& setting : value.members) {
@@ -99,6 +146,19 @@ class OverridesReader {
     return {};
   }
 
+  Status ReadWaivers(const JsonMember& member) {
+    DB_ASSIGN(const std::vector<Json> names, StringsOf(member.key, member.value));
+    for (const Json& code : names) {
+      if (std::ranges::count(kGateCodes, code.text) > 0) {
+        return Error(codes::kBadSetting,
+                     fmt::format("'{}' is the leak gate's, and cannot be waived", code.text),
+                     "remove it from `waive`, and correct what it reports", code.at);
+      }
+      overrides_.waived.push_back(code.text);
+    }
+    return {};
+  }
+
   Status ReadRequirements(const JsonMember& member) {
     DB_ASSIGN(const std::vector<Json> lines, StringsOf(member.key, member.value));
     for (const Json& line : lines) {
@@ -108,8 +168,8 @@ class OverridesReader {
       if (!parsed.ok()) return parsed.error().At(line.at);
       if (member.key == "expect") parsed->severity = Severity::kWarning;
       overrides_.requirements.push_back(
-          {std::string(Trim(text.substr(0, colon == std::string_view::npos ? 0 : colon))),
-           *parsed});
+          {std::string(Trim(text.substr(0, colon == std::string_view::npos ? 0 : colon))), *parsed,
+           overrides_.targets});
     }
     return {};
   }
@@ -119,13 +179,19 @@ class OverridesReader {
     const auto spec = std::ranges::find(info.settings, setting.key, &SettingSpec::name);
     if (spec == info.settings.end()) return Unknown(name, setting.at, &info);
     DB_ASSIGN(SettingValue value, ReadValue(*spec, name, setting.value));
+    if (info.imports) DB_TRY(RefuseForOneTarget(name, setting.at));
+    overrides_.positions[{info.type_id, setting.key}] = setting.at;
     overrides_.settings[info.type_id].Set(setting.key, std::move(value));
     return {};
   }
 
   Diagnostic Unknown(const std::string& name, Position at, const BuilderInfo* only) const {
     std::vector<std::string> known;
-    if (only == nullptr) known = {"type", "stage", "exclude_regions", "owner", "require", "expect"};
+    if (only == nullptr) {
+      known = kCommonKeys;
+      known.insert(known.end(), kTargetKeys.begin(), kTargetKeys.end());
+      known.emplace_back("targets");
+    }
     std::string wanted = name;
     for (const Builder* builder : builders_.All()) {
       if (only != nullptr && only != &builder->info()) continue;
@@ -138,7 +204,6 @@ class OverridesReader {
                  SuggestName(wanted, known), at);
   }
 
-  const std::string& path_;
   const Project& project_;
   const BuilderRegistry& builders_;
   Overrides overrides_;
@@ -146,9 +211,38 @@ class OverridesReader {
 
 }  // namespace
 
-Overrides ReadOverrides(const Json& table, const std::string& path, const Project& project,
-                        const BuilderRegistry& builders) {
-  return OverridesReader(path, project, builders).Read(table);
+Overrides ReadRule(const Json& table, const Project& project, const BuilderRegistry& builders) {
+  OverridesReader reader(std::string(kProjectFile), project, builders);
+  if (const Json* targets = table.Find("targets")) reader.LimitTo(*targets);
+  return reader.Read(table, {"match", "targets"});
+}
+
+std::list<Overrides> ReadSidecar(const std::string& path, ByteView text, const Project& project,
+                                 const BuilderRegistry& builders) {
+  if (text.empty()) return {};
+  const std::string file = path + ".meta";
+  const Result<Json> table = ParseToml(text);
+  if (!table.ok()) return {{.problems = {{table.error().In(file)}}}};
+  std::list<Overrides> tables = {
+      OverridesReader(file, project, builders).Read(*table, {"targets"})};
+  const Json& targets = (*table)["targets"];
+  if (!targets.is_null() &&
+      !(targets.is_object() &&
+        std::ranges::all_of(targets.members, &Json::is_object, &JsonMember::value))) {
+    tables.back().problems.push_back(
+        {WrongKind("targets", targets, "tables, such as [targets.mobile]").In(file)});
+  }
+  for (const JsonMember& target : targets.members) {
+    Json name = target.key;
+    name.at = target.at;
+    OverridesReader reader(file, project, builders);
+    reader.LimitTo(name);
+    tables.push_back(reader.Read(target.value, {}));
+  }
+  for (Overrides& each : tables) {
+    for (Overrides::Problem& problem : each.problems) problem.type = 0;
+  }
+  return tables;
 }
 
 }  // namespace databuild

@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,16 +11,24 @@
 
 namespace databuild {
 
+/// Names of targets. Empty for all of them.
+using TargetNames = std::vector<std::string>;
+
+inline bool Covers(const TargetNames& targets, std::string_view target) {
+  return targets.empty() || std::ranges::count(targets, target) > 0;
+}
+
 /// A rule's requirement on the asset itself, or on what it holds in a slot ("*" for any).
 struct SlotRequirement {
   std::string slot;
   Requirement requirement;
+  TargetNames targets;
 
   bool operator==(const SlotRequirement&) const = default;
-  DATABUILD_FIELDS(slot, requirement)
+  DATABUILD_FIELDS(slot, requirement, targets)
 };
 
-/// What one rule or one sidecar sets.
+/// What one rule, or one table of a sidecar, sets.
 struct Overrides {
   /// A mistake in the rule or sidecar. It fails the assets that it would have applied to.
   struct Problem {
@@ -27,6 +37,11 @@ struct Overrides {
     TypeId type = 0;
   };
 
+  /// The file that it is in.
+  std::string path;
+  /// Tells a rule from the others, by its patterns. 0 in a sidecar.
+  uint64_t rule = 0;
+  TargetNames targets;
   const Builder* type = nullptr;
   std::optional<Environment> stage;
   /// A bit for each region's number.
@@ -34,11 +49,18 @@ struct Overrides {
   std::optional<std::string> owner;
   std::vector<SlotRequirement> requirements;
   std::map<TypeId, Settings> settings;
+  std::map<std::pair<TypeId, std::string>, Position> positions;
+  std::optional<std::vector<std::string>> references;
+  std::optional<std::string> reference_pattern;
+  /// Codes of warnings.
+  std::vector<std::string> waived;
   std::vector<Problem> problems;
 };
 
-/// `path` is the file that holds `table`. In a rule, `match` is the caller's to read.
-Overrides ReadOverrides(const Json& table, const std::string& path, const Project& project,
-                        const BuilderRegistry& builders);
+/// Its `match` is the caller's to read.
+Overrides ReadRule(const Json& table, const Project& project, const BuilderRegistry& builders);
+/// What the sidecar of the file at `path` sets for all targets, and then for single ones.
+std::list<Overrides> ReadSidecar(const std::string& path, ByteView text, const Project& project,
+                                 const BuilderRegistry& builders);
 
 }  // namespace databuild

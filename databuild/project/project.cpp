@@ -182,8 +182,9 @@ class ProjectReader {
       Target& target = project_.targets.emplace_back(Target{.name = member.key});
       DB_TRY(table.Read("server", target.server));
       DB_TRY(table.Read("texture", target.texture));
-      if (target.texture != "bc" && target.texture != "astc" && target.texture != "rgba") {
-        return WrongKind("texture", member.value["texture"], R"("bc", "astc" or "rgba")");
+      if (target.texture != "bc" && target.texture != "astc" && target.texture != "rgba" &&
+          target.texture != "web") {
+        return WrongKind("texture", member.value["texture"], R"("bc", "astc", "rgba" or "web")");
       }
       DB_ASSIGN(const std::vector<Json> platforms, table.Strings("platforms"));
       for (const Json& platform : platforms) {

@@ -27,7 +27,7 @@ void AddScans(Graph& graph, Publication& publication) {
         publication.entries.push_back({key, *std::move(scan)});
       }
     };
-    for (size_t file = 0; info.scans && file < asset.tree_size(); ++file) {
+    for (size_t file = 0; graph.IsScanned(asset) && file < asset.tree_size(); ++file) {
       add(ScanKey(version, asset, file));
     }
     if (info.splits) add(SplitKey(version, asset));
@@ -54,10 +54,12 @@ size_t AddResults(Graph& graph, Results& results, const Plan& plan, Publication&
   for (const auto& [id, groups] : plan.groups) {
     const Compiler& compiler = results.rows.compilers().at(id);
     const BuilderInfo& info = graph.builders.Find(compiler.type)->info();
-    publication.compilers.push_back(
-        {compiler.hash,
-         {info.type, graph.builders.VersionOf(compiler.type), info.versions},
-         compiler.options});
+    if (std::ranges::count(publication.compilers, compiler.hash, &PublishedCompiler::hash) == 0) {
+      publication.compilers.push_back(
+          {compiler.hash,
+           {info.type, graph.builders.VersionOf(compiler.type), info.versions},
+           compiler.options});
+    }
     results.rows.ForEachRow(id, groups, [&](const CompiledRow& row) {
       if (!row.result.ok()) return;
       ++count;

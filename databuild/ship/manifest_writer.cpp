@@ -115,7 +115,7 @@ Result<ManifestRoot> ManifestWriter::Make(const std::map<TypeId, Slice>& slices)
     }
     const BuilderInfo& info = graph_.builders.Find(type)->info();
     if (!made_[slice].empty())
-      root.types.push_back({type, info.type, info.output_suffix, made_[slice]});
+      root.types.push_back({type, info.type, slice.output_suffix, made_[slice]});
   }
   return root;
 }

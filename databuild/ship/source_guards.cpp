@@ -60,7 +60,8 @@ void GuardReader::CompileMissing(const std::vector<const Asset*>& assets, const 
   }
   const auto compile = [&](const Asset& asset, Terms& terms) -> Status {
     const Builder& builder = graph_.BuilderOf(asset);
-    DB_ASSIGN(const Job job, MakeCompileJob(graph_, asset, builder.Options(target, asset.stage)));
+    DB_ASSIGN(const Job job,
+              MakeCompileJob(graph_, asset, builder.Options(target, asset.stage), target.name));
     DB_ASSIGN(const CompileOutput output, graph_.runner.Compile(builder, job));
     for (const JobDiagnostic& found : output.diagnostics) {
       if (found.diagnostic.is_error()) terms.errors.push_back(found.diagnostic);
@@ -143,9 +144,13 @@ SourceGuards GuardReader::ReadTerms(const Configuration& configuration) {
       can_guard[builder->info().type_id] |= builder->info().imports;
   }
   // `main` needs to know what anything that is left out uses.
-  const std::vector<const Asset*> left_out = LeftOutFiles(graph_, configuration, [&](TypeId type) {
+  std::vector<const Asset*> left_out = LeftOutFiles(graph_, configuration, [&](TypeId type) {
     const BuilderInfo& info = graph_.builders.Find(type)->info();
-    return can_guard[type] || (!guards.has_package_files && (info.scans || info.imports));
+    return can_guard[type] ||
+           (!guards.has_package_files && (info.scans || info.imports || info.copies));
+  });
+  std::erase_if(left_out, [&](const Asset* asset) {
+    return asset->traits->type == kRawType && !asset->IsBlocked();
   });
   CompileMissing(left_out, configuration.target);
   for (const Asset* asset : left_out) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "databuild/graph/source_hash.h"
 #include "schema/stripping.h"
 
 namespace databuild {
@@ -28,6 +29,7 @@ class UseFinder {
   UseFinder(Graph& graph, Results& results, const Configuration& configuration)
       : graph_(graph),
         results_(results),
+        target_(configuration.target.name),
         slices_(MakePlan(graph, results, {configuration}).slices[0]) {
     for (const Asset* asset : LeftOutFiles(graph, configuration, [](TypeId) { return true; }))
       left_out_.insert(asset->key);
@@ -54,7 +56,7 @@ class UseFinder {
   std::vector<uint32_t> AddFields(const Asset& asset) {
     const std::optional<CompiledRow> row =
         results_.rows.Find(slices_.at(asset.traits->type).compiler, asset.key);
-    const bool known = row && row->result.ok() && row->source_hash == asset.source_hash;
+    const bool known = row && row->result.ok() && row->source_hash == SourceHashFor(asset, target_);
     std::vector<uint32_t> kept;
     for (const Reference& reference : known ? row->result.references : std::vector<Reference>()) {
       kept.push_back(reference.target.id());
@@ -83,6 +85,7 @@ class UseFinder {
 
   Graph& graph_;
   Results& results_;
+  const std::string target_;
   const std::map<TypeId, Slice> slices_;
   std::unordered_set<AssetKey> left_out_;
   std::vector<Use> uses_;

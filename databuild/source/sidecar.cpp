@@ -1,5 +1,7 @@
 #include "databuild/source/sidecar.h"
 
+#include <algorithm>
+
 #include "core/configuration.h"
 #include "core/text.h"
 #include "core/text_file.h"
@@ -33,8 +35,10 @@ bool IsAnotherEngines(ByteView sidecar) {
   if (sidecar.empty()) return false;
   const std::string text = TextOf(sidecar);
   const std::string_view start = Trim(text);
-  return (start.starts_with("fileFormatVersion:") || start.starts_with("%YAML") ||
-          start.starts_with('{')) &&
+  // Unity's YAML, Cocos' JSON, Bevy's RON, and XML. No TOML starts in any of these ways.
+  constexpr std::string_view kStarts[] = {
+      "fileFormatVersion:", "%YAML", "---", "{", "(", "//", "/*", "<", "#![enable"};
+  return std::ranges::any_of(kStarts, [&](auto each) { return start.starts_with(each); }) &&
          !HasGuard(text);
 }
 

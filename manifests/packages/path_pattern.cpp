@@ -1,12 +1,16 @@
 #include "manifests/packages/path_pattern.h"
 
+#include "core/made_names.h"
 #include "core/path.h"
 #include "core/text.h"
 
 namespace databuild {
 
 bool PathPattern::Matches(std::string_view folded) const {
-  return IsWithin(folded, path) || glob.Matches(folded);
+  if (IsWithin(folded, path) || glob.Matches(folded)) return true;
+  // Whatever ships or guards an image does so for each of its uses.
+  const std::string_view original = OriginalName(folded);
+  return original != folded && Matches(original);
 }
 
 std::vector<PathPattern> ReadingsOf(std::string_view file, const std::string& written) {

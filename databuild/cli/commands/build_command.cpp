@@ -20,6 +20,37 @@ namespace databuild {
 namespace {
 
 constexpr size_t kMostManifestsListed = 8;
+constexpr size_t kMostSuffixesListed = 8;
+
+using BySuffix = std::map<std::string, size_t>;
+
+size_t Total(const BySuffix& counts) {
+  size_t total = 0;
+  for (const auto& [suffix, count] : counts) total += count;
+  return total;
+}
+
+Json SuffixesJson(const BySuffix& counts) {
+  Json json = Json::Object();
+  for (const auto& [suffix, count] : counts) json.Add(suffix, count);
+  return json;
+}
+
+// "131 files (100 .tscn, 31 .gd)".
+std::string DescribeSuffixes(const BySuffix& counts) {
+  std::vector<std::pair<std::string, size_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& each) { return each.second; });
+  std::vector<std::string> shown;
+  size_t rest = Total(counts);
+  for (const auto& [suffix, count] : sorted) {
+    if (shown.size() == kMostSuffixesListed) break;
+    shown.push_back(
+        fmt::format("{} {}", count, suffix.empty() ? "with no suffix" : "." + Printable(suffix)));
+    rest -= count;
+  }
+  if (rest > 0) shown.push_back(Counted(rest, "other"));
+  return fmt::format("{} ({})", Counted(Total(counts), "file"), Join(shown, ", "));
+}
 
 Json ReportJson(const BuildReport& report, double seconds) {
   Json json = Json::Object();
@@ -27,6 +58,8 @@ Json ReportJson(const BuildReport& report, double seconds) {
       .Add("compiled", report.compiled)
       .Add("imported", report.imported)
       .Add("reused", report.reused);
+  json.Add("stored", Total(report.stored)).Add("stored_by_suffix", SuffixesJson(report.stored));
+  json.Add("unused_by_suffix", SuffixesJson(report.unused));
   json.Add("failed", report.failed).Add("left_out", report.left_out);
   json.Add("distributed", report.distributed)
       .Add("pulled", report.pulled)
@@ -60,9 +93,17 @@ std::string Summary(const BuildReport& report, bool compiled, double seconds) {
   if (!compiled)
     return fmt::format("Pulled {} in {:.2f} s\n", Counted(report.assets, "asset"), seconds);
   std::string text =
-      fmt::format("{}: {} compiled, {} reused{}, in {:.2f} s\n", Counted(report.assets, "asset"),
-                  report.compiled, report.reused,
+      fmt::format("{}: {} compiled, {}{} reused{}, in {:.2f} s\n", Counted(report.assets, "asset"),
+                  report.compiled - report.copied,
+                  report.copied > 0 ? fmt::format("{} stored, ", report.copied) : "", report.reused,
                   report.failed > 0 ? fmt::format(", {} failed", report.failed) : "", seconds);
+  if (!report.stored.empty())
+    text +=
+        fmt::format("Not converted, and stored as they are: {}\n", DescribeSuffixes(report.stored));
+  if (!report.unused.empty()) {
+    text += fmt::format("Left out, as no asset or package names them: {}\n",
+                        DescribeSuffixes(report.unused));
+  }
   if (report.distributed + report.pulled + report.fetched > 0) {
     text += fmt::format("Farm: {} compiled there, {} pulled, {} downloaded\n", report.distributed,
                         report.pulled, report.fetched);
@@ -183,8 +224,8 @@ Result<int> BuildOnce(const Options& options) {
     DB_TRY(engine->executor.timeline.WriteTrace(options.PathOnDisk(options.build.trace_file)));
   DB_TRY(options.json
              ? PrintJson(AddTimes(ReportJson(report, seconds), engine->executor.timeline))
-             : WriteOutput(Summary(report, !options.build.compile.empty(), seconds) +
-                           (report.compiled > 0 ? DescribeTimes(engine->executor.timeline) : "")));
+             : WriteSummary(Summary(report, !options.build.compile.empty(), seconds) +
+                            (report.compiled > 0 ? DescribeTimes(engine->executor.timeline) : "")));
   if (report.compiled + report.fetched > 0) LimitCache(session);
   if (options.ship.bundle && report.shipped.bundles.empty()) {
     WriteError("No bundles were written, as the build is not whole and sound\n");

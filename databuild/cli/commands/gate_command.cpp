@@ -68,7 +68,7 @@ Result<int> RunPackageAudit(const Options& asked) {
                              .Add("words", gate.words)
                              .Add("scanned", gate.scanned)
                              .Add("diagnostics", ToJson(report.diagnostics)))
-             : WriteOutput(fmt::format(
+             : WriteSummary(fmt::format(
                    "Audit as of {} {}: {}, {}, {} searched\n", ship.date,
                    passed ? "passed" : "failed", Counted(gate.guarded_packages, "guarded package"),
                    Counted(gate.words, "word"), Counted(gate.scanned, "file"))));

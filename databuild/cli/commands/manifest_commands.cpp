@@ -227,8 +227,8 @@ Result<int> RunExport(const Options& options) {
                              .Add("unchanged", counts.unchanged)
                              .Add("removed", counts.removed)
                              .Add("failed", counts.failed))
-             : WriteOutput(fmt::format("{}: {} written, {} unchanged, {} removed\n", folder,
-                                       counts.written, counts.unchanged, counts.removed)));
+             : WriteSummary(fmt::format("{}: {} written, {} unchanged, {} removed\n", folder,
+                                        counts.written, counts.unchanged, counts.removed)));
   if (counts.failed == 0) return built.failed ? kFailed : kSucceeded;
   PrintDiagnostics({Error(
       codes::kAssetFailed,

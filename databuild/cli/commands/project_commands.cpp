@@ -46,8 +46,13 @@ Status Print(const Explanation& found, bool as_json) {
   if (!found.shared_cache.empty()) text += "Shared cache: " + Printable(found.shared_cache) + "\n";
   if (!found.settings.values.empty()) text += "Settings:\n";
   for (const auto& [name, value] : found.settings.values) {
-    text += fmt::format("  {}.{} = {}\n", AsciiLower(found.type), name, Printable(ToString(value)));
+    text += fmt::format("  {}.{} = {} ({})\n", AsciiLower(found.type), name,
+                        Printable(ToString(value)), Printable(found.origins.at(name)));
   }
+  if (found.size) text += fmt::format("Size: {} bytes\n", *found.size);
+  if (!found.facts.values.empty()) text += "Facts:\n";
+  for (const auto& [name, value] : found.facts.values)
+    text += fmt::format("  {} = {}\n", Printable(name), Printable(ToString(value)));
   PrintDiagnostics(found.diagnostics);
   return WriteOutput(text + NeighboursText("Uses", found.inputs) +
                      NeighboursText("Used by", found.users));
@@ -58,7 +63,7 @@ Status Print(const Explanation& found, bool as_json) {
 Result<int> RunInit(const Options& options) {
   DB_ASSIGN(const std::string message, InitProject(options.folder));
   DB_TRY(options.json ? PrintJson(Json::Object().Add("file", kProjectFile).Add("message", message))
-                      : WriteOutput(message));
+                      : WriteSummary(message));
   return kSucceeded;
 }
 
@@ -93,7 +98,7 @@ Result<int> RunMove(const Options& options) {
   std::string text = fmt::format("Moved {}\n", Counted(report.moved.size(), "asset"));
   for (const std::string& path : report.rewritten)
     text += fmt::format("Rewrote {}\n", Printable(path));
-  DB_TRY(options.json ? PrintJson(ToJson(report)) : WriteOutput(text));
+  DB_TRY(options.json ? PrintJson(ToJson(report)) : WriteSummary(text));
   return kSucceeded;
 }
 

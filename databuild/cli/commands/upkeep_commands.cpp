@@ -30,7 +30,9 @@ Result<CompareRequest> CompareRequestOf(const Session& session) {
   CompareRequest request{
       .cache_flags = {"--cache-dir", CacheOf(session)},
       .threads = options.jobs > 0 ? options.jobs : static_cast<int>(AvailableCores()),
-      .starting = [](const std::string& run) { WriteError("Building: " + run + "\n"); }};
+      .starting = [](const std::string& run) {
+        if (!IsQuiet()) WriteError("Building: " + run + "\n");
+      }};
   for (const auto& [flag, names] : {std::pair("--targetplatform", choice.targets),
                                     {"--environment", choice.environments},
                                     {"--configuration", choice.sets},

@@ -114,9 +114,13 @@ Status LiveSet::Build(Engine& engine, std::vector<uint32_t> ids,
       if (asset == nullptr) continue;
       std::optional<CompiledRow> row = RowOf(engine, *asset);
       if (!row) return engine.branch->status();
-      if (row->noisy) diagnostics_[id] = stored.Of(*asset, &*row);
+      if (row->noisy) {
+        DropWaived(engine.graph, asset, {configuration().target.name},
+                   diagnostics_[id] = stored.Of(*asset, &*row));
+      }
       const BuilderInfo& info = engine.graph.BuilderOf(*asset).info();
-      types_[info.type_id] = {info.type_id, info.type, info.output_suffix};
+      types_[info.type_id] = {info.type_id, info.type,
+                              plan_.slices[0].at(info.type_id).output_suffix};
       ManifestEntry entry = ToManifestEntry(*row, info.makes_packages);
       orphans_.erase(entry.guid);
       if (entry.failed) kept_.insert(entry.guid);

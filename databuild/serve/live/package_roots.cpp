@@ -8,6 +8,7 @@
 #include "core/date.h"
 #include "core/text.h"
 #include "databuild/graph/names.h"
+#include "databuild/graph/source_hash.h"
 #include "databuild/graph/source_matcher.h"
 #include "databuild/ship/manifest_writer.h"
 #include "databuild/ship/source_guards.h"
@@ -70,7 +71,8 @@ Result<PackageRoots> RootsOfMain(Engine& engine, LiveSet& live, GuardReader& rea
   std::vector<ManifestEntry> entries;
   for (const Asset* asset : assets) {
     std::optional<CompiledRow> row = live.RowOf(engine, *asset);
-    const bool known = row && row->source_hash == asset->source_hash;
+    const bool known =
+        row && row->source_hash == SourceHashFor(*asset, live.configuration().target.name);
     roots.exact = roots.exact && known;
     entries.push_back(
         known ? ToManifestEntry(*row, engine.graph.BuilderOf(*asset).info().makes_packages)

@@ -24,6 +24,10 @@ Json ToJson(const Explanation& explanation) {
   json.Add("state", explanation.state)
       .Add("source_hash", explanation.source_hash.Hex())
       .Add("settings", ToJson(explanation.settings));
+  Json origins = Json::Object();
+  for (const auto& [name, origin] : explanation.origins) origins.Add(name, origin);
+  json.Add("origins", std::move(origins)).Add("facts", ToJson(explanation.facts));
+  if (explanation.size) json.Add("size", *explanation.size);
   json.Add("by_worker", explanation.by_worker);
   if (!explanation.shared_cache.empty()) json.Add("shared_cache", explanation.shared_cache);
   json.Add("reasons", Json::Array(explanation.reasons)).Add("inputs", ToJson(explanation.inputs));
