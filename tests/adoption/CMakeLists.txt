@@ -1,0 +1,6 @@
+databuild_python_test(Uses uses_test.py Defaults Variants RandomUses)
+databuild_python_test(Pixels pixels_test.py Mips Sizes WebImages)
+databuild_python_test(Exports exports_test.py Names)
+databuild_python_test(Targets targets_test.py Settings)
+databuild_python_test(OtherEngines other_engines_test.py References Companions)
+databuild_python_test(Summary summary_test.py Counts Warnings)
