@@ -1,4 +1,5 @@
 find_package(astcenc REQUIRED)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp)
@@ -15,7 +16,7 @@ databuild_library(texture
   FOLDERS bc7
   PUBLIC databuild_builders
   PRIVATE astcenc::astcenc PkgConfig::jpeg PkgConfig::png ${SQUISH_LIBRARY} PkgConfig::stb
-    PkgConfig::webp Threads::Threads)
+    PkgConfig::exif PkgConfig::webp Threads::Threads)
 target_compile_definitions(databuild_texture PRIVATE
   DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
   DATABUILD_SQUISH_VERSION="${squish_VERSION}"

@@ -6,6 +6,8 @@
 #include <limits>
 #include <memory>
 
+#include "builders/texture/orientation.h"
+
 namespace databuild::texture {
 namespace {
 
@@ -51,6 +53,24 @@ Result<Image> DecodeWithStb(ByteView bytes, ImageSize size, std::string_view kin
   return Image{size, false, Bytes(reinterpret_cast<const char*>(pixels.get()), size.pixels() * 4)};
 }
 
+bool AlphaVaries(const Image& image) {
+  for (size_t at = 3; at < image.pixels.size(); at += 4) {
+    if (image.pixels[at] != image.pixels[3]) return true;
+  }
+  return false;
+}
+
+void MakeOpaque(Image& image, std::string_view kind, std::vector<Diagnostic>& warnings) {
+  if (AlphaVaries(image)) {
+    warnings.push_back(Warning(
+        codes::kTextureAlphaDropped,
+        fmt::format("the {} file says that it has no alpha, so its fourth channel is ignored",
+                    kind),
+        "export it as a PNG if that channel is alpha, or else with 24 bits"));
+  }
+  for (size_t at = 3; at < image.pixels.size(); at += 4) image.pixels[at] = '\xFF';
+}
+
 Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings) {
   if (bytes.empty()) {
     return Error(codes::kTextureEmpty, "the file is empty", "export the image again, or delete it");
@@ -64,16 +84,18 @@ Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings) {
   if (!size) return Corrupt("image", "its header is cut off, damaged or not supported");
   DB_TRY(CheckLimits(bytes, kind, *size));
   switch (kind) {
-    case ImageKind::kPng:
-      return DecodePng(bytes, *size);
+    case ImageKind::kPng: {
+      DB_ASSIGN(Image image, DecodePng(bytes, *size));
+      return Upright(std::move(image), PngOrientation(bytes));
+    }
     case ImageKind::kJpeg:
       return DecodeJpeg(bytes, *size);
     case ImageKind::kBmp:
-      return DecodeBmp(bytes, *size);
+      return DecodeBmp(bytes, *size, warnings);
     case ImageKind::kHdr:
       return DecodeHdr(bytes, *size, warnings);
     default:
-      return DecodeTga(bytes, *size);
+      return DecodeTga(bytes, *size, warnings);
   }
 }
 

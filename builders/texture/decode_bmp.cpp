@@ -11,10 +11,14 @@ namespace {
 constexpr uint32_t kFileHeaderBytes = 14;
 constexpr uint32_t kOs2HeaderBytes = 12;
 constexpr uint32_t kInfoHeaderBytes = 40;
+constexpr uint32_t kVersion3HeaderBytes = 56;
+constexpr uint32_t kSecondOs2HeaderBytes = 64;
 constexpr uint32_t kVersion4HeaderBytes = 108;
 constexpr size_t kMasksOffset = kFileHeaderBytes + kInfoHeaderBytes;
+constexpr size_t kAlphaMaskOffset = kMasksOffset + 12;
+constexpr uint32_t kFourthByte = 0xFF000000;
 
-enum Compression : uint32_t { kNone, kRle8, kRle4, kMasks };
+enum Compression : uint32_t { kNone, kRle8, kRle4, kMasks, kMasksWithAlpha = 6 };
 
 struct Layout {
   uint32_t header_bytes = 0;
@@ -22,6 +26,7 @@ struct Layout {
   uint16_t bits = 0;
   uint32_t compression = kNone;
   bool top_first = false;
+  uint32_t alpha_mask = 0;
 };
 
 size_t RowBytes(uint32_t width, uint32_t bits) { return (size_t{width} * bits + 31) / 32 * 4; }
@@ -48,6 +53,15 @@ Result<Layout> ReadLayout(ByteView bytes) {
     layout.compression = LoadRaw<uint32_t>(bytes, 30);
     layout.top_first = LoadRaw<int32_t>(bytes, 22) < 0;
   }
+  const bool has_alpha_mask =
+      layout.compression == kMasksWithAlpha ||
+      (layout.header_bytes >= kVersion3HeaderBytes && layout.header_bytes != kSecondOs2HeaderBytes);
+  if (layout.compression == kMasksWithAlpha) layout.compression = kMasks;
+  const size_t masks_end = kAlphaMaskOffset + (has_alpha_mask ? 4 : 0);
+  if (layout.compression == kMasks && layout.pixels_offset < masks_end) {
+    return Corrupt("BMP", "its header lacks its bit masks");
+  }
+  if (has_alpha_mask) layout.alpha_mask = LoadRaw<uint32_t>(bytes, kAlphaMaskOffset);
   if (!IsSupported(layout)) return Corrupt("BMP", "its pixel format is not supported");
   return layout;
 }
@@ -112,15 +126,15 @@ Bytes PlainHead(ByteView head, const Layout& layout, ImageSize size) {
   StoreRaw(out, 28, layout.bits);
   if (layout.compression == kMasks) {
     StoreRaw(out, 30, kMasks);
-    const bool has_alpha_mask = layout.header_bytes >= kInfoHeaderBytes + 16;
-    head.copy(&out[kMasksOffset], has_alpha_mask ? 16 : 12, kMasksOffset);
+    head.copy(&out[kMasksOffset], kAlphaMaskOffset - kMasksOffset, kMasksOffset);
+    StoreRaw(out, kAlphaMaskOffset, layout.alpha_mask);
   }
   return out;
 }
 
 }  // namespace
 
-Result<Image> DecodeBmp(ByteView bytes, ImageSize size) {
+Result<Image> DecodeBmp(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings) {
   DB_ASSIGN(Layout layout, ReadLayout(bytes));
   ByteView rows = bytes.substr(layout.pixels_offset);
   Bytes unpacked;
@@ -133,7 +147,12 @@ Result<Image> DecodeBmp(ByteView bytes, ImageSize size) {
   if (rows.size() < length) return CutOff("BMP");
   Bytes plain = PlainHead(bytes.substr(0, layout.pixels_offset), layout, size);
   plain += rows.substr(0, length);
-  return DecodeWithStb(plain, size, "BMP");
+  DB_ASSIGN(Image image, DecodeWithStb(plain, size, "BMP"));
+  // Without masks stb_image takes a fourth byte for alpha, which the format leaves unused.
+  if (layout.compression != kMasks && layout.alpha_mask != kFourthByte) {
+    MakeOpaque(image, "BMP", warnings);
+  }
+  return image;
 }
 
 }  // namespace databuild::texture

@@ -8,6 +8,7 @@
 #include <jerror.h>
 
 #include "builders/texture/decode.h"
+#include "builders/texture/orientation.h"
 
 namespace databuild::texture {
 namespace {
@@ -40,12 +41,16 @@ class JpegReader {
     return {};
   }
 
+  Orientation orientation() const { return orientation_; }
+
  private:
   // An error jumps out of this function, so it holds nothing with a destructor.
   void ReadOrJump(ByteView bytes, Image& image) {
     jpeg_create_decompress(&jpeg_);
     jpeg_mem_src(&jpeg_, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+    jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
     jpeg_read_header(&jpeg_, TRUE);
+    orientation_ = ExifOrientation(Exif());
     if (image.size != ImageSize{jpeg_.image_width, jpeg_.image_height}) {
       ERREXIT(&jpeg_, JERR_SOF_DUPLICATE);
     }
@@ -60,6 +65,15 @@ class JpegReader {
     }
     if (cmyk) ConvertCmyk(image, jpeg_.saw_Adobe_marker != 0);
     jpeg_finish_decompress(&jpeg_);
+  }
+
+  // XMP lies in APP1 segments too, and may come first.
+  ByteView Exif() const {
+    for (jpeg_saved_marker_ptr each = jpeg_.marker_list; each != nullptr; each = each->next) {
+      const ByteView segment(reinterpret_cast<const char*>(each->data), each->data_length);
+      if (segment.starts_with(kExifMark)) return segment.substr(kExifMark.size());
+    }
+    return {};
   }
 
   Diagnostic Failure() {
@@ -83,14 +97,16 @@ class JpegReader {
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
   std::jmp_buf on_error_{};
+  Orientation orientation_ = Orientation::kTopLeft;
 };
 
 }  // namespace
 
 Result<Image> DecodeJpeg(ByteView bytes, ImageSize size) {
   Image image = Image::Blank(size);
-  DB_TRY(JpegReader().Read(bytes, image));
-  return image;
+  JpegReader reader;
+  DB_TRY(reader.Read(bytes, image));
+  return Upright(std::move(image), reader.orientation());
 }
 
 std::string JpegLibraryVersion() {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "builders/texture/image_size.h"
+#include "tests/support/test_project.h"
 #include "tests/texture/fixture.h"
 
 namespace databuild::testing {
@@ -27,6 +28,111 @@ class TextureDecode : public TextureTest {
     EXPECT_EQ(ErrorCode(bytes.substr(0, bytes.size() - 1)), "texture-cut-off");
   }
 };
+
+// Through the real program.
+class TextureFiles : public TextureTest {
+ protected:
+  void SetUp() override {
+    project_.Configure("[[rule]]\nmatch = \"**\"\ntexture.compress = false\n");
+    fs::create_directories(project_.root() / "assets");
+    fs::create_directory_symlink(project_.root() / "assets", box_.root() / "in");
+  }
+
+  std::vector<uint8_t> Pixels(const std::string& path) const {
+    return Level({.bytes = project_.Cat(path)}, 0);
+  }
+
+  /// Adds an extension area and a footer.
+  static Bytes WithAttributes(Bytes tga, char attributes) {
+    const auto area = static_cast<uint32_t>(tga.size());
+    AppendRaw(tga, uint16_t{495});
+    tga += Bytes(492, '\0') + attributes;
+    AppendRaw(tga, uint64_t{area});
+    return tga + "TRUEVISION-XFILE." + '\0';
+  }
+
+  const TestProject project_;
+};
+
+TEST_F(TextureFiles, EveryExifOrientationComesOutUpright) {
+  Python(R"(
+for kind in ('jpg', 'png'):
+    for number in range(1, 9):
+        save_with_exif(f'in/{number}.{kind}', exif(number, '<>'[number % 2]))
+    save_with_exif(f'in/late.{kind}', exif(6), late=True))");
+  for (const auto& [path, entry] : project_.Manifest()) box_.Write(path, project_.Cat(path));
+  EXPECT_EQ(Python(R"(
+for path in Path('in').iterdir():
+    expected = load_upright(str(path).replace('late', '6'))
+    assert expected.shape[:2] == ((7, 13) if path.stem < '5' else (13, 7))
+    if not np.array_equal(rgba(path.name), expected): print(path))"),
+            "");
+  const Settings facts = Build(box_.Read("in/6.jpg"), "rgba").facts;
+  EXPECT_EQ(facts.Int("width"), 7);
+  EXPECT_EQ(facts.Int("height"), 13);
+}
+
+TEST_F(TextureDecode, DamagedExifTurnsNothing) {
+  Python(R"(
+Path('in').mkdir()
+for kind in ('jpg', 'png'):
+    for index, data in enumerate([exif(0), exif(9), b'junk' * 9] + [exif(6)[:n] for n in range(32)]):
+        save_with_exif(f'in/{index}.{kind}', data))");
+  for (const fs::path& path : fs::directory_iterator(box_.root() / "in")) {
+    EXPECT_EQ(Build(Slurp(path), "rgba").facts.Int("width"), 13) << path;
+  }
+}
+
+TEST_F(TextureFiles, ATgaHasAlphaWhenItsHeaderSaysSo) {
+  const auto tga = [](uint8_t first, uint8_t second, char descriptor = 0x28) {
+    Bytes bytes = Tga(2, 1, {10, 20, 30, first, 40, 50, 60, second});
+    bytes[17] = descriptor;
+    return bytes;
+  };
+  const std::map<std::string, std::tuple<Bytes, int, int>> files = {
+      {"absent.tga", {WithAttributes(tga(0, 0), 0), 255, 255}},
+      {"ignorable.tga", {WithAttributes(tga(0, 77), 1), 255, 255}},
+      {"retained-zeros.tga", {WithAttributes(tga(0, 0), 2), 255, 255}},
+      {"retained.tga", {WithAttributes(tga(77, 77), 2), 77, 77}},
+      {"alpha.tga", {WithAttributes(tga(0, 0, 0x20), 3), 0, 0}},
+      {"unknown.tga", {WithAttributes(tga(0, 77), 9), 0, 77}},
+      {"no-bits.tga", {tga(77, 77, 0x20), 255, 255}},
+      {"no-bits-cut-out.tga", {tga(0, 255, 0x20), 0, 255}}};
+  for (const auto& [path, file] : files) project_.Add(path, std::get<Bytes>(file));
+  project_.Add("premultiplied.tga",
+               WithAttributes(Tga(3, 1, {0, 20, 51, 51, 1, 2, 3, 0, 200, 9, 9, 100}), 4));
+  EXPECT_THAT(project_.Build().Diagnostics(), ElementsAre("ignorable.tga:1 texture-alpha-dropped"));
+  for (const auto& [path, file] : files) {
+    EXPECT_THAT(Pixels(path),
+                ElementsAre(10, 20, 30, std::get<1>(file), 40, 50, 60, std::get<2>(file)))
+        << path;
+  }
+  EXPECT_THAT(Pixels("premultiplied.tga"),
+              ElementsAre(0, 100, 255, 51, 1, 2, 3, 0, 255, 23, 23, 100));
+}
+
+TEST_F(TextureFiles, ABmpHasAlphaWhenItHasAnAlphaMask) {
+  Python(R"(
+def save(name, compression, alpha, header_bytes, second=77):
+    masks = struct.pack('<4I', 0xFF0000, 0xFF00, 0xFF, alpha).ljust(header_bytes - 40, b'\0')
+    save_bmp(f'in/{name}.bmp', (2, 1), 32, bytes([3, 2, 1, 77, 6, 5, 4, second]), compression,
+             masks, header_bytes)
+save('plain', 0, 0xFF000000, 40)
+save('varied', 0, 0, 40, second=9)
+save('plain-v5', 0, 0, 124)
+save('three-masks', 3, 0xFF000000, 40)
+save('empty-mask', 3, 0, 108)
+save('alpha-plain-v5', 0, 0xFF000000, 124)
+save('alpha-masks', 3, 0xFF000000, 108)
+save('alpha-four-masks', 6, 0xFF000000, 40))");
+  const Built built = project_.Build();
+  EXPECT_EQ(built.compiled.size(), 8);
+  EXPECT_THAT(built.Diagnostics(), ElementsAre("varied.bmp:1 texture-alpha-dropped"));
+  for (const std::string& path : built.compiled) {
+    const int alpha = path.starts_with("alpha") ? 77 : 255;
+    EXPECT_THAT(Pixels(path), ElementsAre(1, 2, 3, alpha, 4, 5, 6, alpha)) << path;
+  }
+}
 
 TEST_F(TextureDecode, PngSuiteMatchesPillow) {
   SKIP_WITHOUT_SHARED();

@@ -1,10 +1,11 @@
 """Makes the texture tests' inputs, and decodes their outputs, without any of our code."""
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 
 def level(path, index=0):
@@ -22,6 +23,10 @@ def rgba(path, index=0, dtype="u1"):
 
 def load(path):
     return np.asarray(Image.open(path).convert("RGBA"))
+
+
+def load_upright(path):
+    return np.asarray(ImageOps.exif_transpose(Image.open(path)).convert("RGBA"))
 
 
 def load_png(path):
@@ -80,6 +85,32 @@ def save_bmp(name, size, bits, rows, compression=0, extra=b"", header_bytes=40):
     offset = 14 + len(header + extra)
     start = struct.pack("<2sI4xI", b"BM", offset + len(rows), offset)
     Path(name).write_bytes(start + header + extra + rows)
+
+
+def exif(orientation, order=">"):
+    """With a tag before the orientation, and a thumbnail that has another."""
+    def directory(tags, following):
+        entries = b"".join(struct.pack(order + "HHIH2x", tag, 3, 1, value) for tag, value in tags)
+        return struct.pack(order + "H", len(tags)) + entries + struct.pack(order + "I", following)
+
+    start = (b"MM" if order == ">" else b"II") + struct.pack(order + "HI", 42, 8)
+    return start + directory([(0x106, 2), (0x112, orientation)], 38) + directory([(0x112, 3)], 0)
+
+
+def save_with_exif(name, data, late=False):
+    """A late PNG chunk follows the pixels. A late JPEG segment follows a comment and XMP."""
+    picture().convert("RGB").save(name)
+    plain = Path(name).read_bytes()
+    if name.endswith(".png"):
+        at = len(plain) - 12 if late else 33
+        chunk = b"eXIf" + data
+        added = struct.pack(">I", len(data)) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    else:
+        at = 2
+        before = [(0xFFFE, b"comment"), (0xFFE1, b"http://ns.adobe.com/xap/1.0/\0<x/>")]
+        added = b"".join(struct.pack(">HH", marker, len(body) + 2) + body
+                         for marker, body in before * late + [(0xFFE1, b"Exif\0\0" + data)])
+    Path(name).write_bytes(plain[:at] + added + plain[at:])
 
 
 def save_hdr(name, packed, exponents=range(124, 140)):
