@@ -70,10 +70,29 @@ std::string UriFromObj(const std::string& library, std::string_view name) {
 
 }  // namespace
 
-Status ObjMaterials::AddLibrary(const std::string& name) {
+// The engine has warned of those that are UTF-8.
+void ObjMaterials::NoteMissing(std::string_view name, Position at, uint32_t file) {
+  if (IsUtf8(name) || !missing_.emplace(name).second) return;
+  model_.warnings.push_back({NotUtf8(name, "no file has that name", at), file});
+}
+
+Diagnostic ObjMaterials::Undefined(const std::string& name, Position at) const {
+  const bool is_ascii = std::ranges::all_of(name, [](uint8_t byte) { return byte < 0x80; });
+  const bool has_other_encoding = std::ranges::any_of(
+      definitions_, [&](const auto& entry) { return IsUtf8(entry.first) != IsUtf8(name); });
+  return Warning(codes::kModelMaterial,
+                 fmt::format("no material library defines '{}'", Printable(name)),
+                 !is_ascii && has_other_encoding
+                     ? "the OBJ and its MTL seem to differ in encoding; save both as UTF-8"
+                     : "add it with newmtl, or correct the name",
+                 at);
+}
+
+Status ObjMaterials::AddLibrary(const std::string& name, Position at) {
   const InputLink* link = job_.source().Find(LinkKind::kInclude, name);
   if (link == nullptr || !link->file) {
     lacks_library_ = true;
+    NoteMissing(name, at, 0);
     return {};
   }
   const InputFile& file = job_.files[*link->file];
@@ -92,8 +111,12 @@ Status ObjMaterials::AddLibrary(const std::string& name) {
     if (definition == nullptr) continue;
     definition->values += ValueLine(*statement);
     const std::optional<TextureMap> map = ParseTextureMap(*statement);
-    const InputLink* image = map ? file.Find(LinkKind::kReference, map->name) : nullptr;
-    if (image == nullptr || image->guid.is_null()) continue;
+    if (!map) continue;
+    const InputLink* image = file.Find(LinkKind::kReference, map->name);
+    if (image == nullptr || image->guid.is_null()) {
+      NoteMissing(map->name, statement->PositionOf(map->name), *link->file);
+      continue;
+    }
     definition->maps[map->slot] = {*map, UriFromObj(name, map->name), image->guid};
   }
   return {};
@@ -103,9 +126,7 @@ ObjMaterials::Used ObjMaterials::Use(const std::string& name, Position at) {
   if (const auto found = used_.find(name); found != used_.end()) return found->second;
   // A missing library has had its own warning, and Blender writes "(null)" for no material.
   if (!definitions_.contains(name) && !texts_.empty() && !lacks_library_ && name != "(null)") {
-    model_.warnings.push_back(
-        {Warning(codes::kModelMaterial, fmt::format("no material library defines '{}'", name),
-                 "add it with newmtl, or correct the name", at)});
+    model_.warnings.push_back({Undefined(name, at)});
   }
   const Definition& definition = definitions_[name];
   Json material = Convert(name, definition);

@@ -1,6 +1,7 @@
 #pragma once
 #include <list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ class ObjMaterials {
   ObjMaterials(const Job& job, Model& model) : job_(job), model_(model) {}
 
   /// Reads a library that the OBJ names, if it was found. A name's first definition wins.
-  Status AddLibrary(const std::string& name);
+  Status AddLibrary(const std::string& name, Position at);
   /// A material that no library defines is plain, and keeps its name.
   Used Use(const std::string& name, Position at);
 
@@ -39,6 +40,8 @@ class ObjMaterials {
     std::map<std::string_view, LinkedMap> maps;
   };
 
+  void NoteMissing(std::string_view name, Position at, uint32_t file);
+  Diagnostic Undefined(const std::string& name, Position at) const;
   Json Convert(const std::string& name, const Definition& definition);
   Json TextureInfo(const LinkedMap& linked);
 
@@ -47,6 +50,7 @@ class ObjMaterials {
   /// What the maps point into.
   std::list<std::string> texts_;
   bool lacks_library_ = false;
+  std::set<std::string, std::less<>> missing_;
   std::map<std::string, Definition> definitions_;
   std::map<std::string, Used> used_;
   std::map<Guid, size_t> images_;

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <span>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "builders/model/errors.h"
@@ -20,7 +21,9 @@ constexpr size_t kMaxObjBytes = size_t{1} << 30;
 // Cutting a polygon takes time that grows with the square of this.
 constexpr uint32_t kMaxPolygonCorners = 4096;
 // Of a position without a colour, in a file where others have one.
-constexpr float kWhite = 1;
+constexpr float kNoColor = -std::numeric_limits<float>::infinity();
+// Colours beyond this are taken to run to 255.
+constexpr float kLargestUnitColor = 2;
 
 // As C libraries print it: "nan", "-nan(ind)", "-1.#IND00".
 bool IsNan(std::string_view word) {
@@ -50,6 +53,16 @@ int IndexFor(int number, size_t count) {
   return index >= 0 ? index : kBeforeFirst;
 }
 
+// Exporters write sRGB, and glTF's vertex colours are linear.
+void MakeLinear(std::vector<float>& colors) {
+  const double full = std::ranges::max(colors) > kLargestUnitColor ? 255 : 1;
+  for (float& color : colors) {
+    const double srgb = color == kNoColor ? 1 : std::clamp(color / full, 0.0, 1.0);
+    color =
+        static_cast<float>(srgb <= 0.04045 ? srgb / 12.92 : std::pow((srgb + 0.055) / 1.055, 2.4));
+  }
+}
+
 class ObjParser {
  public:
   Result<ObjFile> Parse(std::string_view text) {
@@ -59,7 +72,10 @@ class ObjParser {
       DB_TRY(Read(*statement));
     }
     if (file_.runs.empty()) return Empty("the file has no faces, lines or points");
-    if (!file_.colors.empty()) file_.colors.resize(file_.positions.size(), kWhite);
+    if (!file_.colors.empty()) {
+      file_.colors.resize(file_.positions.size(), kNoColor);
+      MakeLinear(file_.colors);
+    }
     for (const ObjRun& run : file_.runs) {
       for (const ObjElement& element : run.elements) DB_TRY(CheckCorners(element));
     }
@@ -80,36 +96,42 @@ class ObjParser {
       smoothing_group_ = arguments == "on" ? 1 : 0;
       std::from_chars(arguments.data(), arguments.data() + arguments.size(), smoothing_group_);
     } else if (keyword == "mtllib") {
-      for (const auto name : LibraryNames(arguments)) file_.libraries.emplace_back(name);
+      for (const std::string_view name : LibraryNames(arguments)) {
+        file_.libraries.push_back({std::string(name), statement.PositionOf(name)});
+      }
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl") {
       if (keyword == "o") names_.group.clear();
       if (keyword == "usemtl") names_.material_at = statement.PositionOf(arguments);
       (keyword == "o"   ? names_.object
        : keyword == "g" ? names_.group
                         : names_.material) = arguments;
+      if (!file_.foreign_name && !IsUtf8(arguments)) {
+        file_.foreign_name = {std::string(arguments), statement.PositionOf(arguments)};
+      }
       starts_run_ = true;
     }
     return {};
   }
 
+  template <typename Number>
   Status ReadNumbers(const Statement& statement, size_t least, size_t kept,
-                     std::vector<float>& list) {
-    const bool is_position = &list == &file_.positions;
-    std::array<float, 6> numbers{};
+                     std::vector<Number>& list) {
+    const bool is_position = statement.keyword == "v";
+    std::array<double, 6> numbers{};
     size_t count = 0;
     for (std::string_view rest = statement.arguments; !rest.empty(); ++count) {
       const std::string_view word = TakeWord(rest);
-      const std::optional<float> number = ParseNumber(word);
+      const std::optional<double> number = ParseNumber(word);
       if (!number && (is_position || !IsNan(word))) {
         return Invalid(fmt::format("'{}' is not a number", word), statement.PositionOf(word));
       }
       if (count < numbers.size()) numbers[count] = number.value_or(0);
     }
     if (is_position && count >= numbers.size()) {
-      file_.colors.resize(list.size(), kWhite);
+      file_.colors.resize(list.size(), kNoColor);
       file_.colors.insert(file_.colors.end(), numbers.begin() + 3, numbers.end());
     }
-    for (size_t i = 0; i < kept; ++i) list.push_back(numbers[i]);
+    for (size_t i = 0; i < kept; ++i) list.push_back(static_cast<Number>(numbers[i]));
     if (count >= least) return {};
     return Incomplete(fmt::format("'{}' has {} of its {} numbers", statement.keyword, count, least),
                       statement);

@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,16 +37,27 @@ struct ObjRun {
   std::vector<ObjElement> elements;
 };
 
+struct ObjName {
+  std::string text;
+  Position at;
+};
+
 struct ObjFile {
   /// Three finite numbers to an entry, or two for `texcoords`.
-  std::vector<float> positions;
+  std::vector<double> positions;
   std::vector<float> normals;
   std::vector<float> texcoords;
-  /// One for each position, or none at all.
+  /// Linear, from 0 to 1. One for each position, or none at all.
   std::vector<float> colors;
   std::vector<ObjCorner> corners;
   std::vector<ObjRun> runs;
-  std::vector<std::string> libraries;
+  std::vector<ObjName> libraries;
+  /// The first name of an object, group or material that is not UTF-8.
+  std::optional<ObjName> foreign_name;
+
+  std::span<const ObjCorner> CornersOf(const ObjElement& element) const {
+    return {&corners[element.first], element.count};
+  }
 };
 
 /// A file with no elements is an error.

@@ -5,6 +5,7 @@
 
 #include "builders/model/json_tree.h"
 #include "builders/model/obj_materials.h"
+#include "builders/model/obj_origins.h"
 #include "builders/model/obj_parser.h"
 #include "builders/model/polygon.h"
 
@@ -13,12 +14,11 @@ namespace {
 
 // A normal this close to length 1 is kept digit for digit.
 constexpr double kUnitTolerance = 0.0005;
-// Colours beyond this are taken to run to 255.
-constexpr float kLargestUnitColor = 2;
 
 // The elements of one primitive.
 struct Batch {
   std::optional<ObjMaterials::Used> material;
+  Vector3 origin{};
   std::vector<ObjElement> elements;
 };
 
@@ -52,20 +52,21 @@ std::vector<uint32_t> DrawOrder(const ObjElement& element, const std::vector<Vec
 
 class ObjConverter {
  public:
-  ObjConverter(const ObjFile& file, Model& model) : file_(file), model_(model) {
-    if (!file.colors.empty() && std::ranges::max(file.colors) > kLargestUnitColor) color_max_ = 255;
-  }
+  ObjConverter(const ObjFile& file, Model& model)
+      : file_(file), model_(model), origins_(ChooseOrigins(file)) {}
 
   void Convert(ObjMaterials& materials) {
     std::map<size_t, Batches> nodes;
     for (const ObjRun& run : file_.runs) {
       Batches& batches = nodes[NodeOf(run.object, run.group)];
+      const Vector3 origin = OriginOf(run.object, run.group);
       std::optional<ObjMaterials::Used> material;
       if (!run.material.empty()) material = materials.Use(run.material, run.material_at);
       for (const ObjElement& element : run.elements) {
         Batch& batch =
             batches[{material ? static_cast<int64_t>(material->index) : -1, element.mode}];
         batch.material = material;
+        batch.origin = origin;
         batch.elements.push_back(element);
       }
     }
@@ -83,6 +84,11 @@ class ObjConverter {
  private:
   Json& Node(size_t index) { return Member(model_.root, "nodes").items[index]; }
 
+  Vector3 OriginOf(const std::string& object, const std::string& group) const {
+    const auto found = origins_.find({object, group});
+    return found != origins_.end() ? found->second : Vector3{};
+  }
+
   // A group is a child of its object, where the file has both.
   size_t NodeOf(const std::string& object, const std::string& group) {
     if (const auto found = nodes_.find({object, group}); found != nodes_.end()) {
@@ -93,19 +99,26 @@ class ObjConverter {
     const std::string& name = group.empty() ? object : group;
     const size_t node = Append(model_.root, "nodes", Json::Object());
     if (!name.empty()) Node(node).Add("name", name);
+    Vector3 offset = OriginOf(object, group);
+    if (has_parent)
+      std::ranges::transform(offset, OriginOf(object, ""), offset.begin(), std::minus());
+    if (offset != Vector3{}) {
+      Node(node).Add("translation", Json::Array().Push(offset[0]).Push(offset[1]).Push(offset[2]));
+    }
     Append(has_parent ? Node(parent) : scene_, has_parent ? "children" : "nodes", node);
     return nodes_[{object, group}] = node;
   }
 
-  std::span<const ObjCorner> Corners(const ObjElement& element) const {
-    return {&file_.corners[element.first], element.count};
-  }
-
-  std::vector<Vector3> Outline(const ObjElement& element) const {
+  // As it is stored: from `origin`, in floats.
+  std::vector<Vector3> Outline(const ObjElement& element, const Vector3& origin) const {
     std::vector<Vector3> outline;
     outline.reserve(element.count);
-    for (const ObjCorner& corner : Corners(element)) {
-      outline.push_back(VectorAt(file_.positions, corner.position));
+    for (const ObjCorner& corner : file_.CornersOf(element)) {
+      const double* position = &file_.positions[size_t{3} * corner.position];
+      Vector3& stored = outline.emplace_back();
+      for (size_t axis = 0; axis < 3; ++axis) {
+        stored[axis] = static_cast<float>(position[axis] - origin[axis]);
+      }
     }
     return outline;
   }
@@ -115,7 +128,7 @@ class ObjConverter {
     bool has_normals = false;
     bool has_texcoords = batch.material && batch.material->textured;
     for (const ObjElement& element : batch.elements) {
-      for (const ObjCorner& corner : Corners(element)) {
+      for (const ObjCorner& corner : file_.CornersOf(element)) {
         // Without normals glTF shades flat, which is right unless faces are marked smooth.
         has_normals |= mode == kTriangles && (corner.normal >= 0 || element.smoothing_group != 0);
         has_texcoords |= corner.texcoord >= 0;
@@ -128,11 +141,14 @@ class ObjConverter {
     vertices.normals.reserve(has_normals ? likely * 3 : 0);
     vertices.texcoords.reserve(has_texcoords ? likely * 2 : 0);
     for (const ObjElement& element : batch.elements) {
-      const std::vector<Vector3> outline = Outline(element);
+      const std::vector<Vector3> outline = Outline(element, batch.origin);
       const Vector3 face_normal = AreaNormal(outline);
       for (const uint32_t number : DrawOrder(element, outline)) {
-        const ObjCorner& corner = Corners(element)[number];
-        AddPosition(corner, vertices);
+        const ObjCorner& corner = file_.CornersOf(element)[number];
+        for (const double value : outline[number]) {
+          vertices.positions.push_back(static_cast<float>(value));
+        }
+        if (!file_.colors.empty()) AddColor(corner, vertices);
         if (has_normals) AddNormal(corner, element.smoothing_group, face_normal, vertices);
         if (has_texcoords) AddTexcoord(corner, vertices);
       }
@@ -150,13 +166,9 @@ class ObjConverter {
     return primitive;
   }
 
-  void AddPosition(const ObjCorner& corner, Vertices& vertices) const {
-    for (size_t axis = 0; axis < 3; ++axis) {
-      const size_t at = size_t{3} * corner.position + axis;
-      vertices.positions.push_back(file_.positions[at]);
-      if (file_.colors.empty()) continue;
-      vertices.colors.push_back(std::clamp(file_.colors[at] / color_max_, 0.0F, 1.0F));
-    }
+  void AddColor(const ObjCorner& corner, Vertices& vertices) const {
+    const float* color = &file_.colors[size_t{3} * corner.position];
+    vertices.colors.insert(vertices.colors.end(), color, color + 3);
   }
 
   void AddTexcoord(const ObjCorner& corner, Vertices& vertices) const {
@@ -182,16 +194,17 @@ class ObjConverter {
   Vector3 SmoothNormal(int position, uint32_t group) {
     if (smooth_normals_.empty()) {
       for (const ObjRun& run : file_.runs) {
-        for (const ObjElement& element : run.elements) AddToSmoothNormals(element);
+        const Vector3 origin = OriginOf(run.object, run.group);
+        for (const ObjElement& element : run.elements) AddToSmoothNormals(element, origin);
       }
     }
     return smooth_normals_[{position, group}];
   }
 
-  void AddToSmoothNormals(const ObjElement& element) {
+  void AddToSmoothNormals(const ObjElement& element, const Vector3& origin) {
     if (element.mode != kTriangles || element.smoothing_group == 0) return;
-    const Vector3 face = AreaNormal(Outline(element));
-    for (const ObjCorner& corner : Corners(element)) {
+    const Vector3 face = AreaNormal(Outline(element, origin));
+    for (const ObjCorner& corner : file_.CornersOf(element)) {
       Vector3& sum = smooth_normals_[{corner.position, element.smoothing_group}];
       std::ranges::transform(sum, face, sum.begin(), std::plus());
     }
@@ -199,10 +212,9 @@ class ObjConverter {
 
   const ObjFile& file_;
   Model& model_;
-  float color_max_ = 1;
+  const std::map<ObjNode, Vector3> origins_;
   Json scene_ = Json::Object();
-  /// By object and group.
-  std::map<std::pair<std::string, std::string>, size_t> nodes_;
+  std::map<ObjNode, size_t> nodes_;
   std::map<std::pair<int, uint32_t>, Vector3> smooth_normals_;
 };
 
@@ -213,7 +225,10 @@ Result<Model> ReadObj(const Job& job) {
   Model model{.root = Json::Object()};
   model.root.Add("asset", Json::Object().Add("version", "2.0").Add("generator", "DataBuild"));
   ObjMaterials materials(job, model);
-  for (const std::string& library : file.libraries) DB_TRY(materials.AddLibrary(library));
+  for (const auto& [name, at] : file.libraries) DB_TRY(materials.AddLibrary(name, at));
+  if (const std::optional<ObjName>& name = file.foreign_name) {
+    model.warnings.push_back({NotUtf8(name->text, "the model's names lose letters", name->at)});
+  }
   ObjConverter(file, model).Convert(materials);
   return model;
 }

@@ -1,5 +1,7 @@
 #include "builders/model/wavefront_text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -65,9 +67,9 @@ std::string_view Unquote(std::string_view name) {
 std::vector<float> TakeNumbers(std::string_view& rest) {
   std::vector<float> numbers;
   for (std::string_view ahead = rest; numbers.size() < 3; rest = ahead) {
-    const std::optional<float> number = ParseNumber(TakeWord(ahead));
+    const std::optional<double> number = ParseNumber(TakeWord(ahead));
     if (!number || ahead.empty()) break;
-    numbers.push_back(*number);
+    numbers.push_back(static_cast<float>(*number));
   }
   return numbers;
 }
@@ -104,6 +106,11 @@ std::string_view ThroughLastLibrary(std::string_view text) {
     }
   }
   return text.substr(0, text.find('\n', last));
+}
+
+// A name that is not UTF-8 may be a file's too. If it is not, ObjMaterials says why.
+IfMissing IfMissingFor(std::string_view name) {
+  return IsUtf8(name) ? IfMissing::kWarn : IfMissing::kIgnore;
 }
 
 }  // namespace
@@ -164,13 +171,22 @@ std::string_view TakeWord(std::string_view& rest) {
   return word;
 }
 
-std::optional<float> ParseNumber(std::string_view word) {
+std::optional<double> ParseNumber(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
   const bool whole = error == std::errc() && end == word.data() + word.size();
   if (!whole || !(std::abs(value) <= std::numeric_limits<float>::max())) return std::nullopt;
-  return static_cast<float>(value);
+  return value;
+}
+
+bool IsUtf8(std::string_view name) { return FindInvalidUtf8(name) == std::string_view::npos; }
+
+Diagnostic NotUtf8(std::string_view name, std::string_view harm, Position at) {
+  return Warning(
+      codes::kTextEncoding,
+      fmt::format("'{}' is in another encoding than UTF-8, so {}", Printable(name), harm),
+      "save the OBJ and its MTL as UTF-8", at);
 }
 
 std::vector<std::string_view> LibraryNames(std::string_view arguments) {
@@ -211,7 +227,7 @@ Result<std::vector<Mention>> ObjMentions(ByteView bytes) {
       mentions.push_back({{.kind = LinkKind::kInclude,
                            .name = std::string(name),
                            .at = statement->PositionOf(name),
-                           .if_missing = IfMissing::kWarn,
+                           .if_missing = IfMissingFor(name),
                            .role = std::string(kMtlRole)},
                           static_cast<size_t>(name.data() - text.data()),
                           name.size()});
@@ -227,9 +243,9 @@ Result<std::vector<Mention>> MtlMentions(ByteView bytes) {
   while (const std::optional<Statement> statement = reader.Next()) {
     const std::optional<TextureMap> map = ParseTextureMap(*statement);
     if (!map) continue;
-    mentions.push_back(
-        {ImageRequest(std::string(map->name), statement->PositionOf(map->name), IfMissing::kWarn),
-         static_cast<size_t>(map->name.data() - text.data()), map->name.size()});
+    mentions.push_back({ImageRequest(std::string(map->name), statement->PositionOf(map->name),
+                                     IfMissingFor(map->name)),
+                        static_cast<size_t>(map->name.data() - text.data()), map->name.size()});
   }
   return mentions;
 }

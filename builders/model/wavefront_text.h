@@ -44,8 +44,12 @@ class StatementReader {
 
 /// Removes the first word of `rest` and returns it. Empty at the end.
 std::string_view TakeWord(std::string_view& rest);
-/// Nullopt unless the whole word is a finite number.
-std::optional<float> ParseNumber(std::string_view word);
+/// Nullopt unless the whole word is a number within a float's range.
+std::optional<double> ParseNumber(std::string_view word);
+
+bool IsUtf8(std::string_view name);
+/// For a name that is not. `harm` is what comes of that, such as "no file has that name".
+Diagnostic NotUtf8(std::string_view name, std::string_view harm, Position at);
 
 /// The names of an `mtllib` statement. A name may hold spaces, and ends with ".mtl".
 std::vector<std::string_view> LibraryNames(std::string_view arguments);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/model/model_testing.h"
+#include "tests/support/test_project.h"
 
 namespace databuild::testing {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Pointwise;
 
@@ -148,6 +150,96 @@ TEST(Obj, KeepsVertexColors) {
   EXPECT_EQ(Attribute(Compile("v 0 0 0 255 0 0\nv 1 0 0 0 255 0\nv 0 1 0 255 255 255\nf 1 2 3"),
                       "COLOR_0"),
             expected);
+}
+
+Glb BuildInProject(const std::string& text) {
+  const TestProject project;
+  project.Add("a.obj", text);
+  EXPECT_THAT(project.Build("--strict"), Compiles({"a.obj"}));
+  return Glb(project.Cat("a.obj"));
+}
+
+TEST(Obj, VertexColorsAreSrgb) {
+  for (const char* color : {"0.5 0.02 1", "0.5 0.02 1 0.3", "127.5 5.1 255"}) {
+    const Elements colors = Attribute(
+        BuildInProject(fmt::format("v 0 0 0 {}\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", color)), "COLOR_0");
+    ASSERT_EQ(colors.size(), 3);
+    EXPECT_THAT(colors[0], Pointwise(DoubleNear(1e-5), std::vector<double>{0.21404, 0.00155, 1}));
+    EXPECT_THAT(colors[1], Each(1));
+  }
+}
+
+std::string TriangleAt(double x, double y, double edge) {
+  return fmt::format("v {0} {1} 5\nv {2} {1} 5\nv {0} {3} 5\nf -3 -2 -1\n", x, y, x + edge,
+                     y + edge);
+}
+
+// Adds up `nodes`, from the root down, as an engine does that holds each translation in floats.
+void ExpectTriangleAt(const Glb& glb, const std::vector<size_t>& nodes, double x, double y,
+                      double edge) {
+  const std::vector<Json>& all = glb.root["nodes"].items;
+  const Json& mesh = glb.At("meshes/" + all.at(nodes.back())["mesh"].text);
+  Elements corners = glb.Read(mesh["primitives"].items.at(0)["attributes"]["POSITION"]);
+  ASSERT_EQ(corners.size(), 3);
+  const Elements expected = {{x, y, 5}, {x + edge, y, 5}, {x, y + edge, 5}};
+  for (size_t corner = 0; corner < 3; ++corner) {
+    for (const size_t node : nodes) {
+      const std::vector<Json>& offset = all[node]["translation"].items;
+      for (size_t i = 0; i < offset.size(); ++i) corners[corner][i] += std::stof(offset[i].text);
+    }
+    EXPECT_THAT(corners[corner], Pointwise(DoubleNear(edge / 1000), expected[corner]));
+  }
+}
+
+TEST(Obj, AMeshFarFromTheOriginKeepsItsShape) {
+  const Glb survey = BuildInProject("v 0 0 0\ns 1\n" + TriangleAt(4500000.01, -312000.07, 0.1));
+  ExpectTriangleAt(survey, {0}, 4500000.01, -312000.07, 0.1);
+  EXPECT_THAT(Attribute(survey, "NORMAL"), Each(ElementsAre(0, 0, 1)));
+  ExpectTriangleAt(BuildInProject(TriangleAt(900.00001, 0, 0.0001)), {0}, 900.00001, 0, 0.0001);
+
+  const std::string sites = "o site\n" + TriangleAt(4500000.01, 0, 0.1) + "g annex\n" +
+                            TriangleAt(4700000.01, 0, 0.1) + "o marker\n" + TriangleAt(1, 2, 0.1);
+  const Glb apart = BuildInProject(sites);
+  ExpectTriangleAt(apart, {0}, 4500000.01, 0, 0.1);
+  ExpectTriangleAt(apart, {0, 1}, 4700000.01, 0, 0.1);
+  ExpectTriangleAt(apart, {2}, 1, 2, 0.1);
+  EXPECT_EQ(ValidatorErrors({MustBuild("obj", sites).bytes}), "");
+}
+
+TEST(Obj, NeighboursShareAnOriginAndOrdinaryMeshesKeepTheirs) {
+  const Glb tiles =
+      Compile("o a\n" + TriangleAt(4500000, 0, 100) + "o b\n" + TriangleAt(4500100, 0, 100));
+  EXPECT_EQ(tiles.At("nodes/0/translation").items.size(), 3);
+  EXPECT_EQ(tiles.Text("nodes/0/translation"), tiles.Text("nodes/1/translation"));
+  for (const std::string& text :
+       {TriangleAt(900, 0, 0.5), TriangleAt(-10, 0, 90000), std::string("v 1 2 3\np 1\n")}) {
+    EXPECT_EQ(Compile(text).Text("nodes"), R"([{"mesh": 0}])") << text;
+  }
+}
+
+TEST(Obj, ANameThatIsNotUtf8IsBlamedOnItsEncoding) {
+  const TestProject project;
+  const auto build = [&](const std::string& obj, const std::string& mtl) {
+    project.Add("a.obj", obj + kQuad);
+    project.Add("Tür.mtl", mtl);
+    return project.Build();
+  };
+  project.Add("grün.png", Png(1));
+  const Built library = build("# \xA9\nmtllib T\xFCr.mtl\nusemtl a\n", "newmtl a\n");
+  EXPECT_EQ(library.status, 0);
+  EXPECT_THAT(library.Diagnostics(), ElementsAre("a.obj:2 text-encoding"));
+  EXPECT_THAT(
+      library.err,
+      HasSubstr("'T\\xfcr.mtl' is in another encoding than UTF-8, so no file has that name"));
+  EXPECT_THAT(build("mtllib Tür.mtl\n", "newmtl a\nmap_Kd gr\xFCn.png\n").Diagnostics(),
+              ElementsAre("Tür.mtl:2 text-encoding"));
+  EXPECT_THAT(build("g T\xFCr\ng T\xF6r\n", "").Diagnostics(),
+              ElementsAre("a.obj:1 text-encoding"));
+  EXPECT_THAT(build("mtllib Tür.mtl\nusemtl grün\n", "newmtl gr\xFCn\n").err,
+              HasSubstr("differ in encoding"));
+  EXPECT_THAT(
+      build("mtllib Tür.mtl\nusemtl grün\n", "newmtl grün\nmap_Kd grün.png\n").Diagnostics(),
+      IsEmpty());
 }
 
 TEST(Obj, ObjectsAndGroupsBecomeNodes) {
@@ -302,7 +394,7 @@ TEST(Obj, EveryTruncationIsAnErrorOrAValidModel) {
 
 TEST(ModelTesting, TheValidatorReportsErrors) {
   EXPECT_THAT(ValidatorErrors({PackGlb(R"({"asset": {"version": "2.0"}, "scene": 3})", "x")}),
-              ::testing::HasSubstr("UNRESOLVED_REFERENCE"));
+              HasSubstr("UNRESOLVED_REFERENCE"));
 }
 
 }  // namespace
