@@ -8,7 +8,9 @@ namespace databuild::bundle {
 
 inline constexpr std::string_view kSuffix = ".bundle";
 inline constexpr std::string_view kMagic = "DBBN";
-inline constexpr uint16_t kVersion = 1;
+inline constexpr uint16_t kVersion = 2;
+/// Version 1 has no copies, and names the owner of every piece.
+inline constexpr uint16_t kOldestVersion = 1;
 
 /// No block decompresses to more.
 inline constexpr uint32_t kMaxBlock = 64 << 10;
@@ -25,8 +27,28 @@ using Check = std::array<uint8_t, 16>;
 using KeyId = std::array<uint8_t, 16>;
 using Sha = std::array<uint8_t, 32>;
 
-/// The first three each map GUIDs to bytes.
-enum class Section : uint64_t { kData, kIndex, kFixups, kTable, kAnchor, kFiller };
+enum class Section : uint64_t {
+  kData,
+  kIndex,
+  kFixups,
+  kTable,
+  kAnchor,
+  kFiller,
+  /// For each asset that is in kShared and not in kData, its number there.
+  kCopies,
+  /// Bytes that several assets have, by a number that depends on those bytes alone.
+  kShared,
+};
+
+/// Whether the section maps GUIDs, or numbers, to bytes.
+constexpr bool HoldsValues(Section section) {
+  return section <= Section::kFixups || section == Section::kCopies || section == Section::kShared;
+}
+
+/// What a block is encrypted as. A piece is alike in kData and kShared, so a patch can move it.
+constexpr Section SealedAs(Section section) {
+  return section == Section::kShared ? Section::kData : section;
+}
 
 struct Header {
   std::array<char, 4> magic{'D', 'B', 'B', 'N'};

@@ -3,6 +3,7 @@
 #include "core/digest.h"
 #include "core/newer_format.h"
 #include "formats/bundle.h"
+#include "formats/catalog_file.h"
 
 namespace databuild {
 
@@ -16,12 +17,11 @@ Status RefuseNewerShippedFile(ByteView bytes) {
   const uint32_t found =
       is_bundle ? LoadRaw<uint16_t>(bytes, version_at) : LoadRaw<uint32_t>(bytes, version_at);
   const size_t digest_at = bytes.size() - sizeof(Digest);
-  // The three formats share one version.
-  if (found <= bundle::kVersion ||
-      Sha256(bytes.substr(0, digest_at)) != LoadRaw<Digest>(bytes, digest_at))
+  const uint32_t newest = is_bundle ? bundle::kVersion : kCatalogAndPatchVersion;
+  if (found <= newest || Sha256(bytes.substr(0, digest_at)) != LoadRaw<Digest>(bytes, digest_at))
     return {};
   const char* const other = is_catalog ? "this catalog" : "this patch";
-  return NewerFormat(is_bundle ? "this bundle" : other, found, bundle::kVersion);
+  return NewerFormat(is_bundle ? "this bundle" : other, found, newest);
 }
 
 }  // namespace databuild

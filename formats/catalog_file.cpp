@@ -5,7 +5,7 @@
 namespace databuild {
 namespace {
 
-constexpr ByteView kCatalogStart{"DBBC\1\0\0\0", 8};
+Bytes CatalogStart() { return Bytes("DBBC").append(bundle::BytesOf(kCatalogAndPatchVersion)); }
 
 }  // namespace
 
@@ -20,7 +20,7 @@ CatalogEntry EntryOf(ByteView bundle) {
 }
 
 Bytes EncodeCatalog(const Catalog& catalog) {
-  Bytes bytes(kCatalogStart);
+  Bytes bytes = CatalogStart();
   for (const auto& [name, entry] : catalog) {
     bytes += name + '\0';
     AppendRaw(bytes, entry);
@@ -30,9 +30,10 @@ Bytes EncodeCatalog(const Catalog& catalog) {
 }
 
 std::optional<Catalog> DecodeCatalog(ByteView bytes) {
-  if (!bytes.starts_with(kCatalogStart)) return std::nullopt;
+  const Bytes start = CatalogStart();
+  if (!bytes.starts_with(start)) return std::nullopt;
   Catalog catalog;
-  for (ByteView rest = bytes.substr(kCatalogStart.size()); rest.size() > sizeof(Digest);) {
+  for (ByteView rest = bytes.substr(start.size()); rest.size() > sizeof(Digest);) {
     const std::string_view name = rest.substr(0, rest.find('\0'));
     const size_t size = name.size() + 1 + sizeof(CatalogEntry);
     if (!IsBundleName(name) || size > rest.size()) return std::nullopt;

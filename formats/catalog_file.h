@@ -8,6 +8,7 @@
 namespace databuild {
 
 inline constexpr char kCatalogName[] = "bundles.catalog";
+inline constexpr uint32_t kCatalogAndPatchVersion = 1;
 
 struct CatalogEntry {
   uint64_t size = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <set>
 
 namespace databuild::runtime {
 namespace {
@@ -43,7 +44,8 @@ BundleStatus BundleFile::Open(std::string_view bytes, std::span<const BundleKey>
   if (!bytes.starts_with(bundle::kMagic)) return kNotABundle;
   if (bytes.size() < sizeof(bundle::Header) + bundle::kTrailerSize) return kDamaged;
   const auto header = Peek<bundle::Header>(bytes, 0);
-  if (header.version != bundle::kVersion) return kOtherVersion;
+  if (header.version < bundle::kOldestVersion || header.version > bundle::kVersion)
+    return kOtherVersion;
   if (header.encrypted != (header.key_id == bundle::KeyId{} ? 0 : 1)) return kDamaged;
   if (header.encrypted != 0) {
     const auto found = std::ranges::find(keys, header.key_id, &BundleKey::id);
@@ -106,7 +108,7 @@ bool BundleFile::ReadTable() {
   Row before;
   for (const Block& block : blocks_) {
     const Row& row = block.row;
-    if (row.section > Section::kFixups || row.first_guid > row.last_guid ||
+    if (!HoldsValues(row.section) || row.first_guid > row.last_guid ||
         std::pair(row.section, row.first_guid) < std::pair(before.section, before.last_guid))
       return false;
     before = row;
@@ -126,9 +128,13 @@ BundleStatus BundleFile::VisitBlock(const Block& block, const PieceVisitor& visi
   std::string raw;
   if (!ReadBlock(block, raw) || raw.size() < sizeof(uint32_t)) return kDamaged;
   const uint64_t count = Peek<uint32_t>(raw, 0);
+  if (count == 0) {
+    if (block.row.first_guid != block.row.last_guid) return kDamaged;
+    return visit(block.row.first_guid, std::string_view(raw).substr(sizeof(uint32_t)));
+  }
   const uint64_t sizes_at = sizeof(uint32_t) + count * sizeof(uint64_t);
   uint64_t at = sizes_at + count * sizeof(uint32_t);
-  if (count == 0 || at > raw.size()) return kDamaged;
+  if (at > raw.size()) return kDamaged;
   uint64_t before = 0;
   for (uint64_t index = 0; index < count; ++index) {
     const auto guid = Peek<uint64_t>(raw, sizeof(uint32_t) + index * sizeof(uint64_t));
@@ -151,7 +157,7 @@ BundleStatus BundleFile::VisitSection(Section section, const PieceVisitor& visit
   return kOk;
 }
 
-BundleStatus BundleFile::Stream(uint64_t guid, const PieceSink& sink) const {
+BundleStatus BundleFile::StreamValue(Section section, uint64_t guid, const PieceSink& sink) const {
   bool found = false;
   const PieceVisitor visit = [&](uint64_t owner, std::string_view piece) {
     if (owner != guid) return kOk;
@@ -159,13 +165,27 @@ BundleStatus BundleFile::Stream(uint64_t guid, const PieceSink& sink) const {
     return piece.empty() || sink(piece) ? kOk : kStopped;
   };
   auto block = std::ranges::partition_point(blocks_, [&](const Block& each) {
-    return each.row.section == Section::kData && each.row.last_guid < guid;
+    return std::pair(each.row.section, each.row.last_guid) < std::pair(section, guid);
   });
   for (; block != blocks_.end(); ++block) {
-    if (block->row.section != Section::kData || block->row.first_guid > guid) break;
+    if (block->row.section != section || block->row.first_guid > guid) break;
     if (const BundleStatus status = VisitBlock(*block, visit); status != kOk) return status;
   }
   return found ? kOk : kNotFound;
+}
+
+BundleStatus BundleFile::Stream(uint64_t guid, const PieceSink& sink) const {
+  BundleStatus status = StreamValue(Section::kData, guid, sink);
+  if (status != kNotFound) return status;
+  std::string number;
+  status = StreamValue(Section::kCopies, guid, [&](std::string_view piece) {
+    number += piece;
+    return number.size() <= sizeof(uint64_t);
+  });
+  if (status == kNotFound) return status;
+  if (status != kOk || number.size() != sizeof(uint64_t)) return kDamaged;
+  status = StreamValue(Section::kShared, Peek<uint64_t>(number, 0), sink);
+  return status == kNotFound ? kDamaged : status;
 }
 
 BundleStatus BundleFile::List(std::vector<BundleEntry>& entries) const {
@@ -199,21 +219,35 @@ BundleStatus BundleFile::ForEachFixup(
   return rest.empty() ? status : kDamaged;
 }
 
+BundleStatus BundleFile::MeasureSection(Section section, Sizes& sizes) const {
+  return VisitSection(section, [&](uint64_t guid, std::string_view piece) {
+    sizes[guid] += piece.size();
+    return kOk;
+  });
+}
+
 BundleStatus BundleFile::Verify() const {
   std::vector<BundleEntry> entries;
   if (!DigestMatches(bytes_) || List(entries) != kOk ||
       ForEachFixup([](uint64_t, bundle::Fixup) {}) != kOk)
     return kDamaged;
-  using Sizes = std::vector<std::pair<uint64_t, uint64_t>>;
   Sizes listed;
-  for (const BundleEntry& entry : entries) listed.emplace_back(entry.guid, entry.size);
+  for (const BundleEntry& entry : entries) listed[entry.guid] = entry.size;
   Sizes stored;
-  const auto add = [&](uint64_t guid, std::string_view piece) {
-    if (stored.empty() || stored.back().first != guid) stored.emplace_back(guid, 0);
-    stored.back().second += piece.size();
-    return kOk;
+  Sizes shared;
+  // Bytes that no asset has could not be listed, and so would pass the leak gate unread.
+  std::set<uint64_t> used;
+  const auto add_copy = [&](uint64_t guid, std::string_view number) {
+    if (number.size() != sizeof(uint64_t)) return kDamaged;
+    const auto found = shared.find(Peek<uint64_t>(number, 0));
+    if (found == shared.end()) return kDamaged;
+    used.insert(found->first);
+    return stored.emplace(guid, found->second).second ? kOk : kDamaged;
   };
-  return VisitSection(Section::kData, add) == kOk && stored == listed ? kOk : kDamaged;
+  const bool sound = MeasureSection(Section::kData, stored) == kOk &&
+                     MeasureSection(Section::kShared, shared) == kOk &&
+                     VisitSection(Section::kCopies, add_copy) == kOk;
+  return sound && stored == listed && used.size() == shared.size() ? kOk : kDamaged;
 }
 
 }  // namespace databuild::runtime

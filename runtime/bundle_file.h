@@ -1,6 +1,7 @@
 // One bundle. Games use runtime/bundle_reader.h, which reads several as one.
 #pragma once
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -56,6 +57,7 @@ class BundleFile {
     bundle::Row row;
     uint64_t offset = 0;
   };
+  using Sizes = std::map<uint64_t, uint64_t>;
   using PieceVisitor = std::function<BundleStatus(uint64_t guid, std::string_view piece)>;
 
   const BundleKey* key() const { return key_ ? &*key_ : nullptr; }
@@ -64,6 +66,8 @@ class BundleFile {
   bool ReadBlock(const Block& block, std::string& raw) const;
   BundleStatus VisitBlock(const Block& block, const PieceVisitor& visit) const;
   BundleStatus VisitSection(bundle::Section section, const PieceVisitor& visit) const;
+  BundleStatus StreamValue(bundle::Section section, uint64_t guid, const PieceSink& sink) const;
+  BundleStatus MeasureSection(bundle::Section section, Sizes& sizes) const;
 
   std::string_view bytes_;
   std::optional<BundleKey> key_;

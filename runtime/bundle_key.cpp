@@ -109,7 +109,7 @@ std::optional<bundle::Sha> Sha256Of(std::string_view bytes) {
 }
 
 std::optional<Check> SealBlock(const BundleKey* key, bundle::Section section, std::string& block) {
-  if (key != nullptr) return SivEncrypt(key->cipher_key(), BytesOf(section), block);
+  if (key != nullptr) return SivEncrypt(key->cipher_key(), BytesOf(SealedAs(section)), block);
   const std::optional<bundle::Sha> digest = Sha256Of(block);
   if (!digest) return std::nullopt;
   Check check{};
@@ -119,7 +119,7 @@ std::optional<Check> SealBlock(const BundleKey* key, bundle::Section section, st
 
 bool UnsealBlock(const BundleKey* key, bundle::Section section, const Check& check,
                  std::string& block) {
-  return key != nullptr ? SivDecrypt(key->cipher_key(), BytesOf(section), check, block)
+  return key != nullptr ? SivDecrypt(key->cipher_key(), BytesOf(SealedAs(section)), check, block)
                         : SealBlock(nullptr, section, block) == check;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "manifests/bundles/bundle_blocks.h"
+#include "manifests/bundles/bundle_copies.h"
 #include "manifests/bundles/bundle_cuts.h"
 
 namespace databuild {
@@ -11,7 +12,7 @@ namespace {
 using bundle::Section;
 
 // Raise it when the same plan gives other bytes.
-constexpr std::string_view kEncoderName = "encoder 1, ";
+constexpr std::string_view kEncoderName = "encoder 2, ";
 // Larger blocks would compress better, but a patch holds each changed block whole.
 constexpr uint64_t kDataGroupLimit = 8 << 10;
 constexpr uint64_t kIndexGroupLimit = 4 << 10;
@@ -40,7 +41,8 @@ class SectionWriter {
   SectionWriter(BlockWriter& writer, Section section, std::vector<Value> values, ValueSource source)
       : writer_(writer),
         section_(section),
-        limit_(section == Section::kData ? kDataGroupLimit : kIndexGroupLimit),
+        limit_(section == Section::kData || section == Section::kShared ? kDataGroupLimit
+                                                                        : kIndexGroupLimit),
         values_(std::move(values)),
         source_(std::move(source)),
         gear_(writer.salt()) {}
@@ -113,10 +115,12 @@ class SectionWriter {
     const auto cut_while = [&](size_t at_least) -> Status {
       ByteView rest = held;
       while (rest.size() >= at_least) {
-        const Value piece{values_[index].guid, FirstPieceSize(gear_, rest)};
-        RawBlock block = StartBlock(section_, {&piece, 1});
-        block.bytes += rest.substr(0, piece.size);
-        rest.remove_prefix(piece.size);
+        const ByteView piece = rest.substr(0, FirstPieceSize(gear_, rest));
+        // Only its row says whose it is, so it stays as it is when a copy comes or goes.
+        RawBlock block{{section_, values_[index].guid, values_[index].guid}};
+        AppendRaw(block.bytes, uint32_t{0});
+        block.bytes += piece;
+        rest.remove_prefix(piece.size());
         DB_TRY(sink(std::move(block)));
       }
       held.erase(0, held.size() - rest.size());
@@ -137,14 +141,15 @@ class SectionWriter {
   GearHash gear_;
 };
 
-Status WriteData(BlockWriter& writer, const std::vector<BundleItem>& items, BlobStore& store) {
+Status WriteAssets(BlockWriter& writer, Section section, const std::vector<StoredItem>& stored,
+                   BlobStore& store) {
   std::vector<Value> values;
-  values.reserve(items.size());
-  for (const BundleItem& item : items) values.push_back({item.guid.value, item.size});
+  values.reserve(stored.size());
+  for (const StoredItem& each : stored) values.push_back({each.key, each.item->size});
   const auto source = [&](size_t index, const ByteSink& sink) {
-    return StreamItem(store, items[index], sink);
+    return StreamItem(store, *stored[index].item, sink);
   };
-  return SectionWriter(writer, Section::kData, std::move(values), source).Write();
+  return SectionWriter(writer, section, std::move(values), source).Write();
 }
 
 Status WriteIndex(BlockWriter& writer, const std::vector<BundleItem>& items) {
@@ -174,15 +179,14 @@ Status WriteFixups(BlockWriter& writer, const std::vector<WeakFixup>& fixups) {
   return SectionWriter(writer, Section::kFixups, std::move(values), source).Write();
 }
 
-// The stored digest would be a trace of the references that are nulled.
-Result<Digest> ShippedDigest(const BundleItem& item, BlobStore& store) {
-  if (item.null_at.empty()) return item.digest;
-  Sha256Stream hasher;
-  DB_TRY(StreamItem(store, item, [&](ByteView piece) {
-    hasher.Update(piece);
-    return Status();
-  }));
-  return hasher.Finish();
+Status WriteCopies(BlockWriter& writer, const std::vector<ItemCopy>& copies) {
+  std::vector<Value> values;
+  values.reserve(copies.size());
+  for (const ItemCopy& copy : copies) values.push_back({copy.guid, sizeof copy.number});
+  const auto source = [&](size_t index, const ByteSink& sink) {
+    return sink(bundle::BytesOf(copies[index].number));
+  };
+  return SectionWriter(writer, Section::kCopies, std::move(values), source).Write();
 }
 
 }  // namespace
@@ -199,7 +203,7 @@ Result<bundle::Sha> StampOf(const BundlePlan& plan, BlobStore& store) {
     if (item.path.size() > bundle::kMaxPath)
       return Error(codes::kBadPath, item.guid.ToString() + " has a path of over 64 KiB",
                    "shorten it");
-    DB_ASSIGN(const Digest digest, ShippedDigest(item, store));
+    DB_ASSIGN(const Digest digest, ShippedDigest(store, item));
     hasher.Update(bundle::BytesOf(std::array{item.guid.value, item.size, item.path.size()}));
     hasher.Update(item.path);
     hasher.Update(digest.view());
@@ -212,10 +216,13 @@ Result<bundle::Sha> StampOf(const BundlePlan& plan, BlobStore& store) {
 
 Result<Digest> EncodeBundle(const BundlePlan& plan, const bundle::Sha& stamp, BlobStore& store,
                             const runtime::BundleKey* key, const ByteSink& sink) {
+  DB_ASSIGN(const BundleContents contents, SortContents(plan.items, store));
   BlockWriter writer(key, sink);
-  DB_TRY(WriteData(writer, plan.items, store));
+  DB_TRY(WriteAssets(writer, Section::kData, contents.single, store));
   DB_TRY(WriteIndex(writer, plan.items));
   DB_TRY(WriteFixups(writer, plan.fixups));
+  DB_TRY(WriteCopies(writer, contents.copies));
+  DB_TRY(WriteAssets(writer, Section::kShared, contents.shared, store));
   return writer.Finish(stamp);
 }
 

@@ -19,4 +19,14 @@ Status StreamItem(BlobStore& store, const BundleItem& item, const ByteSink& sink
   });
 }
 
+Result<Digest> ShippedDigest(BlobStore& store, const BundleItem& item) {
+  if (item.null_at.empty()) return item.digest;
+  Sha256Stream hasher;
+  DB_TRY(StreamItem(store, item, [&](ByteView piece) {
+    hasher.Update(piece);
+    return Status();
+  }));
+  return hasher.Finish();
+}
+
 }  // namespace databuild

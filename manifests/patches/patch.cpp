@@ -16,7 +16,7 @@ constexpr uint64_t kMaxCatalog = 64 << 20;
 
 struct PatchHeader {
   std::array<char, 4> magic{'D', 'B', 'P', 'T'};
-  uint32_t version = 1;
+  uint32_t version = kCatalogAndPatchVersion;
   /// Of the two catalogs, which hold the digest of each bundle.
   Digest base;
   Digest result;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/platform/folder_update.h"
+#include "formats/bundle_versions.h"
 #include "manifests/bundles/bundle_blocks.h"
 #include "manifests/bundles/bundle_extract.h"
 #include "tests/bundles/fixture.h"
@@ -36,6 +37,79 @@ TEST_P(Bundles, GiveBackAssetsOfEverySize) {
   EXPECT_EQ(Read(folder, {plan.items[5].guid.value + 1}), "not-bundled");
 }
 
+TEST_P(Bundles, StoreEqualBytesOnce) {
+  for (const size_t size : {2000, 100000, 2 << 20}) {
+    const Bytes bytes = Noise(size);
+    BundlePlan plan{"base", GetParam(), {Item(1, "a", bytes)}};
+    const size_t one = Encode(plan).size();
+    for (uint64_t guid = 2; guid <= 8; ++guid) plan.items.push_back(Item(guid, "a", bytes));
+    EXPECT_LE(Encode(plan).size(), one + (GetParam().empty() ? 1024 : bundle::kFilePadding));
+    const BundleFolder folder = Must(BundleFolder::Open(At("encoded"), keys_));
+    EXPECT_EQ(CodeOf(folder.Verify()), "ok");
+    EXPECT_EQ(Must(folder.List()).size(), 8);
+    for (const BundleItem& item : plan.items) EXPECT_TRUE(Read(folder, item.guid) == bytes);
+    EXPECT_EQ(Read(folder, {9}), "not-bundled");
+  }
+}
+
+TEST_F(BundleTest, CopiesAreEqualAsTheyShipAndGetTheirOwnReferencesBack) {
+  const Bytes rest = Noise(100);
+  const Bytes null = Bytes(8, '\0') + rest;
+  BundlePlan plain{"base", "", {Item(1, "a", "target_1" + rest), Item(2, "b", "target_2" + rest)}};
+  BundlePlan hidden{"", "winter"};
+  for (BundleItem& item : plain.items) {
+    item.null_at = {0};
+    hidden.fixups.push_back({item.guid, 0, LoadRaw<Guid>(Must(store_.Get(item.digest)), 0)});
+  }
+  plain.items.push_back(Item(3, "c", null));
+  EXPECT_TRUE(Encode(plain) ==
+              Encode({"base", "", {Item(1, "a", null), Item(2, "b", null), Item(3, "c", null)}}));
+  Publish({plain, hidden}, "out");
+  const BundleFolder folder = Must(BundleFolder::Open(At("out"), keys_));
+  EXPECT_EQ(Read(folder, {1}), "target_1" + rest);
+  EXPECT_EQ(Read(folder, {2}), "target_2" + rest);
+  EXPECT_EQ(Read(folder, {3}), null);
+}
+
+TEST_F(BundleTest, ACopyMustNameSharedBytesAndSharedBytesNeedACopy) {
+  const auto check = [](ByteView number, const std::vector<uint64_t>& shared) {
+    Bytes bytes;
+    BlockWriter writer(nullptr, AppendTo(bytes));
+    const auto add = [&](bundle::Section section, uint64_t key, ByteView value) {
+      EXPECT_TRUE(writer.Add({{section, key, key}, Bytes(4, '\0').append(value)}).ok());
+    };
+    add(bundle::Section::kIndex, 7, bundle::BytesOf(uint64_t{4}));
+    add(bundle::Section::kCopies, 7, number);
+    for (const uint64_t key : shared) add(bundle::Section::kShared, key, "data");
+    EXPECT_TRUE(writer.Finish({}).ok());
+    runtime::BundleFile file;
+    EXPECT_EQ(file.Open(bytes, {}), BundleStatus::kOk);
+    return std::pair(file.Stream(7, [](ByteView) { return true; }), file.Verify());
+  };
+  using enum BundleStatus;
+  const Bytes five(bundle::BytesOf(uint64_t{5}));
+  EXPECT_EQ(check(five, {5}), std::pair(kOk, kOk));
+  EXPECT_EQ(check(five, {5, 6}), std::pair(kOk, kDamaged));
+  EXPECT_EQ(check(five, {6}), std::pair(kDamaged, kDamaged));
+  EXPECT_EQ(check(five.substr(0, 7), {5}), std::pair(kDamaged, kDamaged));
+  EXPECT_EQ(check(five + five, {5}), std::pair(kDamaged, kDamaged));
+}
+
+TEST_F(BundleTest, EachFormatHasItsOwnNewestVersion) {
+  const auto with_version = [](Bytes bytes, char version) {
+    bytes[4] = version;
+    return Resealed(bytes);
+  };
+  const Bytes bundle = Encode(Plan("", 1));
+  EXPECT_EQ(bundle[4], 2);
+  EXPECT_EQ(CodeOf(RefuseNewerShippedFile(bundle)), "ok");
+  EXPECT_EQ(CodeOf(RefuseNewerShippedFile(with_version(bundle, 3))), "newer-format");
+  EXPECT_EQ(runtime::BundleFile().Open(with_version(bundle, 3), {}), BundleStatus::kOtherVersion);
+  const Bytes catalog = Must(ReadFile(At("encoded/bundles.catalog")));
+  EXPECT_EQ(catalog[4], 1);
+  EXPECT_EQ(CodeOf(RefuseNewerShippedFile(with_version(catalog, 2))), "newer-format");
+}
+
 TEST_P(Bundles, MayBeEmpty) {
   const BundlePlan plan = Plan(GetParam(), 0);
   Publish({plan}, "out");
@@ -55,7 +129,9 @@ TEST_P(Bundles, DependOnNeitherThreadsNorHowTheStoreStreams) {
 }
 
 TEST_P(Bundles, RefuseEveryTruncationAndAFlipInEveryByte) {
-  const Bytes bytes = Encode(Plan(GetParam(), 40));
+  BundlePlan plan = Plan(GetParam(), 40);
+  plan.items[1].digest = plan.items[0].digest;
+  const Bytes bytes = Encode(plan);
   const auto sound = [&](ByteView candidate) {
     runtime::BundleFile file;
     return file.Open(candidate, keys_.keys()) == BundleStatus::kOk &&
@@ -73,6 +149,11 @@ TEST_P(Bundles, RefuseEveryTruncationAndAFlipInEveryByte) {
 TEST_P(Bundles, AreReadByAnIndependentReader) {
   BundlePlan plan = Plan(GetParam(), 1500);
   plan.items.push_back(Item(uint64_t{1} << 50, "large", Noise(100000)));
+  const Bytes repeated = Noise(50000);
+  for (uint64_t copy = 1; copy <= 9; ++copy) {
+    const size_t size = std::array{3, 300, 50000}[copy % 3];
+    plan.items.push_back(Item((uint64_t{1} << 50) + copy, "copy", repeated.substr(0, size)));
+  }
   Write("read.bundle", Encode(plan));
   Sha256Stream expected;
   for (const BundleItem& item : plan.items) {
@@ -187,7 +268,8 @@ TEST_F(BundleTest, AMalformedBlockIsRefusedThoughItsCheckIsRight) {
   };
   EXPECT_EQ(read(1, 7, 4), BundleStatus::kOk);
   EXPECT_EQ(read(1, 8, 4), BundleStatus::kDamaged);
-  for (const uint32_t wrong : {0U, 2U, 5U, 0x40000000U, 0xFFFFFFFFU}) {
+  EXPECT_EQ(read(1, 7, 0), BundleStatus::kDamaged);
+  for (const uint32_t wrong : {2U, 5U, 0x40000000U, 0xFFFFFFFFU}) {
     EXPECT_EQ(read(wrong, 7, 4), BundleStatus::kDamaged);
     EXPECT_EQ(read(1, 7, wrong), BundleStatus::kDamaged);
   }

@@ -13,7 +13,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV  # type: ignore
 
 ROW = struct.Struct("<QQQII16s")
-DATA, INDEX, ANCHOR = 0, 1, 4
+DATA, INDEX, ANCHOR, COPIES, SHARED = 0, 1, 4, 6, 7
 
 bundle = Path(sys.argv[1]).read_bytes()
 secret = bytes.fromhex(Path(sys.argv[2]).read_text())
@@ -26,7 +26,8 @@ def derive(label):
 
 def unseal(section, check, stored):
     if encrypted:
-        return AESSIV(derive(b"cipher")).decrypt(check + stored, [struct.pack("<Q", section)])
+        associated = struct.pack("<Q", DATA if section == SHARED else section)
+        return AESSIV(derive(b"cipher")).decrypt(check + stored, [associated])
     assert hashlib.sha256(stored).digest()[:16] == check
     return stored
 
@@ -70,21 +71,28 @@ def read_sections():
         count, = struct.unpack_from("<I", raw, at)
         fields = struct.unpack_from(f"<{count}Q{count}I", raw, at + 4)
         at += 4 + 12 * count
-        for guid, size in zip(fields[:count], fields[count:]):
+        for guid, size in zip(fields[:count], fields[count:]) if count else [(row[1], row[4] - 4)]:
             values[row[0], guid] = values.get((row[0], guid), b"") + raw[at:at + size]
             at += size
     return values
 
 
 def main():
-    assert (magic, version) == (b"DBBN", 1)
+    assert (magic, version) == (b"DBBN", 2)
     assert key_id == (derive(b"id")[:16] if encrypted else bytes(16))
     assert hashlib.sha256(bundle[:-32]).digest() == bundle[-32:]
     values = read_sections()
+    stored = [value for (section, _), value in values.items()
+              if section in (DATA, SHARED) and len(value) > 8]
+    assert len(stored) == len(set(stored)), "equal bytes are stored once"
     digest = hashlib.sha256()
     for (section, guid), entry in values.items():
         if section == INDEX:
-            data = values[DATA, guid]
+            if (COPIES, guid) in values:
+                assert (DATA, guid) not in values
+                data = values[SHARED, int.from_bytes(values[COPIES, guid], "little")]
+            else:
+                data = values[DATA, guid]
             assert entry[:8] == struct.pack("<Q", len(data))
             digest.update(struct.pack("<Q", guid) + entry[8:] + hashlib.sha256(data).digest())
     print(digest.hexdigest())

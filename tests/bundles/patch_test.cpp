@@ -46,6 +46,27 @@ TEST_P(Patches, HoldOnlyWhatChangedInALargeAsset) {
   EXPECT_LT(Update({plan}), 100000);
 }
 
+TEST_P(Patches, DoNotResendAnAssetWhenItsCopiesComeOrGo) {
+  // Compressible, so that a block would change throughout if its first bytes did.
+  Bytes bytes = ToHex(Noise(1 << 20));
+  BundlePlan plan{"base", GetParam(), {Item(5, "first", bytes)}};
+  ASSERT_GT(Publish({plan}, "player").bytes, 1 << 20);
+  plan.items.insert(plan.items.begin(), {Item(1, "second", bytes), Item(2, "third", bytes)});
+  EXPECT_LT(Update({plan}), 16384) << "copied";
+  plan.items.erase(plan.items.begin());
+  EXPECT_LT(Update({plan}), 16384) << "one removed";
+  plan.items[0] = Item(2, "third", bytes.insert(1 << 20, "inserted"));
+  EXPECT_LT(Update({plan}), 65536) << "one edited";
+}
+
+TEST_P(Patches, OfOneAmongManyCopiesAreUnder16KiB) {
+  BundlePlan plan = Plan(GetParam(), 20000);
+  for (BundleItem& item : plan.items) item.digest = plan.items[0].digest;
+  Publish({plan}, "player");
+  plan.items[0] = SmallItem(plan.items[0].guid.value);
+  EXPECT_LT(Update({plan}), 16384);
+}
+
 TEST_P(Patches, AddAndRemoveBundlesAndApplyOnce) {
   const BundlePlan kept{"kept", "", {SmallItem(1)}};
   Publish({kept, {"removed"}}, "player");

@@ -146,6 +146,14 @@ std::vector<Bytes> Seeds() {
       Block(Section::kIndex, {{1, Raw(uint64_t{1}) + "a.txt"}, {3, Raw(uint64_t{10}) + "b/c"}}) +
       Block(Section::kFixups, {{3, Raw(bundle::Fixup{1, 9})}});
   const Bytes shallow = blocks + Page(4);
+  // Assets 1 and 4 are copies, of bytes whose second piece has no owner's name in it.
+  const Bytes copies =
+      Sized({}) +
+      Block(Section::kIndex, {{1, Raw(uint64_t{4}) + "a"}, {4, Raw(uint64_t{4}) + "b"}}) +
+      Block(Section::kCopies, {{1, Raw(uint64_t{2})}, {4, Raw(uint64_t{2})}}) +
+      Block(Section::kShared, {{2, "12"}}) +
+      Raw(static_cast<uint8_t>(Section::kShared), uint8_t{2}, uint8_t{2}) +
+      Sized(Raw(uint32_t{0}) + "34") + Page(4);
   const auto without_digest = [](const Bytes& file) {
     return file.substr(0, file.size() - sizeof(Digest));
   };
@@ -154,6 +162,7 @@ std::vector<Bytes> Seeds() {
           Raw(kPlainRecipe),
           Raw(kPlainRecipe) + shallow,
           Raw(kPlainRecipe) + blocks + Page(2) + Page(2) + Page(2),
+          Raw(kPlainRecipe) + copies,
           Raw(kEncryptedRecipe) + shallow};
 }
 
