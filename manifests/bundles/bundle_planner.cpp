@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
 
 #include "core/json.h"
 #include "formats/package_file.h"
 
 namespace databuild {
 namespace {
+
+constexpr char kSharedBundle[] = "shared";
 
 class Planner {
  public:
@@ -20,6 +25,7 @@ class Planner {
       for (BundlePlan* home : homes_[entry])
         home->items.push_back(ItemOf(set_.entries[entry], *home));
     }
+    DB_TRY(GatherCopies(store));
     for (const Package& package : set_.packages) {
       if (package.ShipsOn(date_) && !package.file.empty()) DB_TRY(AddList(package, store));
     }
@@ -46,8 +52,40 @@ class Planner {
       const Package& package = set_.packages[index];
       if (package.key.empty() && package.ShipsOn(date_)) plain.push_back(&package);
     }
-    if (!plain.empty()) homes.push_back(&Plan(plain.size() == 1 ? plain[0]->name : "shared", ""));
+    if (!plain.empty())
+      homes.push_back(&Plan(plain.size() == 1 ? plain[0]->name : kSharedBundle, ""));
+    if (plain.size() > 1) {
+      for (const Package* package : plain) sharing_.insert(package->name);
+    }
     return homes;
+  }
+
+  // Moves equal assets of several packages to the shared bundle, which then stores them once. Only
+  // packages that need that bundle anyway take part.
+  Status GatherCopies(BlobStore& store) {
+    if (sharing_.empty()) return {};
+    BundlePlan& shared = Plan(kSharedBundle, "");
+    std::vector<std::pair<BundlePlan*, std::vector<Digest>>> sources;
+    // The one bundle that has the bytes, or the shared one if several do.
+    std::unordered_map<Digest, BundlePlan*> places;
+    for (auto& [name, plan] : plans_) {
+      if (&plan != &shared && !sharing_.contains(plan.name)) continue;
+      std::vector<Digest>& digests = sources.emplace_back(&plan, std::vector<Digest>()).second;
+      for (const BundleItem& item : plan.items) {
+        DB_ASSIGN(digests.emplace_back(), ShippedDigest(store, item));
+        BundlePlan*& place = places.try_emplace(digests.back(), &plan).first->second;
+        if (place != &plan) place = &shared;
+      }
+    }
+    for (auto& [plan, digests] : sources) {
+      if (plan == &shared) continue;
+      std::vector<BundleItem> items = std::exchange(plan->items, {});
+      for (size_t index = 0; index < items.size(); ++index) {
+        BundlePlan* place = IsWorthSharing(items[index]) ? places.at(digests[index]) : plan;
+        place->items.push_back(std::move(items[index]));
+      }
+    }
+    return {};
   }
 
   BundleItem ItemOf(const ManifestEntry& entry, const BundlePlan& home) {
@@ -89,8 +127,10 @@ class Planner {
   const PackageSet& set_;
   const std::string_view date_;
   std::map<std::pair<std::string, std::string>, BundlePlan> plans_;
-  /// For each entry, the bundles that hold it.
+  /// For each entry, the bundles that hold it, before copies are gathered.
   std::vector<std::vector<BundlePlan*>> homes_;
+  /// The plain packages that have an asset in common with another.
+  std::set<std::string> sharing_;
 };
 
 }  // namespace
