@@ -7,6 +7,8 @@
 namespace databuild {
 namespace {
 
+constexpr size_t kLargestAssets = 20;
+
 /// Adds the row if it is absent, keeping name order.
 template <typename Row>
 Row& RowNamed(std::vector<Row>& rows, const std::string& name) {
@@ -32,6 +34,34 @@ std::vector<ReportFile> PackagedFiles(const ManifestRoot& root, const PackageSet
     if (!set.packages_of[i].empty()) files.push_back(FileOf(root, set.entries[i]));
   }
   return files;
+}
+
+std::vector<LargeAsset> FindLargest(const std::vector<ReportFile>& files) {
+  struct Equals {
+    const ReportFile* first = nullptr;
+    uint64_t count = 0;
+  };
+  std::unordered_map<Digest, Equals> by_digest;
+  for (const ReportFile& file : files) {
+    // It failed to build, or is empty.
+    if (file.size == 0) continue;
+    Equals& equals = by_digest[file.digest];
+    if (equals.count++ == 0 || file.path < equals.first->path) equals.first = &file;
+  }
+  std::vector<Equals> sorted;
+  sorted.reserve(by_digest.size());
+  for (const auto& [digest, equals] : by_digest) sorted.push_back(equals);
+  std::ranges::sort(sorted, {}, [](const Equals& each) {
+    return std::tuple(-Signed(each.first->size), std::string_view(each.first->path),
+                      each.first->guid);
+  });
+  sorted.resize(std::min(sorted.size(), kLargestAssets));
+  std::vector<LargeAsset> largest;
+  largest.reserve(sorted.size());
+  for (const auto& [file, count] : sorted) {
+    largest.push_back({file->path, file->type, file->size, count - 1});
+  }
+  return largest;
 }
 
 std::vector<FileChange> FindChanges(const std::vector<ReportFile>& before,
@@ -87,7 +117,9 @@ ReportFile FileOf(const ManifestRoot& root, const ManifestEntry& entry) {
 
 Report MeasureSizes(const ManifestRoot& root, const PackageSet& set) {
   Report report;
-  for (const ReportFile& file : PackagedFiles(root, set)) {
+  const std::vector<ReportFile> files = PackagedFiles(root, set);
+  report.largest = FindLargest(files);
+  for (const ReportFile& file : files) {
     Count(report.total, file.size);
     Count(RowNamed(report.types, file.type), file.size);
   }

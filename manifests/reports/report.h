@@ -27,6 +27,16 @@ struct PackageRow : SizeRow {
   std::vector<SizeRow> types;
 };
 
+/// Stands for all packaged assets that have its bytes.
+struct LargeAsset {
+  /// The first of their paths.
+  std::string path;
+  std::string type;
+  uint64_t bytes = 0;
+  /// How many others there are.
+  uint64_t copies = 0;
+};
+
 struct FileChange {
   enum class Kind : uint8_t { kNew, kRemoved, kChanged, kMoved };
 
@@ -68,6 +78,8 @@ struct Report {
   SizeRow total;
   std::vector<SizeRow> types;
   std::vector<PackageRow> packages;
+  /// The largest first.
+  std::vector<LargeAsset> largest;
   std::vector<BudgetUse> budgets;
 
   /// The earlier build as the user named it, or empty.

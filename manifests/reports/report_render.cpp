@@ -131,6 +131,14 @@ Json PackageJson(const PackageRow& row) {
       .Add("types", ArrayOf(row.types, SizeJson));
 }
 
+Json LargeAssetJson(const LargeAsset& asset) {
+  return Json::Object()
+      .Add("path", asset.path)
+      .Add("type", asset.type)
+      .Add("bytes", asset.bytes)
+      .Add("copies", asset.copies);
+}
+
 Json BudgetJson(const BudgetUse& use) {
   return Json::Object()
       .Add("package", use.package)
@@ -174,6 +182,7 @@ Json ToJson(const Report& report) {
       .Add("total", SizeJson(report.total))
       .Add("types", ArrayOf(report.types, SizeJson))
       .Add("packages", ArrayOf(report.packages, PackageJson))
+      .Add("largest", ArrayOf(report.largest, LargeAssetJson))
       .Add("budgets", ArrayOf(report.budgets, BudgetJson))
       .Add("since", OrNull(report.since))
       .Add("since_locked", report.since_locked)

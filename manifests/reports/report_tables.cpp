@@ -94,6 +94,15 @@ ReportTable PackageTypeTable(const std::vector<PackageRow>& packages) {
   return table;
 }
 
+ReportTable LargestTable(const std::vector<LargeAsset>& assets) {
+  ReportTable table{"Largest assets", {{"File", kName}, {"Type", kName}, {"Size"}, {"Copies"}}};
+  for (const LargeAsset& asset : assets) {
+    table.rows.push_back({asset.path, asset.type, Size(asset.bytes),
+                          asset.copies == 0 ? "" : std::to_string(asset.copies)});
+  }
+  return table;
+}
+
 ReportTable FileTable(const Report& report, FileChange::Kind kind, std::string title) {
   ReportTable table{std::move(title),
                     {{"File", kName}, {"Was", kName}, {"Type", kName}, {"Size"}, {"Growth"}}};
@@ -186,6 +195,7 @@ std::vector<ReportTable> TablesOf(const Report& report) {
       PackageTable(packages),
       TypeTable(report.types),
       PackageTypeTable(packages),
+      LargestTable(report.largest),
       FileTable(report, FileChange::Kind::kNew, "New files"),
       FileTable(report, FileChange::Kind::kRemoved, "Removed files"),
       FileTable(report, FileChange::Kind::kChanged, "Changed files"),

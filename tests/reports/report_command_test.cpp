@@ -64,6 +64,30 @@ TEST_F(ReportCommand, FollowsBundlesFromOneBuildToTheNext) {
   EXPECT_THAT(project_.Shell("cat .databuild/load-times/*").out, Not(HasSubstr("spring")));
 }
 
+TEST_F(ReportCommand, ListsTheLargestAssetsAndCountsTheirCopies) {
+  for (int size = 100; size < 130; ++size) {
+    project_.Add("base/" + std::to_string(size) + ".bin", Bytes(size, 'x'));
+  }
+  for (const char* path : {"hero/z.bin", "base/y.bin", "base/x.bin"}) {
+    project_.Add(path, Bytes(2048, 'x'));
+  }
+  project_.Add("unused.bin", Bytes(9000, 'x'));
+  Bundle();
+  const Json report = Report("--keys keys");
+  EXPECT_EQ(report["bundles"].text, "current");
+  const std::vector<Json>& largest = report["largest"].items;
+  ASSERT_EQ(largest.size(), 20U);
+  EXPECT_EQ(WriteJson(largest[0]),
+            R"({"path": "base/x.bin", "type": "Raw", "bytes": 2048, "copies": 2})");
+  EXPECT_EQ(largest[19]["path"].text, "base/111.bin");
+  EXPECT_THAT(project_.Shell("databuild package report").out, HasSubstr(R"(
+Largest assets
+  File          Type     Size  Copies
+  base/x.bin    Raw   2.0 KiB       2
+  base/129.bin  Raw     129 B
+)"));
+}
+
 TEST_F(ReportCommand, NoticesAWeakReferenceThatOnlyAKeyRestores) {
   project_.Write("schemas/item.ddl",
                  "class Data { weakref<Raw> hint; } asset Item = 0x100 { Data; }");

@@ -91,6 +91,13 @@ Types by package
   base     Texture       3  3.0 KiB  +2.0 KiB
   demo     Sound         0      0 B    -300 B
 
+Largest assets
+  File        Type        Size
+  shared.png  Texture  3.0 KiB
+  ana.wav     Sound      100 B
+  moved.png   Texture     10 B
+  a.png       Texture      5 B
+
 New files
   File     Type    Size
   ana.wav  Sound  100 B
