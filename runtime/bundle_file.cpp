@@ -235,7 +235,7 @@ BundleStatus BundleFile::Verify() const {
   for (const BundleEntry& entry : entries) listed[entry.guid] = entry.size;
   Sizes stored;
   Sizes shared;
-  // Bytes that no asset has could not be listed, and so would pass the leak gate unread.
+  // A sound bundle holds nothing that it does not list.
   std::set<uint64_t> used;
   const auto add_copy = [&](uint64_t guid, std::string_view number) {
     if (number.size() != sizeof(uint64_t)) return kDamaged;

@@ -75,8 +75,9 @@ for path in Path('in').iterdir():
 TEST_F(TextureDecode, DamagedExifTurnsNothing) {
   Python(R"(
 Path('in').mkdir()
+damaged = [exif(0), exif(9), b'junk' * 9] + [exif(6)[:length] for length in range(32)]
 for kind in ('jpg', 'png'):
-    for index, data in enumerate([exif(0), exif(9), b'junk' * 9] + [exif(6)[:n] for n in range(32)]):
+    for index, data in enumerate(damaged):
         save_with_exif(f'in/{index}.{kind}', data))");
   for (const fs::path& path : fs::directory_iterator(box_.root() / "in")) {
     EXPECT_EQ(Build(Slurp(path), "rgba").facts.Int("width"), 13) << path;
