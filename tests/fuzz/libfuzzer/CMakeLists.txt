@@ -21,7 +21,7 @@ include_directories(${root})
 set(sources
   builders/builder.cpp builders/strings/*.cpp
   core/bytes.cpp core/diagnostic.cpp core/digest.cpp core/guid.cpp core/json*.cpp core/path.cpp
-  core/newer_format.cpp core/requirement.cpp core/result.cpp core/settings.cpp core/text*.cpp
+  core/made_names.cpp core/newer_format.cpp core/requirement.cpp core/result.cpp core/settings.cpp core/text*.cpp
   core/platform/charset.cpp core/platform/file.cpp core/platform/folder.cpp core/platform/folder_sync.cpp
   core/platform/folder_events.cpp core/platform/folder_update.cpp core/platform/mapped_file.cpp
   core/platform/permissions.cpp core/platform/system.cpp
