@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <unordered_map>
+
+#include "core/path.h"
 #include "core/platform/datagram.h"
 #include "core/platform/identity.h"
+#include "core/text.h"
 
 namespace databuild::serve {
 namespace {
@@ -16,6 +20,30 @@ constexpr size_t kQuestionSize = 1200;
 constexpr const char* kLoopbackBroadcast = "127.255.255.255";
 constexpr std::chrono::milliseconds kRound(150);
 constexpr int kRounds = 3;
+
+Handler FrozenAssets(const FrozenSource& source, Blobs& blobs) {
+  std::unordered_map<std::string, const FrozenAsset*> names;
+  for (const FrozenAsset& asset : source.assets) {
+    names[Fold(asset.path)] = names[asset.guid.ToString()] = &asset;
+    names.try_emplace(Fold(asset.file), &asset);
+  }
+  return [&source, &blobs,
+          names = std::move(names)](const HttpRequest& request) -> Result<HttpReply> {
+    const std::string name = ResolveName("", request.rest).value_or("");
+    auto found = names.find(Fold(name));
+    if (found == names.end()) found = names.find(Fold(InLooseFolder(name)));
+    if (found == names.end())
+      return Error(codes::kNoSuchAsset, fmt::format("the playtest has no asset '{}'", request.rest),
+                   "read its manifest");
+    const FrozenAsset& asset = *found->second;
+    if (!asset.digest)
+      return Error(codes::kAssetFailed, fmt::format("'{}' has failed to build", asset.path),
+                   "correct it, and host the playtest again");
+    DB_ASSIGN(HttpReply reply, blobs.Reply(*asset.digest, source.blobs.at(*asset.digest)));
+    reply.type = asset.media_type;
+    return reply;
+  };
+}
 
 }  // namespace
 
@@ -38,6 +66,7 @@ void AddPlaytestRoutes(HttpServer& server, const Playtest& playtest, Blobs& blob
   server.Get(kPlaytestFile, [&playtest](const HttpRequest&) {
     return HttpReply::Of(Json(playtest.summary).Add("cargo", playtest.carried.ToJson()));
   });
+  server.Get("/assets/*", FrozenAssets(source, blobs));
   server.Get("/blobs/*",
              [&blobs, sizes = playtest.Sizes()](const HttpRequest& request) -> Result<HttpReply> {
                DB_ASSIGN(const Digest digest, DigestInPath(request.rest));

@@ -49,7 +49,8 @@ Result<std::shared_ptr<BranchlessStore>> Blobs::StoreWith(const Digest& digest,
 
 Result<HttpReply> Blobs::Reply(const Digest& digest, std::optional<uint64_t> size) {
   DB_ASSIGN(const std::shared_ptr<BranchlessStore> store, StoreWith(digest, size));
-  HttpReply reply{.etag = digest.Hex(), .source_size = store->SizeOf(digest).value_or(0)};
+  HttpReply reply{
+      .etag = digest.Hex(), .source_size = store->SizeOf(digest).value_or(0), .sandboxed = true};
   if (reply.source_size > kLargestHeld) {
     reply.source = [store, digest](const ByteSink& sink) { return store->Stream(digest, sink); };
   } else {

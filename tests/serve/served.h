@@ -1,6 +1,8 @@
 #pragma once
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "tests/support/server.h"
 #include "tests/support/test_project.h"
 
@@ -23,6 +25,18 @@ inline Json JsonOf(const Outcome& outcome) {
   const Result<Json> json = ParseJson(outcome.out);
   EXPECT_TRUE(json.ok()) << outcome.out << outcome.err;
   return json.ok() ? *json : Json();
+}
+
+/// Those of a GLB file, as written.
+inline std::vector<std::string> ImageUris(const Bytes& glb) {
+  constexpr size_t kJsonStart = 20;
+  uint32_t size = 0;
+  if (glb.starts_with("glTF")) std::memcpy(&size, glb.data() + kJsonStart - 8, sizeof size);
+  const Result<Json> json = ParseJson(glb.substr(std::min(kJsonStart, glb.size()), size));
+  std::vector<std::string> uris;
+  if (!json.ok()) return uris;
+  for (const Json& image : (*json)["images"].items) uris.push_back(image["uri"].text);
+  return uris;
 }
 
 /// A project with a sword, its icon, and a spare texture.

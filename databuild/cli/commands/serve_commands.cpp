@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/platform/system.h"
+#include "core/text.h"
 #include "core/token.h"
 #include "databuild/cli/current_build.h"
 #include "databuild/cli/output.h"
@@ -77,6 +78,8 @@ std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flag
   flags.push_back({"--listen", "HOST:PORT", "Default: " + address});
   flags.push_back(
       {"--token-file", "FILE", "Instead of $DATABUILD_SERVE_TOKEN. Needed beyond loopback"});
+  flags.push_back({"--allow-origin", "URL,...",
+                   "Admit a game's page from this origin. One on loopback may read without it"});
   flags.push_back(RateLimitFlag());
   return flags;
 }
@@ -94,7 +97,12 @@ Result<std::unique_ptr<serve::HttpServer>> BindServer(const Options& options,
   if (token.empty() && options.Has("--token-file"))
     return Error(codes::kBadToken, "the file is empty", "write the token in it")
         .In(options.Value("--token-file"));
-  return serve::HttpServer::Bind(listen, std::move(token), rate);
+  serve::Origins origins;
+  if (options.Has("--allow-origin")) {
+    const std::string urls = options.Value("--allow-origin");
+    for (const std::string_view url : Split(urls, ',')) DB_TRY(origins.Allow(Trim(url)));
+  }
+  return serve::HttpServer::Bind(listen, std::move(token), rate, std::move(origins));
 }
 
 Status ServeUntilInterrupted(const Options& options, serve::HttpServer& server) {

@@ -6,7 +6,7 @@
 
 namespace databuild {
 
-/// --listen, --token-file and --rate-limit.
+/// --listen, --token-file, --allow-origin and --rate-limit.
 std::vector<Subcommand::Flag> WithListenFlags(std::vector<Subcommand::Flag> flags,
                                               const std::string& address);
 Result<std::string> ServeToken(const Options& options);

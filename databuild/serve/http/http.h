@@ -7,6 +7,7 @@
 #include "core/address.h"
 #include "core/json.h"
 #include "core/rate_limit.h"
+#include "databuild/serve/http/origins.h"
 #include "store/blob_store.h"
 
 namespace databuild::serve {
@@ -35,6 +36,8 @@ struct HttpReply {
   /// Instead of `body`, for what is too large to hold.
   ByteSource source;
   uint64_t source_size = 0;
+  /// Its bytes are a project's, which may be anybody's, so it must not run in the server's origin.
+  bool sandboxed = false;
 };
 
 /// Runs on its connection's own thread, so it may wait. An error's code picks the status.
@@ -45,7 +48,7 @@ class HttpServer {
  public:
   /// `token` may be empty only on loopback.
   static Result<std::unique_ptr<HttpServer>> Bind(const HostPort& address, std::string token,
-                                                  size_t most_per_second = kMostRequestsPerSecond);
+                                                  size_t most_per_second, Origins origins);
   virtual ~HttpServer() = default;
 
   /// Before Start. `route` is a path, or the start of one and then `*`.

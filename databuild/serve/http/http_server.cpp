@@ -15,6 +15,13 @@ constexpr int64_t kLongestWaitSeconds = 60;
 // With no charset the library would compress it, at Brotli's slowest setting.
 constexpr const char* kJson = "application/json; charset=utf-8";
 
+constexpr const char* kPagePolicy =
+    "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'";
+// No script runs, and the document has an origin of its own.
+constexpr const char* kSandboxPolicy =
+    "sandbox; default-src 'none'; img-src data:; media-src 'self'; style-src 'unsafe-inline'; "
+    "frame-ancestors 'none'";
+
 // A thread for each connection, as clients wait on theirs for changes.
 class ThreadPerConnection final : public httplib::TaskQueue {
  public:
@@ -80,15 +87,44 @@ void SendPart(const std::shared_ptr<const HttpReply>& reply, uint64_t first, uin
       });
 }
 
+// A policy binds documents alone. A script or a worker runs as the page that loads it.
+bool WouldRunInOwnPage(const httplib::Request& request) {
+  const std::string use = request.get_header_value("Sec-Fetch-Dest");
+  return request.get_header_value("Sec-Fetch-Site") == "same-origin" &&
+         (use == "script" || use.ends_with("worker") || use.ends_with("worklet"));
+}
+
+bool IsPreflight(const httplib::Request& request) {
+  return request.method == "OPTIONS" && request.has_header("Origin") &&
+         request.has_header("Access-Control-Request-Method");
+}
+
+// What lets another origin's page read the reply, whatever its status.
+void ShareWithPage(const httplib::Request& request, httplib::Response& response) {
+  response.set_header("Cross-Origin-Resource-Policy", "cross-origin");
+  if (!request.has_header("Origin")) return;
+  response.set_header("Access-Control-Allow-Origin", request.get_header_value("Origin"));
+  response.set_header("Access-Control-Expose-Headers",
+                      "ETag, Accept-Ranges, Content-Range, Retry-After");
+  if (!IsPreflight(request)) return;
+  response.set_header("Access-Control-Allow-Methods",
+                      request.get_header_value("Access-Control-Request-Method"));
+  response.set_header("Access-Control-Allow-Headers",
+                      "Authorization, Cache-Control, Content-Type, If-None-Match, If-Range, Range");
+  response.set_header("Access-Control-Allow-Private-Network", "true");
+  response.set_header("Access-Control-Max-Age", "600");
+}
+
 void Send(HttpReply reply, const httplib::Request& request, httplib::Response& response) {
   // The library's own handling reads past the end for a range that does.
   const httplib::Ranges ranges = std::exchange(const_cast<httplib::Request&>(request).ranges, {});
   response.status = reply.status;
   response.set_header("Cache-Control", "no-cache");
   response.set_header("X-Content-Type-Options", "nosniff");
-  response.set_header("Cross-Origin-Resource-Policy", "same-origin");
-  response.set_header("Content-Security-Policy",
-                      "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'");
+  response.set_header("Vary", "Origin");
+  if (!response.has_header("Cross-Origin-Resource-Policy"))
+    response.set_header("Cross-Origin-Resource-Policy", "same-origin");
+  response.set_header("Content-Security-Policy", reply.sandboxed ? kSandboxPolicy : kPagePolicy);
   const std::string etag = "\"" + reply.etag + "\"";
   if (!reply.etag.empty()) {
     response.set_header("ETag", etag);
@@ -96,7 +132,7 @@ void Send(HttpReply reply, const httplib::Request& request, httplib::Response& r
     if (request.get_header_value("If-None-Match").find(etag) != std::string::npos)
       response.status = 304;
   }
-  if (response.status == 304) return;
+  if (response.status == 304 || response.status == 204) return;
   const auto size = static_cast<int64_t>(reply.source ? reply.source_size : reply.body.size());
   int64_t first = 0;
   int64_t last = size - 1;
@@ -116,8 +152,11 @@ void Send(HttpReply reply, const httplib::Request& request, httplib::Response& r
 
 class Server final : public HttpServer, private httplib::Server {
  public:
-  Server(HostPort address, std::string token, size_t most_per_second)
-      : address_(std::move(address)), token_(std::move(token)), rate_(most_per_second) {
+  Server(HostPort address, std::string token, size_t most_per_second, Origins origins)
+      : address_(std::move(address)),
+        token_(std::move(token)),
+        origins_(std::move(origins)),
+        rate_(most_per_second) {
     new_task_queue = [] { return new ThreadPerConnection; };
     set_tcp_nodelay(true);
     set_keep_alive_max_count(SIZE_MAX);
@@ -184,14 +223,15 @@ class Server final : public HttpServer, private httplib::Server {
  private:
   std::string CookieName() const { return fmt::format("databuild{}=", address_.port); }
 
-  bool HasToken(const httplib::Request& request, httplib::Response& response) const {
+  bool HasToken(const httplib::Request& request, bool takes_cookie,
+                httplib::Response& response) const {
     const auto is_token = [&](std::string_view given) { return Sha256(given) == Sha256(token_); };
     const std::string cookie = CookieName() + Sha256("cookie" + token_).Hex();
     if (request.path == "/" && is_token(request.get_param_value("token"))) {
       response.set_header("Set-Cookie", cookie + "; HttpOnly; SameSite=Strict; Path=/");
       return true;
     }
-    const std::string cookies = request.get_header_value("Cookie");
+    const std::string cookies = takes_cookie ? request.get_header_value("Cookie") : "";
     return is_token(BearerToken(request.get_header_value("Authorization"))) ||
            std::ranges::any_of(Split(cookies, ';'), [&](std::string_view given) {
              return Sha256(Trim(given)) == Sha256(cookie);
@@ -199,22 +239,33 @@ class Server final : public HttpServer, private httplib::Server {
   }
 
   Status Admit(const httplib::Request& request, httplib::Response& response) const {
+    const std::string host = request.get_header_value("Host");
+    // An <img> or an <audio> sends no Origin.
+    const std::string page = request.has_header("Origin")
+                                 ? request.get_header_value("Origin")
+                                 : OriginOf(request.get_header_value("Referer"));
+    const bool own = page == "http://" + host || page == "https://" + host;
+    const std::string method = IsPreflight(request)
+                                   ? request.get_header_value("Access-Control-Request-Method")
+                                   : request.method;
+    Status page_admitted = own ? Status() : origins_.Admit(page, method, request.path);
+    const bool shared = !own && page_admitted.ok();
+    if (shared) ShareWithPage(request, response);
+
     if (Status counted = rate_.Admit(request.remote_addr); !counted.ok()) {
       response.set_header("Retry-After", "1");
       return counted;
     }
-    const std::string host = request.get_header_value("Host");
     const Result<HostPort> named = HostPort::Parse(
         host.ends_with(']') || host.find(':') == std::string::npos ? host + ":80" : host);
     // A page whose own name has been made to resolve here still sends that name.
     if (token_.empty() && !(named.ok() && named->IsLoopback()))
       return Error(codes::kForbidden, "the Host is not a loopback name",
                    "use 127.0.0.1, or give the server a token");
-    const std::string origin = request.get_header_value("Origin");
-    if (request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host)
-      return Error(codes::kForbidden, "the request comes from another site's page",
-                   "use the server's own page");
-    if (!token_.empty() && !HasToken(request, response))
+    if (request.has_header("Origin") && !page_admitted.ok()) return page_admitted;
+    // A preflight cannot carry a token. The cookie is the own page's, though a browser sends it
+    // from the host's other ports too.
+    if (!token_.empty() && !IsPreflight(request) && !HasToken(request, !shared, response))
       return Error(codes::kBadToken, "the token is missing or wrong",
                    "send it as `Authorization: Bearer`, or open /?token=TOKEN");
     if (request.method != "POST") return {};
@@ -226,6 +277,7 @@ class Server final : public HttpServer, private httplib::Server {
   }
 
   Result<HttpReply> Dispatch(const httplib::Request& request) const {
+    if (IsPreflight(request)) return HttpReply{.status = 204};
     const bool reads = request.method == "GET" || request.method == "HEAD";
     for (const auto& [route, handler] : reads ? gets_ : posts_) {
       const std::string_view start = std::string_view(route).substr(0, route.find('*'));
@@ -241,7 +293,11 @@ class Server final : public HttpServer, private httplib::Server {
                        "send a JSON object");
         plain.body = *std::move(body);
       }
-      return handler(plain);
+      Result<HttpReply> reply = handler(plain);
+      if (reply.ok() && reply->sandboxed && WouldRunInOwnPage(request))
+        return Error(codes::kForbidden, "an asset cannot run as the server's own page",
+                     "load it from the game's page");
+      return reply;
     }
     return Error(codes::kNoSuchRoute,
                  fmt::format("there is no {} {}", request.method, request.path),
@@ -250,6 +306,7 @@ class Server final : public HttpServer, private httplib::Server {
 
   HostPort address_;
   const std::string token_;
+  const Origins origins_;
   mutable RateLimit rate_;
   std::map<std::string, serve::Handler> gets_;
   std::map<std::string, serve::Handler> posts_;
@@ -273,13 +330,14 @@ std::chrono::milliseconds HttpRequest::Wait() const {
 HttpReply HttpReply::Of(const Json& json) { return {kJson, WriteJson(json) + "\n"}; }
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Bind(const HostPort& address, std::string token,
-                                                     size_t most_per_second) {
+                                                     size_t most_per_second, Origins origins) {
   if (token.empty() && !address.IsLoopback()) {
     return Error(codes::kUsage,
                  fmt::format("{} is beyond loopback, and so needs a token", address.ToString()),
                  "set $DATABUILD_SERVE_TOKEN, or pass --token-file FILE");
   }
-  auto server = std::make_unique<Server>(address, std::move(token), most_per_second);
+  auto server =
+      std::make_unique<Server>(address, std::move(token), most_per_second, std::move(origins));
   DB_TRY(server->Listen());
   return std::unique_ptr<HttpServer>(std::move(server));
 }

@@ -7,6 +7,8 @@
 #include "databuild/graph/asset_paths.h"
 #include "databuild/inspect/explain.h"
 #include "databuild/serve/frozen_source.h"
+#include "databuild/serve/http/media_types.h"
+#include "databuild/serve/live/loose_names.h"
 #include "databuild/serve/live/package_roots.h"
 #include "databuild/serve/routes.h"
 
@@ -86,15 +88,34 @@ Result<HttpReply> LiveBlob(LiveBuild& build, Blobs& blobs, const Digest& digest,
   return blobs.Reply(digest, std::nullopt);
 }
 
+// `word` is a path or a GUID, or else the name of an exported file.
+Result<ManifestEntry> BuildNamed(Engine& engine, LiveSet& live, const std::string& word) {
+  const std::string name = ResolveName("", word).value_or("");
+  const Asset* at_path = FindAsset(engine.graph, name, {});
+  std::optional<Guid> guid;
+  if (!Guid::Parse(word) && (at_path == nullptr || live.Chosen(engine, at_path->id()) == nullptr)) {
+    guid = FindLooseFile(engine, live, name);
+    const ManifestEntry* kept = guid ? nullptr : FindLastGoodFile(engine, live, name);
+    if (kept != nullptr) return *kept;
+  }
+  if (!guid) {
+    DB_ASSIGN(guid, Identify(engine, live, word));
+  }
+  DB_TRY(live.Add(engine, {guid->id()}));
+  return Usable(live, *guid);
+}
+
 Result<HttpReply> CompiledAsset(LiveBuild& build, Blobs& blobs, const std::string& word) {
   ManifestEntry entry;
+  std::string file;
   DB_TRY(build.Run([&](Engine& engine, LiveSet& live) -> Status {
-    DB_ASSIGN(const Guid guid, Identify(engine, live, word));
-    DB_TRY(live.Add(engine, {guid.id()}));
-    DB_ASSIGN(entry, Usable(live, guid));
+    DB_ASSIGN(entry, BuildNamed(engine, live, word));
+    file = LooseFileOf(engine, live, entry.path, entry.guid);
     return {};
   }));
-  return LiveBlob(build, blobs, entry.digest, entry.size);
+  DB_ASSIGN(HttpReply reply, LiveBlob(build, blobs, entry.digest, entry.size));
+  reply.type = MediaTypeOf(file);
+  return reply;
 }
 
 Result<HttpReply> PackageIndex(LiveBuild& build) {
