@@ -11,17 +11,13 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_sync.h"
+#include "core/platform/hard_link.h"
 
 namespace databuild {
 namespace {
 
 bool Exchange(const std::string& one, const std::string& other) {
   return renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) == 0;
-}
-
-// Of a symbolic link itself, not of its target.
-bool Link(const std::string& from, const std::string& to) {
-  return linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), 0) == 0;
 }
 
 bool LinkTree(const std::string& from, const std::string& to) {
@@ -31,7 +27,7 @@ bool LinkTree(const std::string& from, const std::string& to) {
       mkdir(to.c_str(), (status.st_mode & 07777) | S_IRWXU) != 0)
     return false;
   for (const FolderEntry& entry : *entries) {
-    const auto copy = entry.status.kind == FileKind::kFolder ? LinkTree : Link;
+    const auto copy = entry.status.kind == FileKind::kFolder ? LinkTree : MakeHardLink;
     if (!copy(JoinPath(from, entry.name), JoinPath(to, entry.name))) return false;
   }
   return true;
@@ -151,7 +147,7 @@ bool FolderUpdate::CommitByExchange() {
     for (const std::string& name : staged_) {
       const std::string path = JoinPath(mirror, name);
       if (!RemovePath(path).ok() || !MakeFolders(std::string(FolderOf(path))).ok() ||
-          !Link(stage_ + "/new/" + name, path))
+          !MakeHardLink(stage_ + "/new/" + name, path))
         return false;
     }
     return SyncPath(mirror).ok();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/path.h"
+#include "databuild/playtest/named_files.h"
 #include "formats/blob_path.h"
 #include "manifests/output_folder.h"
 
@@ -23,11 +24,19 @@ bool IsBlob(const std::string& path) {
   return digest.ok() && BlobPath(*digest) == path;
 }
 
+Status ReplaceRecord(SyncTarget& target, ByteView old, ByteView record) {
+  if (old == record) return {};
+  return record.empty() ? target.Remove({std::string(kNamedRecord)})
+                        : target.Send({FileOf(kNamedRecord, record)});
+}
+
 }  // namespace
 
 Result<SyncReport> Sync(const FrozenSource& source, BlobStore& store, SyncTarget& target) {
   DB_ASSIGN(auto there, target.List());
-  SyncReport report;
+  DB_ASSIGN(const NamedPlan named, PlanNamedFiles(source, there, target));
+  SyncReport report{.assets_written = named.copies.size(),
+                    .assets_removed = named.in_the_way.size() + named.outdated.size()};
   std::vector<OutgoingFile> batch;
   uint64_t batch_bytes = 0;
   const auto add = [&](OutgoingFile file) {
@@ -63,6 +72,9 @@ Result<SyncReport> Sync(const FrozenSource& source, BlobStore& store, SyncTarget
     if (batch_bytes >= kLargestTransfer || batch.size() == kMostFilesInTransfer) DB_TRY(send());
   }
   DB_TRY(send());
+  DB_TRY(ReplaceRecord(target, named.record, named.record_during));
+  if (!named.in_the_way.empty()) DB_TRY(target.Remove(named.in_the_way));
+  if (!named.copies.empty()) DB_TRY(target.Copy(named.copies));
   for (const auto& [path, bytes] :
        {std::pair<std::string, ByteView>(kPackagesFile, source.packages),
         {std::string(kManifestFile), source.manifest}}) {
@@ -75,8 +87,10 @@ Result<SyncReport> Sync(const FrozenSource& source, BlobStore& store, SyncTarget
   for (const auto& [path, size] : there) {
     if (IsBlob(path)) outdated.push_back(path);
   }
-  if (!outdated.empty()) DB_TRY(target.Remove(outdated));
   report.removed = outdated.size();
+  outdated.insert(outdated.end(), named.outdated.begin(), named.outdated.end());
+  if (!outdated.empty()) DB_TRY(target.Remove(outdated));
+  DB_TRY(ReplaceRecord(target, named.record_during, named.record_after));
   return report;
 }
 

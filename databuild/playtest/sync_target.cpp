@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <set>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/hard_link.h"
 #include "core/platform/leftovers.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
@@ -16,6 +18,19 @@ namespace {
 
 constexpr std::string_view kAdbPrefix = "adb:";
 constexpr std::chrono::minutes kLongestTransfer(30);
+// A copy is made here, and then renamed.
+constexpr std::string_view kUnfinishedCopy = ".databuild-copy";
+
+// Each comes before the one that holds it.
+std::set<std::string, std::greater<>> NamedFoldersAbove(const std::vector<std::string>& paths) {
+  std::set<std::string, std::greater<>> folders;
+  for (const std::string& path : paths) {
+    for (std::string_view above = FolderOf(path); IsWithin(above, kNamedFolder);
+         above = FolderOf(above))
+      folders.emplace(above);
+  }
+  return folders;
+}
 
 Status WriteWhole(const std::string& path, const ByteSource& source, Durability durability) {
   DB_ASSIGN(AtomicFile file, AtomicFile::Create(path));
@@ -27,21 +42,33 @@ class FolderTarget final : public SyncTarget {
  public:
   explicit FolderTarget(std::string folder) : folder_(std::move(folder)) {}
 
-  Result<std::map<std::string, uint64_t>> List() override {
+  Result<Listing> List() override {
     DB_TRY(MakeFolders(folder_));
-    std::map<std::string, uint64_t> sizes;
+    Listing sizes;
     for (std::vector<std::string> folders = {""}; !folders.empty();) {
       const std::string folder = std::move(folders.back());
       folders.pop_back();
       DB_ASSIGN(const std::vector<FolderEntry> entries, ListFolder(JoinPath(folder_, folder)));
       for (const auto& [name, status] : entries) {
         const std::string path = JoinPath(folder, name);
-        if (status.kind == FileKind::kFile) sizes[path] = status.size;
-        if (status.kind == FileKind::kFolder && IsWithin(path, "blobs")) folders.push_back(path);
-        if (name.ends_with(".tmp")) RemoveHalfWritten(JoinPath(folder_, folder));
+        const bool named = IsWithin(path, kNamedFolder);
+        if (status.kind == FileKind::kFolder) {
+          if (named || IsWithin(path, "blobs")) folders.push_back(path);
+        } else if (named || status.kind == FileKind::kFile) {
+          sizes[path] = status.kind == FileKind::kFile ? status.size : kNotAFile;
+        }
+        if (!named && name.ends_with(".tmp")) RemoveHalfWritten(JoinPath(folder_, folder));
       }
     }
     return sizes;
+  }
+
+  Result<std::vector<Digest>> DigestsOf(const std::vector<std::string>& paths) override {
+    std::vector<Digest> digests;
+    for (const std::string& path : paths) {
+      DB_ASSIGN(digests.emplace_back(), DigestOfFile(JoinPath(folder_, path)));
+    }
+    return digests;
   }
 
   Result<Bytes> Read(const std::string& path) override { return ReadFile(JoinPath(folder_, path)); }
@@ -55,8 +82,28 @@ class FolderTarget final : public SyncTarget {
     return SyncFileSystem(folder_);
   }
 
+  Status Copy(const std::vector<LocalCopy>& copies) override {
+    const std::string unfinished = JoinPath(folder_, kUnfinishedCopy);
+    DB_TRY(RemovePath(unfinished));
+    for (const LocalCopy& copy : copies) {
+      if (Interrupted()) return InterruptedError();
+      const std::string from = JoinPath(folder_, copy.from);
+      if (!MakeHardLink(from, unfinished)) {
+        DB_ASSIGN(const File file, File::OpenToRead(from));
+        DB_TRY(WriteWhole(
+            unfinished, [&](const ByteSink& sink) { return file.Stream(sink); },
+            Durability::kLazy));
+      }
+      RemoveEmptyFolder(JoinPath(folder_, copy.to));
+      DB_TRY(MovePath(unfinished, JoinPath(folder_, copy.to)));
+    }
+    return SyncFileSystem(folder_);
+  }
+
   Status Remove(const std::vector<std::string>& paths) override {
     for (const std::string& path : paths) DB_TRY(RemovePath(JoinPath(folder_, path)));
+    for (const std::string& folder : NamedFoldersAbove(paths))
+      RemoveEmptyFolder(JoinPath(folder_, folder));
     return {};
   }
 
@@ -76,18 +123,37 @@ class AdbTarget final : public SyncTarget {
   AdbTarget(std::string serial, std::string folder, TemporaryFolder scratch)
       : serial_(std::move(serial)), folder_(std::move(folder)), scratch_(std::move(scratch)) {}
 
-  Result<std::map<std::string, uint64_t>> List() override {
+  // An entry ends with //, which no path holds, though one may hold a line's end.
+  Result<Listing> List() override {
     DB_ASSIGN(const Bytes listing,
-              Shell("find . -maxdepth 1 -type f -exec stat -c '%s %n' {} + && "
-                    "{ [ ! -d blobs ] || find ./blobs -type f -exec stat -c '%s %n' {} +; }"));
-    std::map<std::string, uint64_t> sizes;
-    for (const std::string_view line : Split(listing, '\n')) {
-      const size_t name = line.find(" ./");
-      if (name != std::string_view::npos)
-        std::from_chars(line.data(), line.data() + name,
-                        sizes[std::string(Trim(line.substr(name + 3)))]);
+              Shell("files() { find \"$@\" -type f -exec stat -c '%s %n//' {} +; } && "
+                    "files . -maxdepth 1 && { [ ! -d blobs ] || files ./blobs; } && "
+                    "if [ -e assets ] || [ -L assets ]; then files ./assets && "
+                    "find ./assets ! -type f ! -type d -exec stat -c '- %n//' {} +; fi"));
+    Listing sizes;
+    for (size_t at = 0, end = 0; (end = listing.find("//", at)) != Bytes::npos; at = end + 2) {
+      const std::string_view entry = std::string_view(listing).substr(at, end - at);
+      const size_t name = entry.find(" ./");
+      if (name == std::string_view::npos) continue;
+      const std::string_view size = Trim(entry.substr(0, name));
+      std::from_chars(size.data(), size.data() + size.size(),
+                      sizes[std::string(entry.substr(name + 3))] = kNotAFile);
     }
     return sizes;
+  }
+
+  Result<std::vector<Digest>> DigestsOf(const std::vector<std::string>& paths) override {
+    std::string script;
+    for (const std::string& path : paths) script += fmt::format("sha256sum < {}\n", Quoted(path));
+    DB_ASSIGN(const Bytes lines, RunScript(script));
+    std::vector<Digest> digests;
+    for (const std::string_view line : Split(lines, '\n')) {
+      if (const auto digest = Digest::Parse(line.substr(0, line.find(' '))))
+        digests.push_back(*digest);
+    }
+    if (digests.size() == paths.size()) return digests;
+    return Error(codes::kSyncFailed, "the device's `sha256sum` did not give a digest for each file",
+                 "see that `adb shell sha256sum FILE` works");
   }
 
   Result<Bytes> Read(const std::string& path) override { return Shell("cat " + Quoted(path)); }
@@ -104,16 +170,35 @@ class AdbTarget final : public SyncTarget {
       if (!is_blob) renames += fmt::format(" && mv {} {}", Quoted(name), Quoted(file.path));
     }
     DB_TRY(Run({"tar", "--format=ustar", "-cf", "batch", "-C", staged, "."}));
-    return PushAndRun(fmt::format("tar -xmof {} && sync{}", kBatch, renames));
+    DB_TRY(PushAndRun(fmt::format("tar -xmof {} && sync{}", kBatch, renames)));
+    return {};
+  }
+
+  Status Copy(const std::vector<LocalCopy>& copies) override {
+    // `mv` would put a file inside a folder that has its name.
+    std::string script = fmt::format(
+        "put() {{ [ -d \"${{2%/*}}\" ] || mkdir -p \"${{2%/*}}\"; [ ! -d \"$2\" ] || rmdir \"$2\"; "
+        "cp \"$1\" {0}; mv -f {0} \"$2\"; }}\nrm -f {0}\n",
+        kUnfinishedCopy);
+    for (const LocalCopy& copy : copies)
+      script += fmt::format("put {} {}\n", Quoted(copy.from), Quoted(copy.to));
+    DB_TRY(RunScript(script + "sync\n"));
+    return {};
   }
 
   Status Remove(const std::vector<std::string>& paths) override {
-    DB_TRY(WriteFile(scratch_.path() + "/batch", Join(paths, "\n") + "\n", Durability::kLazy));
-    return PushAndRun(fmt::format("xargs rm -f < {}", kBatch));
+    std::string script;
+    for (size_t i = 0; i < paths.size(); ++i)
+      script += (i % kMostRemovedAtOnce == 0 ? "\nrm -f " : " ") + Quoted(paths[i]);
+    for (const std::string& folder : NamedFoldersAbove(paths))
+      script += fmt::format("\nrmdir {} 2> /dev/null || true", Quoted(folder));
+    DB_TRY(RunScript(script + "\n"));
+    return {};
   }
 
  private:
   static constexpr std::string_view kBatch = ".databuild-batch";
+  static constexpr size_t kMostRemovedAtOnce = 100;
 
   // Its output goes through a file, as only the end of a program's own is kept.
   Result<Bytes> Run(const std::vector<std::string>& words) {
@@ -144,10 +229,15 @@ class AdbTarget final : public SyncTarget {
         {"shell", "-T", fmt::format("mkdir -p {0} && cd {0} && {1}", Quoted(folder_), script)});
   }
 
-  Status PushAndRun(const std::string& script) {
+  Result<Bytes> PushAndRun(const std::string& script) {
     DB_TRY(Adb({"push", "batch", JoinPath(folder_, kBatch)}));
-    DB_TRY(Shell(fmt::format("{} && rm {}", script, kBatch)));
-    return {};
+    return Shell(fmt::format("{} && rm {}", script, kBatch));
+  }
+
+  // For one that may be too long for a command line.
+  Result<Bytes> RunScript(const std::string& script) {
+    DB_TRY(WriteFile(scratch_.path() + "/batch", script, Durability::kLazy));
+    return PushAndRun(fmt::format("sh -e {}", kBatch));
   }
 
   const std::string serial_;

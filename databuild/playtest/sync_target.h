@@ -7,6 +7,19 @@
 
 namespace databuild::serve {
 
+inline constexpr std::string_view kNamedFolder = "assets";
+
+/// Sizes, by path.
+using Listing = std::map<std::string, uint64_t>;
+/// The size of what is neither a file nor a folder, such as a symbolic link.
+inline constexpr uint64_t kNotAFile = UINT64_MAX;
+
+/// From one of the destination's files to another.
+struct LocalCopy {
+  std::string from;
+  std::string to;
+};
+
 struct OutgoingFile {
   std::string path;
   uint64_t size = 0;
@@ -19,11 +32,17 @@ class SyncTarget {
   static Result<std::unique_ptr<SyncTarget>> Open(const std::string& destination);
   virtual ~SyncTarget() = default;
 
-  /// The sizes of the files at the top and under `blobs/`. The folder is made if it is absent.
-  virtual Result<std::map<std::string, uint64_t>> List() = 0;
+  /// The files at the top and under `blobs/`, and all but folders under `assets/`. The folder is
+  /// made if it is absent.
+  virtual Result<Listing> List() = 0;
+  /// One for each, worked out where the files are.
+  virtual Result<std::vector<Digest>> DigestsOf(const std::vector<std::string>& paths) = 0;
   virtual Result<Bytes> Read(const std::string& path) = 0;
   /// One transfer. Each file appears whole or not at all, in order, and all are durable on success.
   virtual Status Send(const std::vector<OutgoingFile>& files) = 0;
+  /// As Send, but no file's bytes travel.
+  virtual Status Copy(const std::vector<LocalCopy>& copies) = 0;
+  /// With the folders of `assets/` that this empties.
   virtual Status Remove(const std::vector<std::string>& paths) = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/path.h"
+#include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
 #include "core/token.h"
@@ -47,13 +49,23 @@ Result<int> Serve(const Options& options) {
   return kSucceeded;
 }
 
+// As `sync .` would do, in the usual layout.
+Status RefuseWritingAmongSources(const Project& project, const std::string& destination) {
+  const std::optional<std::string> named = RealPath(JoinPath(destination, serve::kNamedFolder));
+  if (!named || !IsWithin(RealPath(project.assets_folder).value_or(""), *named)) return {};
+  return Error(codes::kFolderInUse,
+               fmt::format("a sync writes to {}, which holds the project's sources", *named),
+               "choose another folder");
+}
+
 Result<int> Sync(const Options& options) {
   const std::string& written = options.arguments[0];
-  DB_ASSIGN(
-      const auto target,
-      serve::SyncTarget::Open(written.starts_with("adb:") ? written : options.PathOnDisk(written)));
+  const std::string destination =
+      written.starts_with("adb:") ? written : options.PathOnDisk(written);
+  DB_ASSIGN(const auto target, serve::SyncTarget::Open(destination));
   Progress progress;
   DB_ASSIGN(Session session, Session::Open(options));
+  DB_TRY(RefuseWritingAmongSources(session.project(), destination));
   DB_ASSIGN(const LooseBuild built, BuildLooseFiles(session, progress, true));
   BranchlessStore& store = *session.engine->store;
   DB_ASSIGN(const serve::FrozenSource source, serve::FrozenSource::Of(built.files, store));
@@ -65,7 +77,9 @@ Result<int> Sync(const Options& options) {
           .Add("sent", Json::Array(report.sent))
           .Add("bytes", report.bytes)
           .Add("transfers", report.transfers)
-          .Add("removed", report.removed),
+          .Add("removed", report.removed)
+          .Add("assets_written", report.assets_written)
+          .Add("assets_removed", report.assets_removed),
       fmt::format("Sent {}, {} bytes, in {}; removed {}\n", Counted(report.sent.size(), "file"),
                   report.bytes, Counted(report.transfers, "transfer"), report.removed)));
   return built.failed ? kFailed : kSucceeded;
