@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "builders/raw/raw_builder.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
@@ -14,6 +13,8 @@
 #include "databuild/graph/parts.h"
 #include "databuild/graph/source_matcher.h"
 #include "databuild/move/move_journal.h"
+#include "databuild/move/move_repair.h"
+#include "databuild/move/move_rules.h"
 
 namespace databuild {
 namespace {
@@ -26,6 +27,7 @@ class Mover {
     DB_TRY(PlanRenames(from, to));
     for (const Asset* asset : AffectedAssets()) {
       for (size_t file = 0; file < asset->tree_size(); ++file) DB_TRY(PlanRewrite(*asset, file));
+      CheckListed(*asset);
     }
     PlanIds();
     DB_TRY(graph_.database.status());
@@ -88,7 +90,9 @@ class Mover {
   }
 
   Status AddRename(const std::string& from, const std::string& to) {
-    for (const std::string suffix : {"", ".meta", ".import", ".uid"}) {
+    std::vector<std::string> suffixes = {""};
+    suffixes.insert(suffixes.end(), std::begin(kSidecarSuffixes), std::end(kSidecarSuffixes));
+    for (const std::string& suffix : suffixes) {
       if (!Exists(from + suffix)) continue;
       if (Exists(to + suffix)) return Occupied(to + suffix);
       renames_.emplace_back(from + suffix, to + suffix);
@@ -121,11 +125,7 @@ class Mover {
     const std::string folded = Fold(path);
     if (const auto found = new_paths_.find(folded); found != new_paths_.end()) return found->second;
     const auto& [old_root, new_root] = renames_.front();
-    if (!IsWithin(folded, Fold(old_root))) return path;
-    size_t rest = 0;
-    for (size_t depth = Split(old_root, '/').size(); depth > 0; --depth)
-      rest = path.find('/', rest + 1);
-    return new_root + path.substr(std::min(rest, path.size()));
+    return IsWithin(folded, Fold(old_root)) ? Rerooted(path, {old_root, new_root}) : path;
   }
 
   std::set<const Asset*> AffectedAssets() {
@@ -133,43 +133,17 @@ class Mover {
     for (const auto& [old_path, new_path] : report_.moved) {
       const Asset* asset = AssetAt(old_path);
       if (asset == nullptr) continue;
-      for (std::vector<const Asset*> made = {asset}; !made.empty();) {
-        const Asset* next = made.back();
-        made.pop_back();
-        affected.insert(next);
-        for (const ImportedFile& file : next->imported)
-          made.push_back(graph_.assets.Find(file.key));
-      }
+      AddWithImports(graph_, *asset, affected);
       for (const AssetTable::User& user : graph_.assets.UsersOf(asset->NameHash())) {
         affected.insert(graph_.assets.Find(user.key));
       }
-      const Identity identity = graph_.classifier.Identify(new_path);
-      Traits moved =
-          graph_.classifier.Classify(new_path, identity, asset->file.sidecar, asset->Use());
-      moved.rules = asset->traits->rules;
-      if (const SettingValue* name = asset->traits->settings.Find(kNameSetting))
-        moved.settings.Set(std::string(kNameSetting), *name);
-      if (moved != *asset->traits) {
-        report_.warnings.push_back(
-            Warning(codes::kRulesDiffer,
-                    "other rules match the file here: its settings, stage or type differ",
-                    "check the `match` patterns in databuild.toml")
-                .In(new_path));
-      }
+      if (RulesDifferAt(graph_, *asset->traits, new_path, asset->file.sidecar, asset->Use()))
+        report_.warnings.push_back(RulesDiffer(new_path));
     }
-    for (const Asset* package :
-         graph_.assets.Select([](const Group& group) { return group.type == kPackageType; }))
-      affected.insert(package);
+    for (const Asset* package : PackageFiles(graph_)) affected.insert(package);
     affected.erase(nullptr);
-    for (const AssetKey key : graph_.assets.ToRetry()) {
-      const Asset* asset = graph_.assets.Find(key);
-      if (asset == nullptr || !asset->analysis.links.empty()) continue;
-      report_.warnings.push_back(
-          Warning(codes::kNotRewritten,
-                  "this file has errors, so its references were not looked at",
-                  "correct it, and any reference to what moved")
-              .In(NewPath(asset->file.path)));
-    }
+    for (const std::string& path : UnscannedFiles(graph_))
+      report_.warnings.push_back(NotLookedAt(NewPath(path)));
     return affected;
   }
 
@@ -193,16 +167,21 @@ class Mover {
         found.path = *ResolveName("", request.name);
     }
     if (request.kind == LinkKind::kPart || found.path.empty()) return std::nullopt;
-    const std::string target = NewPath(found.path);
-    const std::string folder(FolderOf(NewPath(file)));
-    const bool from_root = request.role == kRootedRole
-                               ? ResolveName("", request.name) == found.path
-                               : ResolveName(FolderOf(file), request.name) != found.path;
-    if (target == found.path && folder == FolderOf(file)) return std::nullopt;
-    if (ResolveName(from_root ? "" : folder, request.name) == target) return std::nullopt;
-    if (request.name.starts_with('/') || request.name.starts_with('\\'))
-      return "/" + target + found.tail;
-    return (from_root ? target : RelativeName(folder, target)) + found.tail;
+    const std::optional<std::string> name =
+        NameAfterMove(request, {file, NewPath(file)}, {found.path, NewPath(found.path)});
+    return name ? std::optional(*name + found.tail) : std::nullopt;
+  }
+
+  void CheckListed(const Asset& asset) {
+    const PathChange file{asset.file.path, NewPath(asset.file.path)};
+    std::set<std::string> outdated;
+    for (const Link& link : asset.LinksAt(0)) {
+      if (link.IsImplied() || link.request.role != kListedRole) continue;
+      const std::optional<std::string> name = NewName(asset, 0, link.request);
+      if (name && outdated.insert(link.request.name).second)
+        report_.warnings.push_back(ListedNameOutdated(file.after, {link.request.name, *name}));
+    }
+    WarnOfFilesLeavingGlobs(graph_, asset.traits->references, outdated, file, report_);
   }
 
   Status PlanRewrite(const Asset& asset, size_t index) {
@@ -210,19 +189,11 @@ class Mover {
     if (rewrites_.contains(file.path)) return {};
     std::vector<Rename> renames;
     for (const Link& link : asset.LinksAt(index)) {
-      if (link.IsImplied() || std::ranges::count(renames, link.request.name, &Rename::from) > 0)
+      if (link.IsImplied() || link.request.role == kListedRole ||
+          std::ranges::count(renames, link.request.name, &Rename::from) > 0)
         continue;
-      std::optional<std::string> name = NewName(asset, index, link.request);
-      if (name && link.request.role == kListedRole) {
-        report_.warnings.push_back(
-            Warning(
-                codes::kNotRewritten,
-                fmt::format("its `references` list '{}', which no longer holds", link.request.name),
-                fmt::format("change that to '{}' in its rule or sidecar", *name))
-                .In(NewPath(file.path)));
-      } else if (name) {
+      if (std::optional<std::string> name = NewName(asset, index, link.request))
         renames.push_back({link.request.name, *std::move(name)});
-      }
     }
     if (renames.empty()) return {};
     if (IsInStore(asset, index)) {
@@ -241,7 +212,7 @@ class Mover {
 
   // An id follows its asset when the whole family moves to a name that is free.
   void PlanIds() {
-    std::map<std::string, std::pair<std::string, uint32_t>> kept;
+    KeptIds kept;
     for (const auto& [old_path, new_path] : report_.moved) {
       const Asset* asset = AssetAt(old_path);
       const Identity identity = graph_.classifier.Identify(new_path);
@@ -253,12 +224,7 @@ class Mover {
         kept.try_emplace(Fold(asset->name()), identity.folded, asset->id());
       }
     }
-    for (const auto& [old_name, kept_as] : kept) {
-      graph_.ids.Erase(old_name);
-      graph_.ids.Erase(kept_as.first);
-      if (IdFile::NaturalId(kept_as.first) != kept_as.second)
-        graph_.ids.Record(kept_as.first, kept_as.second);
-    }
+    KeepIds(graph_, kept);
   }
 
   Graph& graph_;
@@ -295,7 +261,9 @@ Result<MovePlan> PlanMove(Graph& graph, const std::string& from, const std::stri
 }
 
 Result<MoveReport> MoveAssets(Graph& graph, const std::string& from, const std::string& to) {
-  DB_ASSIGN(MovePlan plan, PlanMove(graph, from, to));
+  DB_ASSIGN(std::optional<MovePlan> repair, PlanRepair(graph, from, to));
+  DB_ASSIGN(MovePlan plan,
+            repair ? Result<MovePlan>(*std::move(repair)) : PlanMove(graph, from, to));
   const bool keeps_ids = !graph.ids.unsaved_name().empty();
   DB_TRY(MakeMove(graph.project, plan, keeps_ids ? std::optional(graph.ids.Text()) : std::nullopt));
   return std::move(plan.report);

@@ -34,7 +34,7 @@ Result<MovePlan> PlanMove(Graph& graph, const std::string& from, const std::stri
 
 /// `databuild mv`: moves a file with its sidecar and specializations, or a folder; rewrites the
 /// references to and from them; and records their ids. Every edit is prepared before any is made,
-/// and those made are undone when one fails.
+/// and those made are undone when one fails. When the files have moved already, it does the rest.
 Result<MoveReport> MoveAssets(Graph& graph, const std::string& from, const std::string& to);
 
 }  // namespace databuild

@@ -45,7 +45,7 @@ Status Replace(const std::string& path, const std::optional<Bytes>& from,
   return to ? WriteFile(real, *to) : RemovePath(real);
 }
 
-Status Rename(const std::string& from, const std::string& to) {
+Status RenameOnce(const std::string& from, const std::string& to) {
   return StatusOf(from) && !StatusOf(to) ? MovePath(from, to) : Status();
 }
 
@@ -53,7 +53,7 @@ Status Play(const Project& project, const Journal& journal, bool backwards) {
   const auto at = [&](const std::string& path) { return AbsolutePath(path, project.root); };
   if (backwards) {
     for (const Journal::Rename& rename : journal.renames)
-      DB_TRY(Rename(at(rename.to), at(rename.from)));
+      DB_TRY(RenameOnce(at(rename.to), at(rename.from)));
   }
   for (const Journal::Write& write : journal.writes)
     DB_TRY(backwards ? Replace(at(write.path), write.after, write.before)
@@ -62,7 +62,7 @@ Status Play(const Project& project, const Journal& journal, bool backwards) {
     // A file must not reach its new name without its new bytes.
     DB_TRY(SyncFileSystem(project.assets_folder));
     for (const Journal::Rename& rename : journal.renames)
-      DB_TRY(Rename(at(rename.from), at(rename.to)));
+      DB_TRY(RenameOnce(at(rename.from), at(rename.to)));
   }
   DB_TRY(SyncFileSystem(project.assets_folder));
   DB_TRY(SyncPath(project.root));
