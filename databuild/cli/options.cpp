@@ -283,6 +283,7 @@ class Parser {
           flag.names, [this, key](const std::string& value) { options_.flags[key] = value; },
           flag.help);
       option->type_name(flag.value)->required(flag.required);
+      if (flag.value.ends_with(",...")) option->delimiter(',')->join();
       const std::vector<std::string_view> choices = Split(flag.value, '|');
       if (choices.size() > 1)
         option->check(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end()))

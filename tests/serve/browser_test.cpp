@@ -166,7 +166,9 @@ TEST_F(Browser, APageOnLoopbackReadsWhatAGameReads) {
 
 TEST_F(Browser, AnAllowedOriginHasTheProtocolAndStillNeedsTheToken) {
   Write("../token", "sesame\n");
-  Start("serve --token-file ../token --allow-origin HTTPS://Play.test:443/,http://kit.test:81");
+  Start(
+      "serve --token-file ../token --allow-origin HTTPS://Play.test:443/ "
+      "--allow-origin http://other.test,http://kit.test:81");
   const std::string token = "-H 'Authorization: Bearer sesame' ";
   for (const std::string origin : {"https://play.test", "http://kit.test:81"}) {
     EXPECT_EQ(Get("/build", Preflight(origin, "POST")).status, 204);
