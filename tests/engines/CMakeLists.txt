@@ -1,0 +1,2 @@
+databuild_python_test(StockEngines engines_test.py RealGames Materials)
+databuild_python_test(WebExample example_test.py Playing)
