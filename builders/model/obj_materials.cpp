@@ -9,7 +9,6 @@
 
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
-#include "builders/model/uri.h"
 #include "core/text.h"
 
 namespace databuild::model {
@@ -63,11 +62,6 @@ float Roughness(const tinyobj::material_t& values) {
   return 1 - std::sqrt(std::clamp(values.shininess, 0.0F, kMaxShininess) / kMaxShininess);
 }
 
-std::string UriFromObj(const std::string& library, std::string_view name) {
-  if (name.starts_with('/') || name.starts_with('\\')) return PathToUri(name);
-  return PathToUri(library.substr(0, library.find_last_of("/\\") + 1).append(name));
-}
-
 }  // namespace
 
 // The engine has warned of those that are UTF-8.
@@ -117,7 +111,7 @@ Status ObjMaterials::AddLibrary(const std::string& name, Position at) {
       NoteMissing(map->name, statement->PositionOf(map->name), *link->file);
       continue;
     }
-    definition->maps[map->slot] = {*map, UriFromObj(name, map->name), image->guid};
+    definition->maps[map->slot] = {*map, image->guid};
   }
   return {};
 }
@@ -166,7 +160,7 @@ Json ObjMaterials::TextureInfo(const LinkedMap& linked) {
   Json& root = model_.root;
   const TextureMap& map = linked.map;
   if (!images_.contains(linked.guid)) {
-    Json image = Json::Object().Add("uri", linked.uri);
+    Json image = Json::Object();
     SetImageGuid(image, linked.guid);
     images_[linked.guid] = Append(root, "images", std::move(image));
   }

@@ -30,7 +30,6 @@ class ObjMaterials {
   struct LinkedMap {
     TextureMap map;
     /// Relative to the OBJ.
-    std::string uri;
     Guid guid;
   };
   struct Definition {

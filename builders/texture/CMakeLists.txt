@@ -19,6 +19,7 @@ databuild_library(texture
     PkgConfig::exif PkgConfig::webp Threads::Threads)
 target_compile_definitions(databuild_texture PRIVATE
   DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
+  DATABUILD_EXIF_VERSION="${exif_VERSION}"
   DATABUILD_SQUISH_VERSION="${squish_VERSION}"
   DATABUILD_STB_IMAGE_VERSION="${stb_image_version}")
 

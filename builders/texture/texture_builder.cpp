@@ -35,6 +35,7 @@ BuilderInfo MakeInfo() {
                    {"astc_block", "4x4", blocks}},
       .versions = {{"builder", "2"},
                    {"astcenc", DATABUILD_ASTCENC_VERSION},
+                   {"libexif", DATABUILD_EXIF_VERSION},
                    {"libjpeg", JpegLibraryVersion()},
                    {"libpng", PngLibraryVersion()},
                    {"libsquish", DATABUILD_SQUISH_VERSION},

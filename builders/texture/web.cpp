@@ -47,13 +47,25 @@ Result<Bytes> Lossy(const Image& image, int level, Quality quality) {
   return RunWebp(image, config);
 }
 
-Result<Bytes> Lossless(const Image& image, Quality quality) {
+Result<Bytes> LosslessAt(const Image& image, int effort) {
   WebPConfig config;
   WebPConfigInit(&config);
-  WebPConfigLosslessPreset(&config, quality == Quality::kFast     ? 1
-                                    : quality == Quality::kMedium ? 4
-                                                                  : 7);
+  WebPConfigLosslessPreset(&config, effort);
   return RunWebp(image, config);
+}
+
+// The greatest effort takes many times as long, so it is for what would otherwise not shrink.
+Result<Bytes> Lossless(const Image& image, Quality quality, uint64_t source_bytes) {
+  constexpr int kGreatestEffort = 9;
+  constexpr uint64_t kMostPixelsAtGreatest = 1024 * 1024;
+  DB_ASSIGN(Bytes first, LosslessAt(image, quality == Quality::kFast     ? 1
+                                           : quality == Quality::kMedium ? 4
+                                                                         : 7));
+  if (first.size() < source_bytes || quality == Quality::kFast ||
+      image.size.pixels() > kMostPixelsAtGreatest)
+    return first;
+  DB_ASSIGN(Bytes second, LosslessAt(image, kGreatestEffort));
+  return std::move(second.size() < first.size() ? second : first);
 }
 
 bool LooksTheSame(const Image& image, ByteView webp) {
@@ -73,12 +85,12 @@ bool LooksTheSame(const Image& image, ByteView webp) {
 }  // namespace
 
 Result<Bytes> EncodeWebp(const Image& image, Loss loss, Quality quality, uint64_t source_bytes) {
-  if (loss == Loss::kNone) return Lossless(image, quality);
+  if (loss == Loss::kNone) return Lossless(image, quality, source_bytes);
   for (int level = kFirstLossyQuality;; level -= kLossyQualityStep) {
     DB_ASSIGN(Bytes lossy, Lossy(image, level, quality));
     if (loss == Loss::kUnseen) {
       if (lossy.size() * 2 <= source_bytes && LooksTheSame(image, lossy)) return lossy;
-      return Lossless(image, quality);
+      return Lossless(image, quality, source_bytes);
     }
     if (lossy.size() < source_bytes || level == kLastLossyQuality) return lossy;
   }

@@ -141,12 +141,12 @@ TEST(BadInput, EachFaultFailsItsOwnAssetAlone) {
   const Built built = project.Build();
   EXPECT_THAT(built, FailsWith({"cut.png:1 texture-cut-off", "empty.wav:1 sound-empty",
                                 "databuild.toml:5 unknown-setting", "side.png.meta:2 bad-setting",
-                                "twin.png:1 name-clash", "b.glsl:2 cycle"}));
+                                "twin.png:1 name-clash", "b.glsl:2 shader-include"}));
   EXPECT_THAT(
       built.err,
       HasSubstr("databuild.toml:5:9: error[unknown-setting]: unknown setting 'texture.mipz'\n"
                 "  fix: did you mean 'texture.mips'?\n"));
-  EXPECT_THAT(built.err, HasSubstr("a.glsl -> b.glsl -> a.glsl"));
+  EXPECT_THAT(built.err, HasSubstr("b.glsl -> a.glsl -> b.glsl"));
   for (const auto& [path, entry] : project.Manifest()) {
     EXPECT_EQ(entry["failed"].boolean, path != "good.png" && path != "typo/b.wav") << path;
   }

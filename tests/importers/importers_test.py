@@ -28,7 +28,7 @@ class Outputs(Importing):
         self.assertEqual(self.read("m/a.imp")["files"]["plain.txt"],
                          rows["m/a.imp#plain.txt"]["guid"])
         self.must("export", self.top / "out")
-        self.assertEqual((self.top / "out/m/a.imp#art/a.png.ktx2").read_bytes()[:4], b"\xabKTX")
+        self.assertEqual((self.top / "out/m/a.imp~art/a.png.ktx2").read_bytes()[:4], b"\xabKTX")
 
     def test_a_path_stands_for_its_only_file_of_a_type(self):
         self.add({"a.imp": {"write": {"x.png": image(1), "x.txt": ""}},

@@ -319,13 +319,11 @@ TEST(Gltf, EmbeddedImagesBecomeParts) {
   std::vector<std::string> parts;
   for (const Part& part : split->parts) {
     EXPECT_EQ(part.bytes, TinyPng());
-    parts.push_back(fmt::format("{} {} {}", part.type, part.suffix, part.name));
-    for (const auto& [name, value] : part.settings.values) {
-      parts.back() += fmt::format(" {}={}", name, ToString(value));
-    }
+    parts.push_back(fmt::format("{} {} {}: {}", part.type, part.suffix, part.name,
+                                part.settings.String(kUseSetting)));
   }
-  EXPECT_THAT(parts, ElementsAre("Texture png Wall A", "Texture png wall a_1 normal_map=true",
-                                 "Texture png 2 color_space=\"linear\"", "Texture png _._up"));
+  EXPECT_THAT(parts, ElementsAre("Texture png Wall A: color", "Texture png wall a_1: normal",
+                                 "Texture png 2: data", "Texture png _._up: "));
 
   const CompileOutput output = MustBuild("glb", source.AsGlb(), files);
   const Glb glb(output.bytes);
@@ -333,8 +331,8 @@ TEST(Gltf, EmbeddedImagesBecomeParts) {
   EXPECT_THAT(output.bytes, Not(HasSubstr("base64")));
   std::vector<std::string> uris;
   for (const Json& image : glb.root["images"].items) uris.push_back(image["uri"].text);
-  EXPECT_THAT(uris, ElementsAre("Wall%20A.png", "wall%20a_1.png", "2.png", "_._up.png",
-                                "maps/a%20b.png", "maps/é%20c.png", "absent.png"));
+  EXPECT_THAT(uris, ElementsAre("Wall%20A.webp", "wall%20a_1.webp", "2.webp", "_._up.webp",
+                                "maps/a%20b.png.webp", "maps/%C3%A9%20c.png.webp", "absent.png"));
   EXPECT_EQ(glb.Text("images/0/extras"),
             R"({"artist": "Ana", "guid": ")" + GuidOf("Wall A").ToString() + "\"}");
   EXPECT_EQ(glb.Text("images/2/extras/value"), "5");
@@ -358,7 +356,6 @@ TEST(Gltf, EmbeddedImageIsToldByItsContent) {
   ASSERT_EQ(split->parts.size(), 1);
   EXPECT_EQ(split->parts[0].suffix, "jpg");
   const Glb glb(MustBuild("glb", source.AsGlb()).bytes);
-  EXPECT_EQ(glb.Text("images/0/mimeType"), R"("image/jpeg")");
   EXPECT_EQ(glb.View(glb.At("images/1/bufferView")), "RIFF....WEBP");
 }
 
@@ -473,7 +470,7 @@ TEST(ModelGolden, OutputChangesOnlyWithTheVersion) {
                         MustBuild("glb", ShuffledGrid(8).AsGlb()).bytes +
                         MustBuild("obj", obj, files).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Hash128(outputs).Hex(),
-            "2 718b9c5da76631cf392590a790e35aac")
+            "3 31ce2537c51a50c95410220f4e361d70")
       << "raise the builder's version, then pin both anew";
 }
 

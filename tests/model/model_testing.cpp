@@ -16,7 +16,8 @@ namespace {
 
 constexpr const char* kValidate = R"(
 const validator = require(process.argv[1]), fs = require('fs');
-const externalResourceFunction = async () => new Uint8Array(fs.readFileSync('image.png'));
+const externalResourceFunction = async (uri) =>
+  new Uint8Array(fs.readFileSync(uri.endsWith('.webp') ? 'image.webp' : 'image.png'));
 (async () => {
   for (const file of process.argv.slice(2)) {
     const bytes = new Uint8Array(fs.readFileSync(file));
@@ -68,6 +69,8 @@ Status LinkFile(Job& job, size_t index, const std::string& role, const Files& fi
     } else if (found != files.end()) {
       link.guid = GuidOf(request.name);
     }
+    link.role = request.role;
+    if (!link.guid.is_null()) job.places[link.guid] = link.name;
     job.files[index].links.push_back(link);
   }
   return {};
@@ -112,10 +115,12 @@ Guid GuidOf(std::string_view name) {
 Result<Job> MakeJob(const std::string& suffix, const Bytes& bytes, const Files& files) {
   Job job{.files = {{.bytes = bytes, .suffix = suffix, .type = "Model"}},
           .settings = WithDefaults(Models().info(), {})};
+  job.options.Set("images", "webp");
   DB_TRY(LinkFile(job, 0, "", files));
   DB_ASSIGN(const SplitOutput split, Models().Split(job));
   for (const Part& part : split.parts) {
     job.files[0].links.push_back({LinkKind::kPart, part.name, GuidOf(part.name)});
+    job.places[GuidOf(part.name)] = part.name;
   }
   return job;
 }
@@ -143,6 +148,8 @@ std::string ErrorOf(const Result<CompileOutput>& result) {
 std::string ValidatorErrors(const std::vector<Bytes>& glbs) {
   const Sandbox sandbox;
   sandbox.Write("image.png", TinyPng());
+  sandbox.Run({"/usr/bin/python3", "-c",
+               "import PIL.Image; PIL.Image.new('RGB', (1, 1)).save('image.webp')"});
   std::vector<std::string> words = {
       "node", "-e", kValidate, SourceFolder() / "tests/validators/node_modules/gltf-validator"};
   for (size_t i = 0; i < glbs.size(); ++i) {

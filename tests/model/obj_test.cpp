@@ -292,10 +292,11 @@ TEST(Obj, MaterialsComeFromEveryLibrary) {
             R"({"name": "glass", "emissiveFactor": [1, 0, 0], "alphaMode": "BLEND", )"
             R"("pbrMetallicRoughness": {"baseColorFactor": [0.5, 0.5, 0.5, 0.25], )"
             R"("metallicFactor": 1, "roughnessFactor": 0.1}})");
-  EXPECT_EQ(glb.Text("textures"), R"([{"source": 0, "sampler": 0}, {"source": 1}])");
-  EXPECT_EQ(glb.At("images/0/uri").text, "lib/red%20brick.png");
+  EXPECT_EQ(glb.Text("textures"),
+            R"([{"sampler": 0, "extensions": {"EXT_texture_webp": {"source": 0}}}, )"
+            R"({"extensions": {"EXT_texture_webp": {"source": 1}}}])");
   EXPECT_EQ(glb.At("images/0/extras/guid").text, GuidOf("red brick.png").ToString());
-  EXPECT_EQ(glb.Text("extensionsRequired"), "null");
+  EXPECT_EQ(glb.Text("extensionsRequired"), R"(["EXT_texture_webp"])");
   EXPECT_THAT(output.references, ElementsAre(Reference{GuidOf("red brick.png"), false, "baseColor"},
                                              Reference{GuidOf("n.png"), false, "normal"},
                                              Reference{GuidOf("n.png"), false, "specular"}));
@@ -336,9 +337,10 @@ TEST(Obj, ScansAndRewritesLibrariesAndMaps) {
       "newmtl a\nmap_Kd -s 1 1 2 a#.png\n\tbump 2 a#.png\nmap_d .\nmap_Ka b.dds";
   EXPECT_THAT(
       Models().Scan({mtl, "mtl", "mtl"})->requests,
-      ElementsAre(Request{LinkKind::kReference, "a#.png", {2, 17}, IfMissing::kWarn, "Texture"},
-                  Request{LinkKind::kReference, "2 a#.png", {3, 7}, IfMissing::kWarn, "Texture"},
-                  Request{LinkKind::kReference, "b.dds", {5, 8}, IfMissing::kWarn}));
+      ElementsAre(
+          Request{LinkKind::kReference, "a#.png", {2, 17}, IfMissing::kWarn, "Texture", "color"},
+          Request{LinkKind::kReference, "2 a#.png", {3, 7}, IfMissing::kWarn, "Texture", "normal"},
+          Request{LinkKind::kReference, "b.dds", {5, 8}, IfMissing::kWarn, "", "color"}));
   EXPECT_EQ(*Models().Rewrite({mtl, "mtl", "mtl"}, {{"a#.png", "new/é.png"}}),
             Replace(mtl, "1 2 a#.png", "1 2 new/é.png"));
 }

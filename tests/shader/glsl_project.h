@@ -63,6 +63,7 @@ inline void ScanFile(const Builder& builder, const Files& files, uint32_t index,
       }
       link.file = known;
     }
+    link.role = request.role;
     built.job.files[index].links.push_back(link);
   }
 }

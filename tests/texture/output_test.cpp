@@ -42,30 +42,31 @@ for (const file of files) {
 })";
 
 TEST_F(TextureOutput, KtxParseReadsEveryFormat) {
-  const Bytes opaque = Tga(33, 17, Pattern(33, 17, false));
-  const Bytes clear = Tga(33, 17, Pattern(33, 17, true));
+  const Bytes opaque = Tga(36, 20, Pattern(36, 20, false));
+  const Bytes clear = Tga(36, 20, Pattern(36, 20, true));
   const Bytes hdr = "#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x90\x90\x90\x85";
   const Values linear = {{"color_space", "linear"}};
   const std::vector<std::pair<CompileOutput, std::string>> cases = {
-      {Build(opaque, "bc"), "BC1_RGB_SRGB_BLOCK 1 33x17/6 4x4 128 SRGB 0@0+64"},
-      {Build(opaque, "bc", linear), "BC1_RGB_UNORM_BLOCK 1 33x17/6 4x4 128 LINEAR 0@0+64"},
-      {Build(Tga(1, 1, {1, 2, 3, 255}), "bc"), "BC1_RGB_SRGB_BLOCK 1 1x1/1 4x4 128 SRGB 0@0+64"},
-      {Build(clear, "bc"), "BC3_SRGB_BLOCK 1 33x17/6 4x4 130 SRGB 1f@0+64 0@64+64"},
-      {Build(clear, "bc", linear), "BC3_UNORM_BLOCK 1 33x17/6 4x4 130 LINEAR f@0+64 0@64+64"},
-      {Build(opaque, "bc", {{"format", "bc4"}}), "BC4_UNORM_BLOCK 1 33x17/6 4x4 131 LINEAR 0@0+64"},
+      {Build(opaque, "bc"), "BC1_RGB_SRGB_BLOCK 1 36x20/6 4x4 128 SRGB 0@0+64"},
+      {Build(opaque, "bc", linear), "BC1_RGB_UNORM_BLOCK 1 36x20/6 4x4 128 LINEAR 0@0+64"},
+      {Build(Tga(1, 1, {1, 2, 3, 255}), "bc"),
+       "R8G8B8A8_SRGB 1 1x1/1 1x1 1 SRGB 0@0+8 1@8+8 2@16+8 1f@24+8"},
+      {Build(clear, "bc"), "BC3_SRGB_BLOCK 1 36x20/6 4x4 130 SRGB 1f@0+64 0@64+64"},
+      {Build(clear, "bc", linear), "BC3_UNORM_BLOCK 1 36x20/6 4x4 130 LINEAR f@0+64 0@64+64"},
+      {Build(opaque, "bc", {{"format", "bc4"}}), "BC4_UNORM_BLOCK 1 36x20/6 4x4 131 LINEAR 0@0+64"},
       {Build(opaque, "bc", {{"normal_map", true}}),
-       "BC5_UNORM_BLOCK 1 33x17/6 4x4 132 LINEAR 0@0+64 1@64+64"},
-      {Build(clear, "bc", {{"format", "bc7"}}), "BC7_SRGB_BLOCK 1 33x17/6 4x4 134 SRGB 0@0+128"},
+       "BC5_UNORM_BLOCK 1 36x20/6 4x4 132 LINEAR 0@0+64 1@64+64"},
+      {Build(clear, "bc", {{"format", "bc7"}}), "BC7_SRGB_BLOCK 1 36x20/6 4x4 134 SRGB 0@0+128"},
       {Build(opaque, "bc", {{"format", "bc7"}, {"color_space", "linear"}}),
-       "BC7_UNORM_BLOCK 1 33x17/6 4x4 134 LINEAR 0@0+128"},
+       "BC7_UNORM_BLOCK 1 36x20/6 4x4 134 LINEAR 0@0+128"},
       {Build(clear, "astc", {{"mips", false}}),
-       "ASTC_4x4_SRGB_BLOCK 1 33x17/1 4x4 162 SRGB 0@0+128"},
+       "ASTC_4x4_SRGB_BLOCK 1 36x20/1 4x4 162 SRGB 0@0+128"},
       {Build(clear, "astc", {{"astc_block", "12x10"}, {"normal_map", true}}),
-       "ASTC_12x10_UNORM_BLOCK 1 33x17/6 12x10 162 LINEAR 0@0+128"},
+       "ASTC_12x10_UNORM_BLOCK 1 36x20/6 12x10 162 LINEAR 0@0+128"},
       {Build(hdr, "astc", {{"astc_block", "6x6"}}),
        "ASTC_6x6_SFLOAT_BLOCK 1 1x1/1 6x6 162 LINEAR c0@0+128"},
       {Build(clear, "bc", {{"compress", false}}),
-       "R8G8B8A8_SRGB 1 33x17/6 1x1 1 SRGB 0@0+8 1@8+8 2@16+8 1f@24+8"},
+       "R8G8B8A8_SRGB 1 36x20/6 1x1 1 SRGB 0@0+8 1@8+8 2@16+8 1f@24+8"},
       {Build(clear, "rgba", {{"color_space", "linear"}, {"max_size", int64_t{8}}}),
        "R8G8B8A8_UNORM 1 8x4/4 1x1 1 LINEAR 0@0+8 1@8+8 2@16+8 f@24+8"},
       {Build(hdr, "bc"),
@@ -153,18 +154,18 @@ TEST_F(TextureOutput, BcIsAsGoodAsLibsquishAlone) {
   const std::map<int, int> formats = {
       {1, squish::kDxt1}, {3, squish::kDxt5}, {4, squish::kBc4}, {5, squish::kBc5}};
   for (const auto& [number, flags] : formats) {
-    const std::vector<uint8_t> pixels = Pattern(61, 45, number == 3);
+    const std::vector<uint8_t> pixels = Pattern(60, 44, number == 3);
     const std::string format = fmt::format("bc{}", number);
-    Bytes direct(squish::GetStorageRequirements(61, 45, flags), '\0');
-    squish::CompressImage(pixels.data(), 61, 45, direct.data(), flags);
+    Bytes direct(squish::GetStorageRequirements(60, 44, flags), '\0');
+    squish::CompressImage(pixels.data(), 60, 44, direct.data(), flags);
     box_.Write(format + ".direct", direct);
-    box_.Write(format + ".tga", Tga(61, 45, pixels));
-    box_.Write(format, Build(Tga(61, 45, pixels), "bc", {{"format", format}}).bytes);
+    box_.Write(format + ".tga", Tga(60, 44, pixels));
+    box_.Write(format, Build(Tga(60, 44, pixels), "bc", {{"format", format}}).bytes);
   }
   Python(R"(
 for n in (1, 3, 4, 5):
     ours = psnr(decode_bc(*level(f'bc{n}'), n), load(f'bc{n}.tga'))
-    theirs = psnr(decode_bc(Path(f'bc{n}.direct').read_bytes(), (61, 45), n), load(f'bc{n}.tga'))
+    theirs = psnr(decode_bc(Path(f'bc{n}.direct').read_bytes(), (60, 44), n), load(f'bc{n}.tga'))
     assert ours > 25 and ours > theirs - 0.5, (n, ours, theirs))");
 }
 
@@ -186,20 +187,20 @@ for quality, block, space in (('medium', '4x4', 's'), ('fast', '8x5', 's'), ('th
 TEST_F(TextureOutput, RepeatedBlocksLandInEveryPlace) {
   std::vector<uint8_t> tiles;
   const std::vector<uint8_t> tile = Pattern(12, 8, true);
-  for (int i = 0; i < 50 * 30; ++i) {
-    const auto pixel = tile.begin() + (i / 50 % 8 * 12 + i % 50 % 12) * 4;
+  for (int i = 0; i < 52 * 28; ++i) {
+    const auto pixel = tile.begin() + (i / 52 % 8 * 12 + i % 52 % 12) * 4;
     tiles.insert(tiles.end(), pixel, pixel + 4);
   }
-  std::vector<uint8_t> direct(squish::GetStorageRequirements(50, 30, squish::kDxt5));
-  squish::CompressImage(tiles.data(), 50, 30, direct.data(), squish::kDxt5);
-  EXPECT_EQ(Level(Build(Tga(50, 30, tiles), "bc"), 0), direct);
+  std::vector<uint8_t> direct(squish::GetStorageRequirements(52, 28, squish::kDxt5));
+  squish::CompressImage(tiles.data(), 52, 28, direct.data(), squish::kDxt5);
+  EXPECT_EQ(Level(Build(Tga(52, 28, tiles), "bc"), 0), direct);
 }
 
 // Large enough that mips and the search for equal blocks are divided too.
 TEST_F(TextureOutput, ThreadsChangeNothing) {
   const Bytes source = Tga(1031, 1021, Pattern(1031, 1021, true));
   const std::vector<std::pair<std::string, Values>> cases = {
-      {"bc", {{"quality", "fast"}}},
+      {"bc", {{"quality", "fast"}, {"stretch", true}, {"alpha_cutoff", 0.5}}},
       {"bc", {{"quality", "fast"}, {"format", "bc7"}}},
       {"astc", {{"quality", "fast"}, {"max_size", int64_t{259}}}},
       {"rgba", {}},
@@ -222,17 +223,21 @@ TEST_F(TextureOutput, EstimatesFollowPixelsNotBytes) {
 
 TEST_F(TextureOutput, Golden) {
   const auto& versions = builder_->info().versions;
-  if (versions.at("astcenc") != "4.2.0" || versions.at("libsquish") != "1.15") {
+  if (versions.at("astcenc") != "4.2.0" || versions.at("libsquish") != "1.15" ||
+      versions.at("libwebp") != "10204") {
     GTEST_SKIP() << "the codecs' versions differ from the pinned ones";
   }
   Bytes all;
-  for (const char* family : {"bc", "astc", "rgba"}) {
-    all += Build(Tga(33, 17, Pattern(33, 17, true)), family).bytes;
+  for (const char* family : {"bc", "astc", "rgba", "web"}) {
+    all += Build(Tga(36, 20, Pattern(36, 20, true)), family).bytes;
+    all += Build(Tga(99, 50, Pattern(99, 50, true)), family,
+                 {{"stretch", true}, {"alpha_cutoff", 0.5}})
+               .bytes;
     all += Build(Tga(33, 17, Pattern(33, 17, false)), family, {{"max_size", int64_t{20}}}).bytes;
-    all += Build(Tga(33, 17, Pattern(33, 17, false)), family, {{"normal_map", true}}).bytes;
+    all += Build(Tga(36, 20, Pattern(36, 20, false)), family, {{"normal_map", true}}).bytes;
   }
   EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
-            "1 77984cd89ebebf9802eaf2102939fa141e561f1191a9893360892a67d2dd7f78")
+            "2 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
       << "when the output changes, raise the builder's version and pin both";
 }
 
