@@ -76,6 +76,7 @@ inline constexpr Code kFolderInUse = "folder-in-use";
 inline constexpr Code kForbidden = "forbidden";
 inline constexpr Code kFrozen = "frozen";
 inline constexpr Code kGuardIgnored = "guard-ignored";
+inline constexpr Code kIgnoredFile = "ignored-file";
 inline constexpr Code kImportFailed = "import-failed";
 inline constexpr Code kInsecure = "insecure";
 inline constexpr Code kInterrupted = "interrupted";

@@ -223,6 +223,17 @@ class Analyzer {
       ReportNotImported(file, request, found);
       return false;
     }
+    if (found.target == nullptr && MatchesAny(graph_.project.ignore, Fold(found.path))) {
+      // Another engine's file names its scripts too, which may ship some other way.
+      const bool may_lack = request.if_missing == IfMissing::kWarn || builder_.info().copies;
+      Report((may_lack ? Warning : Error)(
+                 codes::kIgnoredFile,
+                 fmt::format("'{}' is not built, as `ignore` matches it", found.path),
+                 "take its pattern out of `ignore` in databuild.toml, if the game needs it",
+                 request.at),
+             file);
+      return false;
+    }
     if (found.target == nullptr) {
       const auto make = request.if_missing == IfMissing::kWarn ? Warning : Error;
       Report(

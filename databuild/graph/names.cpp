@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builders/raw/raw_builder.h"
 #include "core/made_names.h"
 #include "core/path.h"
 #include "core/text.h"
@@ -130,7 +131,8 @@ Resolution Resolve(Graph& graph, const Asset& asset, size_t file, const Request&
     if (std::optional<std::string> path = ResolveName(folder, request.name);
         path && !path->empty()) {
       LookAt(graph, *path, IsAtRunTime(request), found);
-      if (found.target != nullptr || found.path.empty()) found.path = *std::move(path);
+      if (found.target != nullptr || found.path.empty() || request.role == kRootedRole)
+        found.path = *std::move(path);
     }
     if (!request.search_root) break;
   }

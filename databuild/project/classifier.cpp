@@ -207,6 +207,7 @@ Hash Classifier::NamingFingerprint() const {
 Hash Classifier::Fingerprint() const {
   WireWriter out;
   for (const Json& rule : project_->rules) AddWithPositions(out, rule);
+  out.Add(project_->ignore_patterns);
   for (const Target& target : project_->targets) out.Add(target.name);
   for (const Builder* builder : builders_->All()) {
     const BuilderInfo& info = builder->info();

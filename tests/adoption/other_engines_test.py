@@ -79,6 +79,17 @@ class References(ArtStudio):
             self.add({"a.tscn.meta": f"reference_pattern = '{pattern}'"})
             self.assertRegex(self.refused("--compile", "all"), f"a.tscn.meta:1:.*{said}")
 
+    def test_what_is_missing_or_ignored_is_named_from_the_root(self):
+        self.rules(GODOT)
+        self.add({"a/a.tscn": scene("a/a.gd"), "b/b.tscn": scene("a/a.gd")})
+        said = self.refused("--compile", "all")
+        self.assertRegex(said, "also named by b/b.tscn:2\n  fix: .*add a/a.gd,")
+        self.add({"a/a.gd": "extends Node"})
+        settings = self.game / "databuild.toml"
+        settings.write_text(settings.read_text().replace("[regions]", 'ignore = "*.gd"\n[regions]'))
+        self.assertEqual([each["code"] for each in self.build()["diagnostics"]],
+                         ["ignored-file"] * 2)
+
     def test_a_root_takes_feeders_that_feed_nothing(self):
         model = gltf({})
         model["buffers"][0]["uri"] = "mesh.bin"
