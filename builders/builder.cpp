@@ -19,6 +19,8 @@ std::string Builder::OutputSuffix(const Settings&) const { return info_.output_s
 
 Settings Builder::DefaultsFor(std::string_view, const Settings&) const { return {}; }
 
+bool Builder::Recognizes(std::string_view, ByteView) const { return true; }
+
 Result<ScanOutput> Builder::Scan(const ScanInput&) const { return ScanOutput{}; }
 
 Result<SplitOutput> Builder::Split(const Job&) const { return SplitOutput{}; }

@@ -18,6 +18,9 @@ inline constexpr TypeId kMaterialType = 5;
 inline constexpr TypeId kSoundType = 6;
 inline constexpr TypeId kStringsType = 7;
 inline constexpr TypeId kPackageType = 8;
+inline constexpr TypeId kAtlasType = 9;
+inline constexpr TypeId kFontType = 10;
+inline constexpr TypeId kSpreadsheetType = 11;
 inline constexpr TypeId kFirstDeclaredType = 0x10;
 
 /// A setting that users write as `<type in lower case>.<name>`, in a rule or a sidecar.
@@ -77,6 +80,12 @@ struct BuilderInfo {
   bool has_uses = false;
   /// Its output names other assets' loose files, so its jobs have `places`, and so do their keys.
   bool names_files = false;
+  /// Its assets are as hidden as the most hidden file that they include, as an importer's are.
+  bool derives = false;
+  /// Those of `suffixes` that other formats have too: see Recognizes.
+  std::vector<std::string> shared_suffixes;
+  /// Those of `suffixes` whose files name others. Empty for all of them.
+  std::vector<std::string> scanned_suffixes;
 };
 
 inline constexpr std::string_view kNameSetting = "{name}";
@@ -118,6 +127,10 @@ class Builder {
   /// `chosen`. Of uses that disagree, the first by name keeps the asset, and each other gets a
   /// variant.
   virtual Settings DefaultsFor(std::string_view use, const Settings& chosen) const;
+
+  /// Whether a file with one of `shared_suffixes` is of this type, and not Raw, by its first 64
+  /// KiB. Never isolated.
+  virtual bool Recognizes(std::string_view suffix, ByteView head) const;
 
   /// Lists the names that one file mentions.
   virtual Result<ScanOutput> Scan(const ScanInput& input) const;

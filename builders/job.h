@@ -36,6 +36,9 @@ enum class LinkKind : uint8_t {
 
 enum class IfMissing : uint8_t { kFail, kWarn, kIgnore };
 
+/// The role of a request for a result: it stands for each specialization too.
+inline constexpr std::string_view kFamilyRole = "family";
+
 /// A name that a file mentions. The engine resolves it, and reports it if it is missing, of the
 /// wrong type or in the wrong letter case.
 struct Request {
@@ -136,9 +139,12 @@ struct JobDiagnostic {
 struct LineOrigin {
   uint32_t file = 0;
   uint32_t line = 0;
+  uint32_t column = 0;
+  /// Goes before a cause, such as "row 'sword', column 'power'". May be empty.
+  std::string label;
 
   bool operator==(const LineOrigin&) const = default;
-  DATABUILD_FIELDS(file, line)
+  DATABUILD_FIELDS(file, line, column, label)
 };
 
 /// A source made from another: an embedded image, a shader permutation, a file that an importer
@@ -150,6 +156,7 @@ struct Part {
   std::string name;
   /// Empty for an imported file, which is typed, scanned and named by others as a source file is.
   std::string type;
+  /// An imported file that has one is typed by it, and not by its name.
   std::string suffix;
   Bytes bytes;
   /// Defaults that the parent knows, such as its kUseSetting. The user's settings win.

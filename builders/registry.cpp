@@ -2,13 +2,48 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "core/wire.h"
 
 namespace databuild {
+namespace {
+
+constexpr std::string_view kReservedSuffixes[] = {
+    "bmp",  "comp", "flac",          "frag", "geom", "glb", "gltf", "hdr",
+    "jpeg", "jpg",  "material.json", "mp3",  "obj",  "ogg", "opus", "package.json",
+    "png",  "po",   "strings.csv",   "tesc", "tese", "tga", "vert", "wav"};
+
+}  // namespace
+
+bool BuilderRegistry::GivesWay(const Builder& builder) {
+  return builder.info().type_id > kPackageType && builder.info().type_id < kFirstDeclaredType;
+}
+
+void BuilderRegistry::MakeRoomFor(const BuilderInfo& info) {
+  const Builder* namesake = Find(info.type);
+  if (namesake != nullptr && !GivesWay(*namesake)) namesake = nullptr;
+  std::erase_if(by_suffix_, [&](const auto& entry) {
+    const std::string& known = entry.first;
+    const Builder* owner = entry.second;
+    // The longest match wins, so `csv` is taken only if `item.csv` goes too.
+    const auto takes = [&](const std::string& own) {
+      return known == own || known.ends_with("." + own);
+    };
+    return owner != nullptr && owner->info().type_id < kFirstDeclaredType &&
+           (owner == namesake || (std::ranges::count(kReservedSuffixes, known) == 0 &&
+                                  (std::ranges::any_of(info.suffixes, takes) ||
+                                   std::ranges::count(info.feeder_suffixes, known) > 0)));
+  });
+  if (namesake == nullptr) return;
+  by_name_.erase(AsciiLower(info.type));
+  types_.erase(TypeId{namesake->info().type_id});
+}
 
 Status BuilderRegistry::Add(std::unique_ptr<Builder> builder) {
   const BuilderInfo& info = builder->info();
+  if (info.type_id >= kFirstDeclaredType) MakeRoomFor(info);
   const auto clash = [&](const std::string& what, const Builder& other) {
     return Error(codes::kTypeClash,
                  fmt::format("type {} has the same {} as {}", info.type, what, other.info().type),

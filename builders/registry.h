@@ -20,7 +20,8 @@ class BuilderRegistry {
     bool feeder = false;
   };
 
-  /// Fails when the type's name, number or a suffix is taken.
+  /// Fails when the type's name, number or a suffix is taken. A built-in type or suffix that came
+  /// after the first release gives way instead, as a project may have had its own before.
   Status Add(std::unique_ptr<Builder> builder);
 
   /// In any letter case. Null when there is no such type.
@@ -33,12 +34,15 @@ class BuilderRegistry {
   /// In type number order.
   std::vector<const Builder*> All() const;
   std::vector<std::string> Names() const;
+  static bool GivesWay(const Builder& builder);
 
  private:
   struct Type {
     std::unique_ptr<Builder> builder;
     Hash version;
   };
+
+  void MakeRoomFor(const BuilderInfo& info);
 
   std::map<TypeId, Type> types_;
   std::map<std::string, const Builder*, std::less<>> by_name_;

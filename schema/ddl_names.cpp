@@ -53,13 +53,15 @@ Status SchemaNames::AddAsset(const DeclarationSyntax& declaration) {
     return Error(codes::kSchemaDuplicate, fmt::format("there is already an asset type '{}'", other),
                  "choose a name that differs in more than letter case and namespace", name.at);
   }
+  std::erase_if(giving_way_, [&](const std::string& other) { return AsciiLower(other) == suffix; });
   assets_.push_back(name.text);
   return {};
 }
 
 Result<std::string> SchemaNames::FindAsset(const NameSyntax& name) const {
   const std::string short_name(traits::ShortName(name.text));
-  if (std::ranges::find(assets_, short_name) != assets_.end()) return short_name;
+  if (std::ranges::count(assets_, short_name) + std::ranges::count(giving_way_, short_name) > 0)
+    return short_name;
   return Error(codes::kSchemaName, fmt::format("unknown asset type '{}'", name.text),
                SuggestName(short_name, assets_), name.at);
 }

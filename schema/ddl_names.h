@@ -11,7 +11,8 @@ namespace databuild::schema {
 /// `asset Item = 0x100 { Item; }` is fine.
 class SchemaNames {
  public:
-  explicit SchemaNames(std::vector<std::string> other_types) : assets_(std::move(other_types)) {}
+  SchemaNames(std::vector<std::string> other_types, std::vector<std::string> giving_way)
+      : assets_(std::move(other_types)), giving_way_(std::move(giving_way)) {}
 
   /// `declaration` must outlive this object.
   Status AddType(const DeclarationSyntax& declaration, Kind kind, size_t index);
@@ -34,6 +35,7 @@ class SchemaNames {
 
   std::map<std::string, Entry> types_;
   std::vector<std::string> assets_;
+  std::vector<std::string> giving_way_;
 };
 
 }  // namespace databuild::schema

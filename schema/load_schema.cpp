@@ -123,10 +123,10 @@ Status Inherit(std::vector<Class>& classes) {
 }  // namespace
 
 Result<Schema> CompileSchema(const std::vector<SchemaFile>& files,
-                             const std::vector<std::string>& other_types,
-                             const std::string& folder) {
+                             const std::vector<std::string>& other_types, const std::string& folder,
+                             const std::vector<std::string>& giving_way) {
   DB_ASSIGN(const Declarations declarations, ParseAll(files, folder));
-  SchemaNames names(other_types);
+  SchemaNames names(other_types, giving_way);
   DB_TRY(AddNames(declarations, names));
   Schema schema;
   DB_TRY(ForEach(declarations,

@@ -14,9 +14,10 @@ struct SchemaFile {
 
 /// Parses, resolves and checks the files. Their order does not matter. `other_types` are the asset
 /// types that exist besides, such as "Texture". `folder` goes before the paths in errors and in
-/// Declaration::file.
+/// Declaration::file. Those `giving_way` exist unless the files declare the same name.
 Result<Schema> CompileSchema(const std::vector<SchemaFile>& files,
                              const std::vector<std::string>& other_types,
-                             const std::string& folder = "");
+                             const std::string& folder = "",
+                             const std::vector<std::string>& giving_way = {});
 
 }  // namespace databuild::schema

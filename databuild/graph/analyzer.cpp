@@ -288,6 +288,7 @@ class Analyzer {
         {target.file, target.traits->suffix, request.role, target.key,
          target.importer ? IncludedFile::Content::kImported : IncludedFile::Content::kSource});
     analysis_.includes.back().file.sidecar.clear();
+    analysis_.derived |= builder_.info().derives;
     if (CheckReadable(file) && !request.role.empty()) Visit(file);
     return file;
   }

@@ -101,10 +101,7 @@ const ServedUse* Asset::FindUse(std::string_view use) const {
   return found != uses.end() ? &*found : nullptr;
 }
 
-const StoredPart* Asset::Replacement() const {
-  const auto found = std::ranges::find_if(analysis.parts, &std::string::empty, &StoredPart::name);
-  return found == analysis.parts.end() ? nullptr : &*found;
-}
+const StoredPart* Asset::Replacement() const { return FindPart(""); }
 
 std::optional<Asset> Asset::StandIn() const {
   const StoredPart* part = Replacement();
@@ -121,7 +118,13 @@ std::optional<Asset> Asset::StandIn() const {
     return link.request.kind != LinkKind::kReference && link.request.kind != LinkKind::kPart;
   });
   stand_in.analysis.links.Add(links);
+  stand_in.analysis.places = analysis.places;
   return stand_in;
+}
+
+const StoredPart* Asset::FindPart(std::string_view name) const {
+  const auto found = std::ranges::find(analysis.parts, name, &StoredPart::name);
+  return found == analysis.parts.end() ? nullptr : &*found;
 }
 
 const ImportedFile* Asset::FindImported(std::string_view folded) const {

@@ -278,6 +278,7 @@ struct Asset {
   const StoredPart* Replacement() const;
   /// What is compiled in its place, when it has a replacement.
   std::optional<Asset> StandIn() const;
+  const StoredPart* FindPart(std::string_view name) const;
   const ImportedFile* FindImported(std::string_view folded) const;
   /// Where its own file first names `target`, if it does.
   Position PlaceOf(Guid target) const;

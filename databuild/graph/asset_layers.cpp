@@ -22,14 +22,32 @@ Layers LayersOf(Graph& graph, const Asset& asset) {
                                            std::string(OriginalName(asset.name())));
 }
 
+Traits TraitsOfSource(Graph& graph, const SourceFile& file, const Identity& identity,
+                      std::string_view use) {
+  return graph.classifier.Classify(file.path, identity, file.sidecar,
+                                   {.use = use, .head = [&] { return graph.reader.Head(file); }});
+}
+
+Traits TraitsOfImported(Graph& graph, const Asset& importer, const StoredPart& file,
+                        std::string_view use) {
+  const SourceFile& source = SourceFileOf(graph, importer).file;
+  const auto head = [&] {
+    const Result<Bytes> bytes = graph.cache.store.Get(file.digest);
+    return bytes.ok() ? *bytes : Bytes();
+  };
+  return graph.classifier
+      .LayersOfImported(source.path, source.sidecar, importer.name() + "#" + file.name)
+      .OfFile(file.suffix.empty() ? std::string(FileNameOf(file.name)) : "_." + file.suffix,
+              {use, file.settings, head});
+}
+
 Traits TraitsFor(Graph& graph, const Asset& asset, std::string_view use) {
   const SourceFile& file = asset.file;
   const Asset* importer = asset.importer ? graph.assets.Find(*asset.importer) : nullptr;
   if (importer == nullptr)
-    return graph.classifier.Classify(file.path, graph.classifier.Identify(file.path), file.sidecar,
-                                     use);
-  return LayersOf(graph, asset)
-      .OfFile(FileNameOf(std::string_view(file.path).substr(importer->file.path.size() + 1)), use);
+    return TraitsOfSource(graph, file, graph.classifier.Identify(file.path), use);
+  const StoredPart* part = importer->FindPart(file.path.substr(importer->file.path.size() + 1));
+  return part != nullptr ? TraitsOfImported(graph, *importer, *part, use) : *asset.traits;
 }
 
 }  // namespace databuild

@@ -7,6 +7,11 @@ namespace databuild {
 /// last saved.
 Layers LayersOf(Graph& graph, const Asset& asset);
 
+/// Any thread may call these two.
+Traits TraitsOfSource(Graph& graph, const SourceFile& file, const Identity& identity,
+                      std::string_view use = "");
+Traits TraitsOfImported(Graph& graph, const Asset& importer, const StoredPart& file,
+                        std::string_view use = "");
 /// The traits that a source or an imported file has for a use, which may be empty.
 Traits TraitsFor(Graph& graph, const Asset& asset, std::string_view use);
 

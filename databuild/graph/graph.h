@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <mutex>
 #include <string>
 
@@ -21,7 +22,10 @@ struct FlattenedAssets {
 struct Graph {
   const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits->type); }
   bool IsScanned(const Asset& asset) const {
-    return BuilderOf(asset).info().scans || !asset.traits->reference_pattern.empty();
+    const BuilderInfo& info = BuilderOf(asset).info();
+    if (!info.scans) return !asset.traits->reference_pattern.empty();
+    return info.scanned_suffixes.empty() ||
+           std::ranges::count(info.scanned_suffixes, asset.traits->suffix) > 0;
   }
   /// Its rule's, or else its type's.
   const std::string& OwnerOf(const Asset& asset) const {

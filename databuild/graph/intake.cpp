@@ -101,8 +101,7 @@ std::map<std::string, SourceFile> Intake::Reclassify(bool naming_changed) {
         asset.uses.size() < 2 &&
         KeyOf(graph_.ids.IdOf(identity.folded), identity.specialization) == asset.key &&
         !graph_.ids.Reserves(asset.id(), identity.folded) &&
-        graph_.classifier.Classify(asset.file.path, identity, asset.file.sidecar, asset.Use()) ==
-            *asset.traits &&
+        TraitsOfSource(graph_, asset.file, identity, asset.Use()) == *asset.traits &&
         VersionOf(graph_, asset.traits->type) == asset.builder_version &&
         asset.analysis.problems.empty() && !naming_changed;
     if (same) return;
@@ -152,7 +151,7 @@ uint32_t Intake::AssignId(const std::string& folded_name, uint32_t natural, Asse
 
 Intake::Classified Intake::Classify(const SourceFile& file) const {
   Classified classified{graph_.classifier.Identify(file.path)};
-  classified.traits = graph_.classifier.Classify(file.path, classified.identity, file.sidecar);
+  classified.traits = TraitsOfSource(graph_, file, classified.identity);
   return classified;
 }
 
@@ -211,14 +210,10 @@ Status Intake::CheckImportable(const Asset& importer, const StoredPart& part,
 }
 
 bool Intake::AddImported(Asset& importer) {
-  const Asset& source = SourceFileOf(graph_, importer);
   std::vector<std::pair<const StoredPart*, Traits>> made;
   for (const StoredPart& part : importer.analysis.parts) {
     if (!part.IsImported()) continue;
-    made.emplace_back(&part, graph_.classifier
-                                 .LayersOfImported(source.file.path, source.file.sidecar,
-                                                   importer.name() + "#" + part.name)
-                                 .OfFile(FileNameOf(part.name)));
+    made.emplace_back(&part, TraitsOfImported(graph_, importer, part));
     if (const Status fit = CheckImportable(importer, part, made.back().second); !fit.ok()) {
       importer.analysis.problems.push_back({fit.error().In(importer.file.path)});
       made.clear();

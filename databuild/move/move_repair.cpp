@@ -45,7 +45,7 @@ class Repairer {
       if (asset == nullptr) continue;
       const Identity old = graph_.classifier.Identify(from);
       const std::string& sidecar = SidecarOf(*asset);
-      if (RulesDifferAt(graph_, graph_.classifier.Classify(from, old, sidecar, asset->Use()), to,
+      if (RulesDifferAt(graph_, graph_.classifier.Classify(from, old, sidecar, {asset->Use()}), to,
                         sidecar, asset->Use()))
         plan_.report.warnings.push_back(RulesDiffer(to));
       if (const Asset* left = FindFile(graph_, old, true)) {

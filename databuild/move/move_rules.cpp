@@ -57,7 +57,7 @@ void KeepIds(Graph& graph, const KeptIds& kept) {
 
 bool RulesDifferAt(Graph& graph, const Traits& traits, const std::string& path, ByteView sidecar,
                    std::string_view use) {
-  Traits moved = graph.classifier.Classify(path, graph.classifier.Identify(path), sidecar, use);
+  Traits moved = graph.classifier.Classify(path, graph.classifier.Identify(path), sidecar, {use});
   moved.rules = traits.rules;
   if (const SettingValue* name = traits.settings.Find(kNameSetting))
     moved.settings.Set(std::string(kNameSetting), *name);

@@ -145,8 +145,8 @@ Layers Classifier::LayersOfImported(const std::string& source, ByteView sidecar,
 }
 
 Traits Classifier::Classify(const std::string& path, const Identity& identity, ByteView sidecar,
-                            std::string_view use) const {
-  Traits traits = LayersOf(path, identity, sidecar).OfFile(FileNameOf(identity.name), use);
+                            const FileHints& hints) const {
+  Traits traits = LayersOf(path, identity, sidecar).OfFile(FileNameOf(identity.name), hints);
   const BuilderInfo& info = builders_->Find(traits.type)->info();
   for (const Axis& axis : project_->axes) {
     if (identity.specialization.*axis.field == 0 ||

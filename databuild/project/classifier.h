@@ -27,9 +27,9 @@ class Classifier {
   static Result<Classifier> Make(const Project& project, const BuilderRegistry& builders);
 
   Identity Identify(std::string_view path) const;
-  /// `sidecar` is the text of the file's sidecar, or empty. `use` is as for Layers::OfFile.
+  /// `sidecar` is the text of the file's sidecar, or empty.
   Traits Classify(const std::string& path, const Identity& identity, ByteView sidecar,
-                  std::string_view use = "") const;
+                  const FileHints& hints = {}) const;
 
   /// The rules that match, in order, and then the sidecar. They hold for the file's parts too.
   Layers LayersOf(const std::string& path, const Identity& identity, ByteView sidecar) const;

@@ -75,8 +75,12 @@ void Layers::Apply(std::string_view use, Traits& traits) const {
   }
 }
 
-Traits Layers::OfFile(std::string_view file_name, std::string_view use) const {
+Traits Layers::OfFile(std::string_view file_name, const FileHints& hints) const {
   BuilderRegistry::Match match = builders_->MatchName(Fold(file_name));
+  if (match.builder != nullptr && hints.head &&
+      std::ranges::count(match.builder->info().shared_suffixes, match.suffix) > 0 &&
+      !match.builder->Recognizes(match.suffix, hints.head()))
+    match.builder = nullptr;
   Traits traits{.type = match.builder != nullptr ? match.builder->info().type_id : kRawType,
                 .suffix = std::move(match.suffix),
                 .feeder = match.feeder};
@@ -90,13 +94,14 @@ Traits Layers::OfFile(std::string_view file_name, std::string_view use) const {
     traits.type = layer->type->info().type_id;
     traits.feeder = false;
   }
+  if (match.builder == builders_->Find(traits.type)) traits.settings = hints.settings;
   if (traits.type != kRawType) {
     traits.references.clear();
     traits.reference_pattern.clear();
   }
   if (builders_->Find(traits.type)->info().takes_name)
     traits.settings.Set(std::string(kNameSetting), std::string(file_name));
-  Apply(use, traits);
+  Apply(hints.use, traits);
   return traits;
 }
 

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <list>
 #include <map>
 #include <string>
@@ -35,6 +36,16 @@ struct Traits {
                    problems, target_settings, references, reference_pattern, rules)
 };
 
+/// What is known of a file besides its name.
+struct FileHints {
+  /// What other assets use it for, or empty.
+  std::string_view use;
+  /// Defaults that its importer gives.
+  Settings settings;
+  /// Gives its first bytes, where its suffix leaves its type in doubt. May be empty.
+  std::function<Bytes()> head;
+};
+
 /// The rules and sidecar tables that apply to one asset. Later ones win.
 class Layers {
  public:
@@ -47,8 +58,7 @@ class Layers {
   void Keep(std::list<Overrides> layers);
   bool Has(const Overrides& layer) const { return std::ranges::count(layers_, &layer) > 0; }
 
-  /// `use` is what other assets use the file for, or empty.
-  Traits OfFile(std::string_view file_name, std::string_view use = "") const;
+  Traits OfFile(std::string_view file_name, const FileHints& hints) const;
   /// A part has the settings for its type, over those that its parent gave it.
   Traits OfPart(Traits part) const;
 

@@ -64,9 +64,12 @@ Result<schema::Schema> LoadSchema(const Project& project) {
   const std::string shown(
       FolderOf(RelativeName(project.root.substr(1), project.schemas_folder.substr(1) + "/_")));
   DB_ASSIGN(const BuilderRegistry built_in, BuiltInBuilders());
-  std::vector<std::string> others = built_in.Names();
+  std::vector<std::string> others;
+  std::vector<std::string> giving_way;
+  for (const Builder* builder : built_in.All())
+    (BuilderRegistry::GivesWay(*builder) ? giving_way : others).push_back(builder->info().type);
   for (const Json& command : project.commands) others.push_back(command["type"].text);
-  return schema::CompileSchema(files, others, shown);
+  return schema::CompileSchema(files, others, shown, giving_way);
 }
 
 Result<ProjectTypes> LoadBuilders(const Project& project) {

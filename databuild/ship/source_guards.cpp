@@ -150,7 +150,9 @@ SourceGuards GuardReader::ReadTerms(const Configuration& configuration) {
            (!guards.has_package_files && (info.scans || info.imports || info.copies));
   });
   std::erase_if(left_out, [&](const Asset* asset) {
-    return asset->traits->type == kRawType && !asset->IsBlocked();
+    const BuilderInfo& info = graph_.BuilderOf(*asset).info();
+    if (info.copies) return !asset->IsBlocked();
+    return !can_guard[info.type_id] && !info.imports && !graph_.IsScanned(*asset);
   });
   CompileMissing(left_out, configuration.target);
   for (const Asset* asset : left_out) {
