@@ -55,12 +55,23 @@ std::string LoosePath(std::string_view asset_path) {
   return path;
 }
 
-std::string LooseFile(std::string_view loose_path, std::string_view suffix) {
+std::string_view LooseSuffix(std::string_view loose_path, std::string_view suffix) {
+  if (suffix != "webp") return suffix;
   const std::string lower = AsciiLower(loose_path);
-  // WebP cannot hold such an image, so it stays what it is.
-  const bool stays_hdr = suffix == "webp" && lower.ends_with(".hdr");
+  const std::string_view ending =
+      std::string_view(lower).substr(std::min(lower.rfind('.'), lower.size()));
+  for (const std::string_view own : {".exr", ".hdr", ".ktx2"}) {
+    const bool is_variant = ending.starts_with(fmt::format("{}~{}", own, kVariantMark.substr(1))) &&
+                            ending.find('/') == std::string_view::npos;
+    if (ending == own || is_variant) return own.substr(1);
+  }
+  return suffix;
+}
+
+std::string LooseFile(std::string_view loose_path, std::string_view suffix) {
+  suffix = LooseSuffix(loose_path, suffix);
   const bool has_suffix =
-      suffix.empty() || stays_hdr || lower.ends_with(fmt::format(".{}", suffix));
+      suffix.empty() || AsciiLower(loose_path).ends_with(fmt::format(".{}", suffix));
   return ShortenNames(has_suffix ? std::string(loose_path)
                                  : fmt::format("{}.{}", loose_path, suffix));
 }

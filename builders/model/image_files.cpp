@@ -81,37 +81,100 @@ void ListExtension(Json& root, std::string_view list, const std::string& name) {
   if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
 }
 
+struct ImageFile {
+  std::string_view suffix;
+  std::string_view mime_type;
+  /// What makes a loader read it. Empty when there is none.
+  std::string_view extension;
+};
+
+// In the order in which loaders prefer them. They hand every KTX2 file to the first, whatever its
+// format. No compiled file is a DDS, but a source may name one.
+constexpr ImageFile kImageFiles[] = {{"ktx2", "image/ktx2", "KHR_texture_basisu"},
+                                     {"webp", "image/webp", "EXT_texture_webp"},
+                                     {"dds", "image/vnd-ms.dds", "MSFT_texture_dds"},
+                                     {"exr", "image/x-exr", ""},
+                                     {"hdr", "image/vnd.radiance", ""}};
+
+/// By image index.
+using CompiledImages = std::map<uint64_t, const ImageFile*>;
+
+const ImageFile* FileOf(const CompiledImages& compiled, const Json& source) {
+  const auto found = compiled.find(source.AsUint().value_or(UINT64_MAX));
+  return found != compiled.end() && !found->second->extension.empty() ? found->second : nullptr;
+}
+
+// Moves each compiled image of a texture under the extension for what it now is. Returns the one
+// that a loader cannot do without, if any.
+std::string_view PlaceSources(Json& texture, const CompiledImages& compiled, bool for_web) {
+  std::vector<Json> sources = {texture["source"]};
+  for (const ImageFile& file : kImageFiles) {
+    const Json source = texture["extensions"][file.extension]["source"];
+    const ImageFile* now = FileOf(compiled, source);
+    if (now == nullptr) continue;
+    sources.push_back(source);
+    if (now != &file) Erase(Member(texture, "extensions"), file.extension);
+  }
+  const ImageFile* plainest = nullptr;
+  for (const Json& source : sources) {
+    const ImageFile* file = FileOf(compiled, source);
+    if (file == nullptr) continue;
+    Json& extensions = Member(texture, "extensions", Json::Object());
+    if (!extensions.is_object()) extensions = Json::Object();
+    Member(extensions, file->extension, Json::Object().Add("source", source));
+    // An engine that reads our KTX2 itself finds it there.
+    if (!for_web) Member(texture, "source", source);
+    if (plainest == nullptr || file > plainest) plainest = file;
+  }
+  // Only a PNG or a JPEG may be there.
+  if (for_web && FileOf(compiled, texture["source"]) != nullptr) Erase(texture, "source");
+  return plainest != nullptr ? plainest->extension : "";
+}
+
+void UnlistExtension(Json& root, std::string_view name) {
+  for (const char* key : {"extensionsUsed", "extensionsRequired"}) {
+    for (Json* list : Select(root, key))
+      std::erase_if(list->items, [&](const Json& item) { return item.text == name; });
+    if (root[key].items.empty()) Erase(root, key);
+  }
+}
+
 }  // namespace
 
 void NameImageFiles(Model& model, const Job& job) {
   UseSeparator(model, job).Run();
-  const std::string suffix(job.options.String("images"));
-  // Loaders hand every KTX2 file to this extension, whatever its format.
-  const std::string extension = suffix == "webp" ? "EXT_texture_webp" : "KHR_texture_basisu";
-  std::set<uint64_t> compiled;
+  const std::string_view suffix = job.options.String("images");
+  CompiledImages compiled;
+  std::set<std::string_view> used;
   const std::vector<Json*> images = Select(model.root, "images/*");
   for (size_t i = 0; i < images.size(); ++i) {
     const auto place = job.places.find(ImageGuid(*images[i]));
     if (place == job.places.end()) continue;
     const bool is_texture = place->first.type() == kTextureType;
     Member(*images[i], "uri") = PathToUri(LooseFile(place->second, is_texture ? suffix : ""));
-    if (!is_texture) continue;
-    Member(*images[i], "mimeType") = "image/" + suffix;
-    compiled.insert(i);
+    const ImageFile* file =
+        std::ranges::find(kImageFiles, LooseSuffix(place->second, suffix), &ImageFile::suffix);
+    if (!is_texture || file == std::end(kImageFiles)) continue;
+    Member(*images[i], "mimeType") = file->mime_type;
+    compiled[i] = file;
+    used.insert(file->extension);
   }
-  bool required = false;
+  if (compiled.empty()) return;
+  std::set<std::string_view> required;
   for (Json* texture : Select(model.root, "textures/*")) {
-    const Json source = (*texture)["source"];
-    if (!compiled.contains(source.AsUint().value_or(images.size()))) continue;
-    required = true;
-    Json& extensions = Member(*texture, "extensions", Json::Object());
-    if (!extensions.is_object()) extensions = Json::Object();
-    Member(extensions, extension, Json::Object().Add("source", source));
-    // Only a PNG or a JPEG may be there. An engine that reads our KTX2 itself still finds it there.
-    if (suffix == "webp") Erase(*texture, "source");
+    required.insert(PlaceSources(*texture, compiled, suffix == "webp"));
+    for (const JsonMember& extension : (*texture)["extensions"].members) used.insert(extension.key);
   }
-  if (!compiled.empty()) ListExtension(model.root, "extensionsUsed", extension);
-  if (required) ListExtension(model.root, "extensionsRequired", extension);
+  for (const ImageFile& file : kImageFiles) {
+    if (file.extension.empty()) continue;
+    const std::string name(file.extension);
+    if (used.contains(name)) {
+      ListExtension(model.root, "extensionsUsed", name);
+    } else {
+      UnlistExtension(model.root, name);
+    }
+    if (required.contains(name)) ListExtension(model.root, "extensionsRequired", name);
+  }
 }
 
 }  // namespace databuild::model

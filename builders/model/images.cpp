@@ -9,6 +9,7 @@
 #include "builders/model/json_tree.h"
 #include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
+#include "core/made_names.h"
 #include "core/text.h"
 
 namespace databuild::model {
@@ -22,10 +23,16 @@ struct ImageFormat {
   std::string_view suffix;
 };
 
-constexpr ImageFormat kFormats[] = {
-    {0, "\x89PNG", "image/png", "png"}, {0, "\xFF\xD8\xFF", "image/jpeg", "jpg"},
-    {8, "WEBP", "image/webp", ""},      {1, "KTX 20", "image/ktx2", ""},
-    {4, "ftypavif", "image/avif", ""},  {0, "DDS ", "image/vnd-ms.dds", ""}};
+constexpr ImageFormat kFormats[] = {{0, "\x89PNG", "image/png", "png"},
+                                    {0, "\xFF\xD8\xFF", "image/jpeg", "jpg"},
+                                    {8, "WEBP", "image/webp", "webp"},
+                                    {1, "KTX 20", "image/ktx2", "ktx2"},
+                                    {4, "ftypavif", "image/avif", ""},
+                                    {0, "DDS ", "image/vnd-ms.dds", "dds"},
+                                    {0, "II*", "image/tiff", "tif"},
+                                    {0, "MM", "image/tiff", "tif"},
+                                    {0, "8BPS", "image/vnd.adobe.photoshop", "psd"},
+                                    {0, "v/1\1", "image/x-exr", "exr"}};
 
 // What is not recognized goes to Texture, which says what is wrong with it.
 const ImageFormat& FormatOf(ByteView bytes) {
@@ -50,11 +57,15 @@ std::string FreeName(std::string name, std::string_view suffix, size_t index,
                      std::set<std::string>& taken) {
   const std::string ending = fmt::format(".{}", suffix);
   const auto file = [&] { return AsciiLower(name).ends_with(ending) ? name : name + ending; };
+  // On the web, a part's name says which format its compiled file has.
+  const auto part = [&] {
+    return LooseSuffix(name, "webp") == LooseSuffix(ending, "webp") ? name : name + ending;
+  };
   while (taken.contains(Fold(name)) || taken.contains(Fold(file()))) {
     name += fmt::format("_{}", index);
   }
   taken.insert({Fold(name), Fold(file())});
-  return name;
+  return part();
 }
 
 Result<Bytes> EmbeddedBytes(const Json& image, const GltfData& data) {

@@ -8,8 +8,7 @@
 namespace databuild::model {
 
 Request ImageRequest(std::string name, Position at, IfMissing if_missing) {
-  constexpr std::array kForeignSuffixes = {".avif", ".dds", ".exr",  ".gif", ".ktx",
-                                           ".ktx2", ".tif", ".tiff", ".webp"};
+  constexpr std::array kForeignSuffixes = {".avif", ".gif", ".ktx"};
   const std::string lower = AsciiLower(name);
   const bool foreign = std::ranges::any_of(
       kForeignSuffixes, [&](const char* suffix) { return lower.ends_with(suffix); });

@@ -3,6 +3,11 @@ pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+# Only their versions: ../texture_modules links them.
+pkg_check_modules(lcms REQUIRED lcms2)
+pkg_check_modules(openexr REQUIRED OpenEXR)
 # Debian's libsquish.pc has an empty prefix, so only its version can be used.
 pkg_check_modules(squish REQUIRED libsquish)
 find_library(SQUISH_LIBRARY squish REQUIRED)
@@ -13,13 +18,15 @@ file(STRINGS ${stb_INCLUDEDIR}/stb_image.h stb_image_banner LIMIT_COUNT 1)
 string(REGEX MATCH "[0-9]+\\.[0-9]+" stb_image_version "${stb_image_banner}")
 
 databuild_library(texture
-  FOLDERS bc7
+  FOLDERS bc6h bc7 composed containers
   PUBLIC databuild_builders
   PRIVATE astcenc::astcenc PkgConfig::jpeg PkgConfig::png ${SQUISH_LIBRARY} PkgConfig::stb
-    PkgConfig::exif PkgConfig::webp Threads::Threads)
+    PkgConfig::exif PkgConfig::webp PkgConfig::zlib PkgConfig::zstd Threads::Threads)
 target_compile_definitions(databuild_texture PRIVATE
   DATABUILD_ASTCENC_VERSION="${astcenc_VERSION}"
   DATABUILD_EXIF_VERSION="${exif_VERSION}"
+  DATABUILD_LCMS_VERSION="${lcms_VERSION}"
+  DATABUILD_OPENEXR_VERSION="${openexr_VERSION}"
   DATABUILD_SQUISH_VERSION="${squish_VERSION}"
   DATABUILD_STB_IMAGE_VERSION="${stb_image_version}")
 

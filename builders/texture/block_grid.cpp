@@ -21,8 +21,8 @@ BlockGrid::BlockGrid(std::span<const Image> levels, ImageSize block)
 }
 
 void BlockGrid::AppendTo(Strip& strip, uint32_t number) const {
-  const Level* level = levels_.data();
-  while (number < level->first_block) ++level;
+  const auto level = std::ranges::partition_point(
+      levels_, [&](const Level& each) { return number < each.first_block; });
   const Image& image = *level->image;
   const uint32_t left = (number - level->first_block) % level->blocks_across * block_.width;
   const uint32_t top = (number - level->first_block) / level->blocks_across * block_.height;

@@ -11,6 +11,8 @@
 namespace databuild::texture {
 namespace {
 
+constexpr astcenc_swizzle kNoSwizzle{ASTCENC_SWZ_R, ASTCENC_SWZ_G, ASTCENC_SWZ_B, ASTCENC_SWZ_A};
+
 struct Context {
   TextureFormat format;
   Quality quality;
@@ -24,7 +26,7 @@ Status Check(astcenc_error error) {
                "build again with fewer jobs (-j); if it still fails, report it");
 }
 
-Result<Context> MakeContext(const TextureFormat& format, Quality quality) {
+Result<Context> MakeContext(const TextureFormat& format, Quality quality, unsigned flags) {
   const astcenc_profile profile = format.encoding == Encoding::kAstcHdr ? ASTCENC_PRF_HDR_RGB_LDR_A
                                   : format.srgb                         ? ASTCENC_PRF_LDR_SRGB
                                                                         : ASTCENC_PRF_LDR;
@@ -33,7 +35,7 @@ Result<Context> MakeContext(const TextureFormat& format, Quality quality) {
                                                      : ASTCENC_PRE_THOROUGH;
   astcenc_config config{};
   DB_TRY(Check(astcenc_config_init(profile, format.block.width, format.block.height, 1, effort,
-                                   ASTCENC_FLG_SELF_DECOMPRESS_ONLY, &config)));
+                                   flags, &config)));
   astcenc_context* handle = nullptr;
   DB_TRY(Check(astcenc_context_alloc(&config, 1, &handle)));
   return Context{format, quality, {handle, astcenc_context_free}};
@@ -52,7 +54,7 @@ class ContextPool {
       return context;
     }
     // Under the lock, because astcenc also fills a global table here.
-    return MakeContext(format, quality);
+    return MakeContext(format, quality, ASTCENC_FLG_SELF_DECOMPRESS_ONLY);
   }
 
   void Return(Context context) {
@@ -77,12 +79,27 @@ Status CompressAstc(const Strip& strip, const TextureFormat& format, Quality qua
   astcenc_image image{format.block.width, format.block.height * blocks, 1,
                       format.encoding == Encoding::kAstcHdr ? ASTCENC_TYPE_F16 : ASTCENC_TYPE_U8,
                       &pixels};
-  const astcenc_swizzle rgba{ASTCENC_SWZ_R, ASTCENC_SWZ_G, ASTCENC_SWZ_B, ASTCENC_SWZ_A};
-  DB_TRY(Check(astcenc_compress_image(context.handle.get(), &image, &rgba,
+  DB_TRY(Check(astcenc_compress_image(context.handle.get(), &image, &kNoSwizzle,
                                       reinterpret_cast<uint8_t*>(out),
                                       size_t{blocks} * format.block_bytes(), 0)));
   pool.Return(std::move(context));
   return {};
+}
+
+Result<Image> DecompressAstc(ByteView blocks, const TextureFormat& format, ImageSize size) {
+  // One for a thread, since a texture has many images.
+  thread_local std::optional<Context> context;
+  if (!context || context->format != format) {
+    DB_ASSIGN(context, MakeContext(format, Quality::kFast, ASTCENC_FLG_DECOMPRESS_ONLY));
+  }
+  Image image = Image::Blank(size, format.is_hdr());
+  void* pixels = image.pixels.data();
+  astcenc_image out{size.width, size.height, 1, image.hdr ? ASTCENC_TYPE_F16 : ASTCENC_TYPE_U8,
+                    &pixels};
+  DB_TRY(Check(astcenc_decompress_image(context->handle.get(),
+                                        reinterpret_cast<const uint8_t*>(blocks.data()),
+                                        blocks.size(), &out, &kNoSwizzle, 0)));
+  return image;
 }
 
 }  // namespace databuild::texture

@@ -20,7 +20,12 @@ struct Strip {
 
 /// Each writes one compressed block to `out` for every block of the strip.
 void CompressBc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+void CompressBc6h(const Strip& strip, Quality quality, char* out);
 void CompressBc7(const Strip& strip, Quality quality, Instructions instructions, char* out);
 Status CompressAstc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+
+/// `blocks` are all of one image. A signed BC4 or BC5 channel goes from -1 to 1 as 0 to 255.
+Image DecompressBc(ByteView blocks, const TextureFormat& format, ImageSize size);
+Result<Image> DecompressAstc(ByteView blocks, const TextureFormat& format, ImageSize size);
 
 }  // namespace databuild::texture

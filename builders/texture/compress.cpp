@@ -18,6 +18,8 @@ Status CompressStrip(const Strip& strip, const TextureFormat& format, Quality qu
   if (format.is_astc()) return CompressAstc(strip, format, quality, out);
   if (format.encoding == Encoding::kBc7) {
     CompressBc7(strip, quality, BestInstructions(), out);
+  } else if (format.encoding == Encoding::kBc6h) {
+    CompressBc6h(strip, quality, out);
   } else {
     CompressBc(strip, format, quality, out);
   }

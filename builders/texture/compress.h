@@ -5,8 +5,8 @@
 
 namespace databuild::texture {
 
-/// Appends the levels in `format`, from the last and smallest to the first. The bytes are the same
-/// for any number of threads.
+/// Appends the images in `format`, from the last to the first. The bytes are the same for
+/// any number of threads.
 Status AppendLevels(std::vector<Image> levels, const TextureFormat& format, Quality quality,
                     uint32_t threads, Bytes& out);
 

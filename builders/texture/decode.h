@@ -2,21 +2,31 @@
 #include <string>
 #include <vector>
 
-#include "builders/texture/image.h"
+#include "builders/texture/decoded.h"
 #include "core/result.h"
 
 namespace databuild::texture {
 
 inline constexpr uint32_t kMaxImageSide = 16384;
-inline constexpr uint64_t kMaxHdrPixels = uint64_t{kMaxImageSide} * kMaxImageSide / 2;
+inline constexpr uint64_t kMaxPixels = uint64_t{kMaxImageSide} * kMaxImageSide;
+inline constexpr uint32_t kMaxLayers = 2048;
 
 /// Decodes by content, and upright. An image past the limits is refused before anything is
-/// allocated.
-Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings);
+/// allocated. A KTX2 or DDS file gives the first level of its first face or layer.
+Result<Image> DecodeImage(ByteView bytes, std::vector<Diagnostic>& warnings,
+                          Meaning meaning = Meaning::kColor);
 
-// One for each kind. `size` is PeekImageSize's, and within the limits.
-Result<Image> DecodePng(ByteView bytes, ImageSize size);
-Result<Image> DecodeJpeg(ByteView bytes, ImageSize size);
+/// What the header of an image declares, if that is within the limits.
+Result<ImageSize> CheckedSize(ByteView bytes);
+/// For a texture of `count` images of this size.
+Status CheckLimits(ImageSize size, bool hdr, uint64_t count = 1);
+
+// One for each kind. `size` is CheckedSize's.
+Result<Decoded> DecodePng(ByteView bytes, ImageSize size);
+Result<Decoded> DecodeJpeg(ByteView bytes, ImageSize size);
+Result<Decoded> DecodePsd(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings);
+Result<Decoded> DecodeTiff(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings);
+Result<Decoded> DecodeWebp(ByteView bytes, ImageSize size);
 Result<Image> DecodeBmp(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings);
 Result<Image> DecodeTga(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings);
 Result<Image> DecodeHdr(ByteView bytes, ImageSize size, std::vector<Diagnostic>& warnings);
@@ -28,6 +38,11 @@ Result<Image> DecodeWithStb(ByteView bytes, ImageSize size, std::string_view kin
 bool AlphaVaries(const Image& image);
 /// For such an image whose header says that it has no alpha. Warns if that loses a picture.
 void MakeOpaque(Image& image, std::string_view kind, std::vector<Diagnostic>& warnings);
+
+/// A JPEG, or a WebP of that kind.
+bool IsLossy(ByteView bytes);
+/// A WebP that every viewer shows as it is stored: it has no profile and no orientation.
+bool IsPlainWebp(ByteView bytes);
 
 std::string PngLibraryVersion();
 std::string JpegLibraryVersion();

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "builders/texture/decode.h"
+#include "builders/texture/depth.h"
 
 namespace databuild::texture {
 namespace {
@@ -57,19 +58,14 @@ Result<Image> DecodeHdr(ByteView bytes, ImageSize size, std::vector<Diagnostic>&
     return Corrupt("HDR", "it is not valid 32-bit_rle_rgbe");
   }
   Image image = Image::Blank(size, true);
-  float brightest = 0;
+  HalfRange range;
   for (uint64_t pixel = 0; pixel < size.pixels(); ++pixel) {
     for (size_t c = 0; c < 4; ++c) {
       const float light = c < 3 ? rgb.get()[pixel * 3 + c] : 1;
-      brightest = std::max(brightest, light);
-      StoreRaw(image.pixels, (pixel * 4 + c) * 2, ToHalf(light));
+      StoreRaw(image.pixels, (pixel * 4 + c) * 2, range.Fit(light));
     }
   }
-  if (brightest > kMaxHalf) {
-    warnings.push_back(Warning(codes::kTextureRange,
-                               "values above 65504, the largest half float, were clamped",
-                               "lower the image's exposure"));
-  }
+  range.WarnIfClamped(warnings);
   return image;
 }
 

@@ -1,6 +1,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 
 // jpeglib.h needs FILE, and jerror.h needs jpeglib.h's configuration.
 #include <jpeglib.h>
@@ -8,19 +9,17 @@
 #include <jerror.h>
 
 #include "builders/texture/decode.h"
-#include "builders/texture/orientation.h"
 
 namespace databuild::texture {
 namespace {
 
-// Without a colour profile. Adobe's files store the light that is left, others store the ink.
-void ConvertCmyk(Image& image, bool stores_light) {
-  const int flip = stores_light ? 0 : 0xFF;
-  uint8_t* pixel = image.Row(0);
-  for (uint64_t left = image.size.pixels(); left > 0; --left, pixel += 4) {
-    for (int c = 0; c < 3; ++c) pixel[c] = ((pixel[c] ^ flip) * (pixel[3] ^ flip) + 127) / 255;
-    pixel[3] = 0xFF;
+// Adobe's files store the light that is left, others store the ink.
+void ConvertCmyk(Decoded& decoded, bool stores_light) {
+  decoded.inks = decoded.image.pixels;
+  if (!stores_light) {
+    for (char& ink : decoded.inks) ink = static_cast<char>(~ink);
   }
+  for (size_t at = 3; at < decoded.inks.size(); at += 4) decoded.image.pixels[at] = '\xFF';
 }
 
 class JpegReader {
@@ -35,22 +34,23 @@ class JpegReader {
   JpegReader& operator=(const JpegReader&) = delete;
   ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
 
-  Status Read(ByteView bytes, Image& image) {
+  Status Read(ByteView bytes, Decoded& decoded) {
     if (setjmp(on_error_) != 0) return Failure();
-    ReadOrJump(bytes, image);
+    ReadOrJump(bytes, decoded);
     return {};
   }
 
-  Orientation orientation() const { return orientation_; }
-
  private:
   // An error jumps out of this function, so it holds nothing with a destructor.
-  void ReadOrJump(ByteView bytes, Image& image) {
+  void ReadOrJump(ByteView bytes, Decoded& decoded) {
+    Image& image = decoded.image;
     jpeg_create_decompress(&jpeg_);
     jpeg_mem_src(&jpeg_, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
     jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_save_markers(&jpeg_, JPEG_APP0 + 2, 0xFFFF);
     jpeg_read_header(&jpeg_, TRUE);
-    orientation_ = ExifOrientation(Exif());
+    decoded.orientation = ExifOrientation(Exif());
+    ReadProfile(decoded);
     if (image.size != ImageSize{jpeg_.image_width, jpeg_.image_height}) {
       ERREXIT(&jpeg_, JERR_SOF_DUPLICATE);
     }
@@ -63,8 +63,19 @@ class JpegReader {
       JSAMPROW row = image.Row(jpeg_.output_scanline);
       jpeg_read_scanlines(&jpeg_, &row, 1);
     }
-    if (cmyk) ConvertCmyk(image, jpeg_.saw_Adobe_marker != 0);
+    if (cmyk) ConvertCmyk(decoded, jpeg_.saw_Adobe_marker != 0);
     jpeg_finish_decompress(&jpeg_);
+  }
+
+  void ReadProfile(Decoded& decoded) {
+    JOCTET* profile = nullptr;
+    unsigned int length = 0;
+    if (jpeg_read_icc_profile(&jpeg_, &profile, &length) != 0) {
+      decoded.profile.emplace(reinterpret_cast<const char*>(profile), length);
+      std::free(profile);
+    } else if (errors_.msg_code == JWRN_BOGUS_ICC) {
+      decoded.profile.emplace();
+    }
   }
 
   // XMP lies in APP1 segments too, and may come first.
@@ -90,23 +101,22 @@ class JpegReader {
   static void OnMessage(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
     const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
-                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
+                          code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
+                          code == JWRN_BOGUS_ICC;
     if (level < 0 && !harmless) OnError(jpeg);
   }
 
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
   std::jmp_buf on_error_{};
-  Orientation orientation_ = Orientation::kTopLeft;
 };
 
 }  // namespace
 
-Result<Image> DecodeJpeg(ByteView bytes, ImageSize size) {
-  Image image = Image::Blank(size);
-  JpegReader reader;
-  DB_TRY(reader.Read(bytes, image));
-  return Upright(std::move(image), reader.orientation());
+Result<Decoded> DecodeJpeg(ByteView bytes, ImageSize size) {
+  Decoded decoded{Image::Blank(size)};
+  DB_TRY(JpegReader().Read(bytes, decoded));
+  return decoded;
 }
 
 std::string JpegLibraryVersion() {

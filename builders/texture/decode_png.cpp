@@ -2,6 +2,7 @@
 
 #include "builders/texture/decode.h"
 #include "builders/texture/depth.h"
+#include "builders/texture/unpack.h"
 
 namespace databuild::texture {
 namespace {
@@ -63,12 +64,34 @@ class PngReader {
   png_infop info_;
 };
 
+// After the signature, a chunk is a length, a name, its data and a checksum. Some writers put
+// metadata after the pixels.
+ByteView FindPngChunk(ByteView png, ByteView wanted) {
+  for (size_t at = 8; at + 12 <= png.size();) {
+    const size_t length = BigEndian(png, at, 4);
+    const ByteView name = png.substr(at + 4, 4);
+    if (name == wanted) return png.substr(at + 8, length);
+    if (name == "IEND") break;
+    at += 12 + length;
+  }
+  return {};
+}
+
+// The chunk is a name, a zero, a method and the deflated profile.
+std::optional<Bytes> PngProfile(ByteView png) {
+  constexpr size_t kLargestProfile = size_t{16} << 20;
+  const ByteView chunk = FindPngChunk(png, "iCCP");
+  if (chunk.empty()) return std::nullopt;
+  const size_t start = std::min(chunk.find('\0'), chunk.size()) + 2;
+  return Inflate(chunk.substr(std::min(start, chunk.size())), kLargestProfile).value_or("");
+}
+
 }  // namespace
 
-Result<Image> DecodePng(ByteView bytes, ImageSize size) {
+Result<Decoded> DecodePng(ByteView bytes, ImageSize size) {
   Image image = Image::Blank(size, false, IsDeepPng(bytes));
   DB_TRY(PngReader(bytes).Read(image));
-  return image;
+  return Decoded{std::move(image), ExifOrientation(FindPngChunk(bytes, "eXIf")), PngProfile(bytes)};
 }
 
 std::string PngLibraryVersion() { return png_get_libpng_ver(nullptr); }

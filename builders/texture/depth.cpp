@@ -18,12 +18,46 @@ void NarrowToBytes(Image& image) {
 }
 
 bool HasAlpha(const Image& image) {
-  if (image.hdr) return false;
   const size_t step = image.pixel_bytes();
   for (size_t at = step - 1; at < image.pixels.size(); at += step) {
-    if (image.pixels[at] != '\xFF') return true;
+    if (image.hdr ? LoadRaw<uint16_t>(image.pixels, at - 1) != kHalfOne
+                  : image.pixels[at] != '\xFF')
+      return true;
   }
   return false;
+}
+
+bool ExceedsBlockRange(const Image& image) {
+  constexpr float kSlack = 1.0F / 256;
+  for (size_t i = 0; image.hdr && i < image.size.pixels() * 4; ++i) {
+    const float value = FromHalf(LoadRaw<uint16_t>(image.pixels, i * 2));
+    if (value < -kSlack || (i % 4 == 3 && value > 1 + kSlack)) return true;
+  }
+  return false;
+}
+
+float FromStoredHalf(uint16_t half) {
+  const int magnitude = half & ~kHalfSign;
+  if (magnitude > kHalfInfinite) return NAN;
+  return magnitude == kHalfInfinite ? FromHalf(half) * INFINITY : FromHalf(half);
+}
+
+uint16_t ToStoredHalf(float value) {
+  if (std::isnan(value)) return 0;
+  return std::abs(value) > kMaxHalf ? (ToHalf(value) & kHalfSign) | kHalfInfinite : ToHalf(value);
+}
+
+uint16_t HalfRange::Fit(float value) {
+  if (std::isnan(value)) return 0;
+  clamped_ |= std::abs(value) > kMaxHalf;
+  return ToHalf(value);
+}
+
+void HalfRange::WarnIfClamped(std::vector<Diagnostic>& warnings) const {
+  if (!clamped_) return;
+  warnings.push_back(Warning(codes::kTextureRange,
+                             "values above 65504, the largest half float, were clamped",
+                             "lower the image's exposure"));
 }
 
 }  // namespace databuild::texture

@@ -1,12 +1,16 @@
 #pragma once
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "builders/texture/image_size.h"
 #include "core/bytes.h"
 
 namespace databuild::texture {
+
+/// Colour is converted to sRGB's, and data is left as it is stored.
+enum class Meaning : uint8_t { kColor, kData };
 
 /// RGBA with straight alpha, top row first: four bytes a pixel, four half floats when `hdr`, or
 /// four 16-bit numbers when `deep`.
@@ -28,15 +32,19 @@ struct Image {
 };
 
 inline constexpr float kMaxHalf = 65504;
+inline constexpr uint16_t kHalfSign = 0x8000;
+inline constexpr uint16_t kHalfOne = 0x3C00;
+inline constexpr uint16_t kHalfInfinite = 0x7C00;
 
-// Light is finite and not negative, so a half is a float with its exponent rebased by 2^112.
-inline uint16_t ToHalf(float light) {
-  const auto bits = std::bit_cast<uint32_t>(std::min(light, kMaxHalf) * 0x1p-112F);
-  return static_cast<uint16_t>((bits + 0x1000) >> 13);
+// An image's values are finite, so a half is a float with its exponent rebased by 2^112.
+inline uint16_t ToHalf(float value) {
+  const auto bits = std::bit_cast<uint32_t>(std::min(std::abs(value), kMaxHalf) * 0x1p-112F);
+  return static_cast<uint16_t>((bits + 0x1000) >> 13 | (value < 0 ? kHalfSign : 0));
 }
 
 inline float FromHalf(uint16_t half) {
-  return std::bit_cast<float>(uint32_t{half} << 13) * 0x1p112F;
+  const uint32_t sign = half & kHalfSign;
+  return std::bit_cast<float>(sign << 16 | (half ^ sign) << 13) * 0x1p112F;
 }
 
 }  // namespace databuild::texture

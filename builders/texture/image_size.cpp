@@ -1,16 +1,16 @@
 #include "builders/texture/image_size.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
+
+#include "builders/texture/tiff_directory.h"
 
 namespace databuild {
 namespace {
 
-uint32_t BigEndian(ByteView bytes, size_t offset, size_t length) {
-  uint32_t value = 0;
-  for (const char byte : bytes.substr(offset, length)) value = value << 8 | uint8_t(byte);
-  return value;
-}
+using namespace std::string_view_literals;
 
 bool LooksLikeTga(ByteView head) {
   if (head.size() < 18) return false;
@@ -66,6 +66,58 @@ ImageSize HdrSize(ByteView head) {
   return line.starts_with('\n') ? ImageSize{width, height} : ImageSize{};
 }
 
+ImageSize PsdSize(ByteView head) {
+  if (head.size() < 26) return {};
+  return {BigEndian(head, 18, 4), BigEndian(head, 14, 4)};
+}
+
+ImageSize TiffSize(ByteView head) {
+  const texture::TiffDirectory tags(head);
+  const auto side = [&](texture::TiffTag tag) {
+    return static_cast<uint32_t>(std::min<uint64_t>(tags.Number(tag, 0), UINT32_MAX));
+  };
+  return {side(texture::TiffTag::kWidth), side(texture::TiffTag::kHeight)};
+}
+
+ImageSize WebpSize(ByteView head) {
+  if (head.size() < 25) return {};
+  const ByteView chunk = head.substr(12, 4);
+  if (chunk == "VP8L") {
+    const auto bits = LoadRaw<uint32_t>(head, 21);
+    return {(bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1};
+  }
+  if (head.size() < 30) return {};
+  if (chunk == "VP8X")
+    return {(LoadRaw<uint32_t>(head, 23) >> 8) + 1, (LoadRaw<uint32_t>(head, 26) >> 8) + 1};
+  return {LoadRaw<uint16_t>(head, 26) & 0x3FFFU, LoadRaw<uint16_t>(head, 28) & 0x3FFFU};
+}
+
+// An attribute is a name, a type, a length and a value. An empty name ends the header.
+ImageSize ExrSize(ByteView head) {
+  for (size_t at = 8; at < head.size() && head[at] != '\0';) {
+    const size_t name_end = std::min(head.find('\0', at), head.size());
+    const size_t value = std::min(head.find('\0', name_end + 1), head.size()) + 5;
+    if (value + 16 > head.size()) break;
+    if (head.substr(at, name_end - at) == "displayWindow") {
+      const auto [left, top, right, bottom] = LoadRaw<std::array<uint32_t, 4>>(head, value);
+      return {right - left + 1, bottom - top + 1};
+    }
+    at = value + LoadRaw<uint32_t>(head, value - 4);
+  }
+  return {};
+}
+
+ImageSize DdsSize(ByteView head) {
+  if (head.size() < 20) return {};
+  return {LoadRaw<uint32_t>(head, 16), LoadRaw<uint32_t>(head, 12)};
+}
+
+ImageSize Ktx2Size(ByteView head) {
+  if (head.size() < 28) return {};
+  // A texture of one dimension has no height.
+  return {LoadRaw<uint32_t>(head, 20), std::max(LoadRaw<uint32_t>(head, 24), 1U)};
+}
+
 ImageSize DeclaredSize(ByteView head) {
   switch (SniffImage(head)) {
     case ImageKind::kPng:
@@ -78,6 +130,18 @@ ImageSize DeclaredSize(ByteView head) {
       return HdrSize(head);
     case ImageKind::kTga:
       return {LoadRaw<uint16_t>(head, 12), LoadRaw<uint16_t>(head, 14)};
+    case ImageKind::kPsd:
+      return PsdSize(head);
+    case ImageKind::kTiff:
+      return TiffSize(head);
+    case ImageKind::kWebp:
+      return WebpSize(head);
+    case ImageKind::kExr:
+      return ExrSize(head);
+    case ImageKind::kDds:
+      return DdsSize(head);
+    case ImageKind::kKtx2:
+      return Ktx2Size(head);
     case ImageKind::kUnknown:
       break;
   }
@@ -86,12 +150,32 @@ ImageSize DeclaredSize(ByteView head) {
 
 }  // namespace
 
+uint32_t BigEndian(ByteView bytes, size_t offset, size_t length) {
+  uint32_t value = 0;
+  for (const char byte : bytes.substr(offset, length)) value = value << 8 | uint8_t(byte);
+  return value;
+}
+
 ImageKind SniffImage(ByteView head) {
   if (head.starts_with("\x89PNG")) return ImageKind::kPng;
   if (head.starts_with("\xFF\xD8")) return ImageKind::kJpeg;
   if (head.starts_with("BM")) return ImageKind::kBmp;
   if (head.starts_with("#?RADIANCE\n") || head.starts_with("#?RGBE\n")) return ImageKind::kHdr;
+  if (head.starts_with("8BPS")) return ImageKind::kPsd;
+  for (const ByteView mark : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (head.starts_with(mark)) return ImageKind::kTiff;
+  }
+  if (head.size() >= 12 && head.starts_with("RIFF") && head.substr(8, 4) == "WEBP")
+    return ImageKind::kWebp;
+  if (head.starts_with("v/1\1")) return ImageKind::kExr;
+  if (head.starts_with("DDS ")) return ImageKind::kDds;
+  if (head.starts_with(kKtx2Identifier)) return ImageKind::kKtx2;
   return LooksLikeTga(head) ? ImageKind::kTga : ImageKind::kUnknown;
+}
+
+bool IsAnimatedWebp(ByteView head) {
+  return SniffImage(head) == ImageKind::kWebp && head.size() > 20 && head.substr(12, 4) == "VP8X" &&
+         (head[20] & 2) != 0;
 }
 
 std::optional<ImageSize> PeekImageSize(ByteView head) {

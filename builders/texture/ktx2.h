@@ -1,12 +1,14 @@
 #pragma once
-#include <vector>
+#include <optional>
 
 #include "builders/texture/format.h"
 
 namespace databuild::texture {
 
-/// The start of a KTX 2.0 file of one 2D image, without supercompression. `levels` has the largest
-/// first. The file is whole once their bytes follow, the smallest first.
-Bytes Ktx2Head(const TextureFormat& format, const std::vector<Image>& levels);
+/// The start of a KTX 2.0 file without supercompression. The file is whole once the bytes of its
+/// levels follow, the smallest first, each by layer and then face.
+Bytes Ktx2Head(const TextureFormat& format, ImageSize size, Shape shape, size_t levels);
+
+std::optional<TextureFormat> FormatOfVulkan(uint32_t number);
 
 }  // namespace databuild::texture

@@ -1,7 +1,6 @@
 #include "builders/texture/orientation.h"
 
 #include <libexif/exif-data.h>
-#include <png.h>
 
 #include <memory>
 #include <utility>
@@ -20,20 +19,11 @@ Orientation ExifOrientation(ByteView exif) {
   if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size != sizeof(ExifShort)) {
     return Orientation::kTopLeft;
   }
-  const ExifShort number = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
-  return number >= 1 && number <= 8 ? static_cast<Orientation>(number) : Orientation::kTopLeft;
+  return OrientationOf(exif_get_short(entry->data, exif_data_get_byte_order(data.get())));
 }
 
-Orientation PngOrientation(ByteView png) {
-  // After the signature, a chunk is a length, a name, its data and a checksum.
-  for (size_t at = 8; at + 12 <= png.size();) {
-    const size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(&png[at]));
-    const ByteView name = png.substr(at + 4, 4);
-    if (name == "eXIf") return ExifOrientation(png.substr(at + 8, length));
-    if (name == "IEND") break;
-    at += 12 + length;
-  }
-  return Orientation::kTopLeft;
+Orientation OrientationOf(uint64_t number) {
+  return number >= 1 && number <= 8 ? static_cast<Orientation>(number) : Orientation::kTopLeft;
 }
 
 Image Upright(Image stored, Orientation orientation) {

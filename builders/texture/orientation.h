@@ -21,8 +21,8 @@ inline constexpr ByteView kExifMark{"Exif\0\0", 6};
 
 /// `exif` starts with its byte order. Data that is absent or damaged gives kTopLeft.
 Orientation ExifOrientation(ByteView exif);
-/// By the eXIf chunk, which some writers put after the pixels.
-Orientation PngOrientation(ByteView png);
+/// kTopLeft for a number that is none of them.
+Orientation OrientationOf(uint64_t number);
 
 Image Upright(Image stored, Orientation orientation);
 

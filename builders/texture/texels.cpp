@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace databuild::texture {
 namespace {
@@ -18,7 +19,7 @@ class SrgbCurve {
   }
   float ToLight(uint8_t code) const { return light_[code]; }
   uint8_t ToCode(float light) const {
-    const uint8_t guess = guesses_[static_cast<size_t>(std::min(light, 1.0F) * kSteps)];
+    const uint8_t guess = guesses_[static_cast<size_t>(std::clamp(light, 0.0F, 1.0F) * kSteps)];
     return guess + (light >= rounds_up_at_[guess] ? 1 : 0);
   }
 
@@ -66,10 +67,13 @@ Texel Load(const uint8_t* bytes, Content content, const SrgbCurve& curve) {
   if (content.color == Content::Color::kSrgb) {
     for (int c = 0; c < 3; ++c) texel[c] = curve.ToLight(pixel[c]);
   }
-  if (!content.alpha_is_coverage) return texel;
-  texel[3] += kLeastWeight;
-  for (int c = 0; c < 3; ++c) texel[c] *= texel[3];
   return texel;
+}
+
+Texel LoadHalves(const uint8_t* bytes) {
+  std::array<uint16_t, 4> halves{};
+  std::memcpy(halves.data(), bytes, sizeof halves);
+  return {FromHalf(halves[0]), FromHalf(halves[1]), FromHalf(halves[2]), FromHalf(halves[3])};
 }
 
 void Renormalize(Texel& texel) {
@@ -85,9 +89,6 @@ void Renormalize(Texel& texel) {
 
 template <typename Channel>
 void Store(Texel texel, Content content, const SrgbCurve& curve, uint8_t* bytes) {
-  if (content.alpha_is_coverage) {
-    for (int c = 0; c < 3; ++c) texel[c] /= texel[3];
-  }
   if (content.color == Content::Color::kNormals) Renormalize(texel);
   std::array<Channel, 4> pixel{};
   for (int c = 0; c < 4; ++c) {
@@ -99,17 +100,16 @@ void Store(Texel texel, Content content, const SrgbCurve& curve, uint8_t* bytes)
 
 }  // namespace
 
-void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row) {
+void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row, uint32_t x) {
   const SrgbCurve& curve = SrgbCurve::Get();
-  const uint8_t* pixel = image.Row(y);
+  const uint8_t* pixel = image.Row(y) + x * image.pixel_bytes();
   for (Texel& texel : row) {
-    if (image.hdr) {
-      std::array<uint16_t, 4> halves{};
-      std::memcpy(halves.data(), pixel, sizeof halves);
-      std::transform(halves.begin(), halves.end(), texel.begin(), FromHalf);
-    } else {
-      texel =
-          image.deep ? Load<uint16_t>(pixel, content, curve) : Load<uint8_t>(pixel, content, curve);
+    texel = image.hdr    ? LoadHalves(pixel)
+            : image.deep ? Load<uint16_t>(pixel, content, curve)
+                         : Load<uint8_t>(pixel, content, curve);
+    if (content.alpha_is_coverage) {
+      texel[3] = std::max(texel[3], 0.0F) + kLeastWeight;
+      for (int c = 0; c < 3; ++c) texel[c] *= texel[3];
     }
     pixel += image.pixel_bytes();
   }
@@ -118,9 +118,13 @@ void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> r
 void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_t y) {
   const SrgbCurve& curve = SrgbCurve::Get();
   uint8_t* pixel = image.Row(y);
-  for (const Texel& texel : row) {
+  for (Texel texel : row) {
+    if (content.alpha_is_coverage) {
+      for (int c = 0; c < 3; ++c) texel[c] /= texel[3];
+    }
     if (image.hdr) {
-      const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]), ToHalf(1)};
+      const std::array halves = {ToHalf(texel[0]), ToHalf(texel[1]), ToHalf(texel[2]),
+                                 ToHalf(texel[3])};
       std::memcpy(pixel, halves.data(), sizeof halves);
     } else if (image.deep) {
       Store<uint16_t>(texel, content, curve, pixel);
@@ -129,6 +133,17 @@ void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_
     }
     pixel += image.pixel_bytes();
   }
+}
+
+Image ClipToBytes(const Image& image, bool srgb) {
+  const Content content{srgb ? Content::Color::kSrgb : Content::Color::kLinear, false};
+  Image clipped = Image::Blank(image.size);
+  std::vector<Texel> row(image.size.width);
+  for (uint32_t y = 0; y < image.size.height; ++y) {
+    LoadRow(image, y, content, row);
+    StoreRow(row, content, clipped, y);
+  }
+  return clipped;
 }
 
 }  // namespace databuild::texture

@@ -17,8 +17,12 @@ struct Content {
 /// Linear values, times any weight, and then alpha: a form that averages by plain sums.
 using Texel = std::array<float, 4>;
 
+/// `row` starts at column `x`, and ends within the image.
+void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row, uint32_t x = 0);
 /// `row` is as wide as the image.
-void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row);
 void StoreRow(std::span<const Texel> row, Content content, Image& image, uint32_t y);
+
+/// An HDR image as bytes, without what lies outside 0 to 1.
+Image ClipToBytes(const Image& image, bool srgb);
 
 }  // namespace databuild::texture

@@ -5,6 +5,7 @@
 
 #include "builders/image_uses.h"
 #include "builders/texture/compile.h"
+#include "builders/texture/composed/composition.h"
 #include "builders/texture/decode.h"
 #include "builders/texture/depth.h"
 #include "builders/texture/format.h"
@@ -20,31 +21,39 @@ BuilderInfo MakeInfo() {
   return {
       .type = "Texture",
       .type_id = kTextureType,
-      .suffixes = {"png", "jpg", "jpeg", "tga", "bmp", "hdr"},
+      .suffixes = {"png", "jpg", "jpeg", "tga", "bmp", "psd", "tif", "tiff", "webp", "hdr", "exr",
+                   "dds", "ktx2", std::string(kCompositionSuffix)},
       .output_suffix = "ktx2",
       .settings = {{"mips", true},
-                   {"color_space", "srgb", {"srgb", "linear"}},
+                   {"color_space", "auto", {"auto", "srgb", "linear"}},
                    {"normal_map", false},
                    {"alpha", "auto", {"auto", "coverage", "data"}},
                    {"alpha_cutoff", 0.0, {}, 0, 1},
                    {"stretch", false},
                    {"max_size", int64_t{0}, {}, 0, kMaxImageSide},
                    {"compress", true},
-                   {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5", "bc7"}},
+                   {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5", "bc6h", "bc7"}},
                    {"quality", "medium", {"fast", "medium", "thorough"}},
                    {"astc_block", "4x4", blocks}},
-      .versions = {{"builder", "2"},
+      .versions = {{"builder", "3"},
                    {"astcenc", DATABUILD_ASTCENC_VERSION},
+                   {"lcms2", DATABUILD_LCMS_VERSION},
                    {"libexif", DATABUILD_EXIF_VERSION},
                    {"libjpeg", JpegLibraryVersion()},
                    {"libpng", PngLibraryVersion()},
                    {"libsquish", DATABUILD_SQUISH_VERSION},
                    {"libwebp", WebpLibraryVersion()},
+                   {"openexr", DATABUILD_OPENEXR_VERSION},
                    {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
+      .scans = true,
       .isolated = true,
-      .facts = {"width", "height", "mips", "format", "normal_map", "has_alpha", "color_space"},
+      .facts = {"width", "height", "mips", "format", "normal_map", "has_alpha", "color_space",
+                "faces", "layers"},
       .distributable = true,
       .has_uses = true,
+      .derives = true,
+      .shared_suffixes = {"webp"},
+      .scanned_suffixes = {std::string(kCompositionSuffix)},
   };
 }
 
@@ -89,6 +98,8 @@ class TextureBuilder final : public Builder {
     if (use == kNormalUse && chosen.String("color_space") != "srgb")
       defaults.Set("normal_map", true);
     if (chosen.Bool("normal_map") || chosen.String("color_space") == "linear") return defaults;
+    if (use == kBlendUse || use == kColorUse || use.starts_with(kCutoutUse))
+      defaults.Set("color_space", "srgb");
     if (use == kColorUse || (use == kDataUse && chosen.String("color_space") == "srgb"))
       defaults.Set("alpha", "data");
     if (use.starts_with(kCutoutUse)) {
@@ -97,6 +108,17 @@ class TextureBuilder final : public Builder {
       defaults.Set("alpha_cutoff", least / 255.0);
     }
     return defaults;
+  }
+
+  bool Recognizes(std::string_view, ByteView head) const override { return !IsAnimatedWebp(head); }
+
+  Result<ScanOutput> Scan(const ScanInput& input) const override {
+    if (input.suffix != kCompositionSuffix) return ScanOutput{};
+    return ScanComposition(input.bytes);
+  }
+
+  Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
+    return RewriteComposition(input.bytes, renames);
   }
 
   Result<CompileOutput> Compile(const Job& job) const override {
@@ -109,16 +131,18 @@ class TextureBuilder final : public Builder {
   }
 
   Cost Estimate(ByteView head, uint64_t size, const Settings& options) const override {
-    // A JPEG whose size lies past the head has about two bits a pixel.
+    // A JPEG whose size lies past the head has about two bits a pixel. So may a composition's.
     const std::optional<ImageSize> peeked = PeekImageSize(head);
     uint64_t pixels = peeked ? peeked->pixels() : size * 4;
-    constexpr uint64_t kMaxPixels = uint64_t{kMaxImageSide} * kMaxImageSide;
+    const ImageKind kind = SniffImage(head);
+    const bool wide = kind == ImageKind::kHdr || kind == ImageKind::kExr || IsDeepPng(head);
+    // These are held as planes too, and may have 16 bits.
+    const bool planar = kind == ImageKind::kPsd || kind == ImageKind::kTiff;
     if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
     const std::string_view family = options.String("texture");
     const uint64_t nanoseconds_per_pixel = family == "rgba" ? 40 : 2000;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
-            .memory_bytes = PeakMemory(
-                size, pixels, SniffImage(head) == ImageKind::kHdr || IsDeepPng(head), family)};
+            .memory_bytes = PeakMemory(size, pixels, wide || planar, family)};
   }
 };
 

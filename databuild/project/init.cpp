@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "builders/texture/image_size.h"
 #include "core/glob.h"
@@ -38,8 +39,8 @@ texture = "bc"  # bc, astc or rgba
 {})toml";
 
 constexpr std::string_view kAuthoringFormats = R"toml(  # Authoring formats, which games do not load
-  "*.psd", "*.psb", "*.blend", "*.xcf", "*.kra", "*.aseprite", "*.ma", "*.mb", "*.max", "*.ztl",
-  "*.spp", "*.wings", "*.aup3",
+  "*.psb", "*.blend", "*.xcf", "*.kra", "*.aseprite", "*.ma", "*.mb", "*.max", "*.ztl", "*.spp",
+  "*.wings", "*.aup3",
 )toml";
 constexpr std::string_view kCompiledCode = R"toml(  # Code
   "*.{c,cc,cpp,cxx,hh,hpp,hxx,mm,cs,rs,go,java,kt,swift,zig,hx}",
@@ -70,6 +71,26 @@ std::string UntrackedSetting(const Untracked& untracked) {
   return text + "]\n";
 }
 
+// A PSD beside an image of its name is that image's working file.
+std::string ExportedPsds(const std::vector<std::string>& files) {
+  const std::set<std::string_view> exports = {"bmp",  "dds", "exr", "hdr", "jpeg", "jpg",
+                                              "ktx2", "png", "tga", "tif", "tiff", "webp"};
+  std::set<std::string> exported;
+  std::map<std::string, std::string> psds;
+  for (const std::string& file : files) {
+    const size_t dot = file.rfind('.');
+    if (dot == std::string::npos) continue;
+    const std::string suffix = AsciiLower(file.substr(dot + 1));
+    if (suffix == "psd") psds[file] = Fold(file.substr(0, dot));
+    if (exports.contains(suffix)) exported.insert(Fold(file.substr(0, dot)));
+  }
+  std::string text;
+  for (const auto& [file, stem] : psds) {
+    if (exported.contains(stem)) text += "  " + WriteJson(Glob::Escape(file)) + ",\n";
+  }
+  return text.empty() ? "" : "  # Photoshop files whose exported image lies beside them\n" + text;
+}
+
 bool IsSmallImage(const std::string& path) {
   const Result<File> file = File::OpenToRead(path);
   if (!file.ok()) return false;
@@ -84,8 +105,7 @@ struct PixelArt {
 };
 
 // Points at the folder that has the most small images.
-Result<PixelArt> FindPixelArt(const std::string& assets) {
-  DB_ASSIGN(const std::vector<std::string> files, ListTree(assets));
+PixelArt FindPixelArt(const std::string& assets, const std::vector<std::string>& files) {
   std::map<std::string, size_t> per_folder;
   PixelArt found;
   size_t probed = 0;
@@ -128,13 +148,15 @@ Result<std::string> InitProject(const std::string& folder) {
   const std::string assets = FindAssetsFolder(*root, entries);
   const bool takes_all = assets == ".";
   const Untracked untracked = takes_all ? WhatGitIgnores(*root) : Untracked();
-  // Only a hint is lost when a folder cannot be listed, and the build will name that folder.
-  const Result<PixelArt> searched = FindPixelArt(JoinPath(*root, assets));
-  const PixelArt pixel_art = searched.ok() ? *searched : PixelArt{};
+  // Only hints are lost when a folder cannot be listed, and the build will name that folder.
+  Result<std::vector<std::string>> listed = ListTree(JoinPath(*root, assets));
+  const std::vector<std::string> files =
+      listed.ok() ? *std::move(listed) : std::vector<std::string>();
+  const PixelArt pixel_art = FindPixelArt(JoinPath(*root, assets), files);
   DB_TRY(WriteFile(
       path, fmt::format(kTemplate, WriteJson(FileNameOf(*root)), WriteJson(assets),
-                        fmt::format("{}{}{}", kAuthoringFormats, kCompiledCode,
-                                    takes_all ? kOtherCode : ""),
+                        fmt::format("{}{}{}{}", kAuthoringFormats, ExportedPsds(files),
+                                    kCompiledCode, takes_all ? kOtherCode : ""),
                         UntrackedSetting(untracked), PixelArtRule(pixel_art.pattern, "# "))));
 
   std::string message = fmt::format("Wrote {}, with assets = \"{}\".\n", kProjectFile, assets);

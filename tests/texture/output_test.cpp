@@ -69,6 +69,7 @@ TEST_F(TextureOutput, KtxParseReadsEveryFormat) {
        "R8G8B8A8_SRGB 1 36x20/6 1x1 1 SRGB 0@0+8 1@8+8 2@16+8 1f@24+8"},
       {Build(clear, "rgba", {{"color_space", "linear"}, {"max_size", int64_t{8}}}),
        "R8G8B8A8_UNORM 1 8x4/4 1x1 1 LINEAR 0@0+8 1@8+8 2@16+8 f@24+8"},
+      {Build(hdr, "bc", {{"format", "bc6h"}}), "BC6H_UFLOAT_BLOCK 1 4x4/3 4x4 133 LINEAR 80@0+128"},
       {Build(hdr, "bc"),
        "R16G16B16A16_SFLOAT 2 1x1/1 1x1 1 LINEAR c0@0+16 c1@16+16 c2@32+16 cf@48+16"},
   };
@@ -90,6 +91,8 @@ TEST_F(TextureOutput, FactsDescribeTheOutput) {
   EXPECT_EQ(Build(source, "astc", {{"max_size", int64_t{16}}}).facts.values,
             (Values{{"width", int64_t{16}},
                     {"height", int64_t{8}},
+                    {"faces", int64_t{1}},
+                    {"layers", int64_t{1}},
                     {"mips", int64_t{5}},
                     {"format", "astc_4x4"},
                     {"normal_map", false},
@@ -237,7 +240,29 @@ TEST_F(TextureOutput, Golden) {
     all += Build(Tga(36, 20, Pattern(36, 20, false)), family, {{"normal_map", true}}).bytes;
   }
   EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
-            "2 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
+            "3 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
+      << "when the output changes, raise the builder's version and pin both";
+}
+
+// What is DataBuild's own: BC6H, the projection of a panorama, and the block decoders.
+TEST_F(TextureOutput, GoldenSky) {
+  const std::vector<uint8_t> pattern = Pattern(256, 128, false);
+  Bytes sky = "#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 128 +X 256\n";
+  for (size_t i = 0; i < pattern.size(); ++i)
+    sky += static_cast<char>(i % 4 == 3 ? 124 + i / 4 % 256 / 24 : pattern[i] | 64);
+  Job job{.files = {{.bytes = R"({"cube": "sky.hdr"})",
+                     .suffix = "texture.json",
+                     .links = {{.kind = LinkKind::kInclude, .name = "sky.hdr", .file = 1}}},
+                    {.bytes = sky, .suffix = "hdr"}},
+          .settings = WithDefaults(builder_->info(), {}),
+          .options = {Values{{"texture", "bc"}}}};
+  const Bytes cube = builder_->Compile(job)->bytes;
+  job.threads = 3;
+  EXPECT_EQ(builder_->Compile(job)->bytes, cube);
+  const Bytes bc7 = Build(Tga(256, 128, pattern), "bc", {{"format", "bc7"}}).bytes;
+  EXPECT_EQ(builder_->info().versions.at("builder") + " " +
+                Sha256(cube + Build(cube, "rgba").bytes + Build(bc7, "rgba").bytes).Hex(),
+            "3 PIN")
       << "when the output changes, raise the builder's version and pin both";
 }
 

@@ -2,33 +2,19 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "builders/texture/bc7/partitions.h"
+#include "builders/texture/block_bits.h"
 
 namespace databuild::texture::bc7 {
 namespace {
 
 using Indices = std::array<uint8_t, kPixels>;
 
-class BitWriter {
- public:
-  void Put(uint64_t value, int bits) {
-    const int shift = used_ % 64;
-    if (bits > 0) words_[used_ / 64] |= value << shift;
-    if (shift + bits > 64) words_[1] |= value >> (64 - shift);
-    used_ += bits;
-  }
-  void PutIndices(const Indices& indices, int bits, uint16_t anchors) {
-    for (size_t i = 0; i < kPixels; ++i) Put(indices[i], bits - (anchors >> i & 1));
-  }
-  void CopyTo(char* out) const { std::memcpy(out, words_.data(), kBlockBytes); }
-
- private:
-  std::array<uint64_t, 2> words_{};
-  int used_ = 0;
-};
+void PutIndices(BitWriter& writer, const Indices& indices, int bits, uint16_t anchors) {
+  for (size_t i = 0; i < kPixels; ++i) writer.Put(indices[i], bits - (anchors >> i & 1));
+}
 
 // An anchor's index is stored without its high bit, so a line that would set it is turned round.
 // Returns whether it was.
@@ -93,8 +79,8 @@ void Pack(Fields<uint8_t> block, char* out) {
   if (mode.second_index_bits > mode.index_bits) writer.Put(block.wide_color, 1);
   PutEndpoints(block, mode, writer);
   if (block.wide_color != 0) std::swap(block.color_indices, block.alpha_indices);
-  writer.PutIndices(block.color_indices, mode.index_bits, partition.anchors);
-  if (separate_alpha) writer.PutIndices(block.alpha_indices, mode.second_index_bits, 1);
+  PutIndices(writer, block.color_indices, mode.index_bits, partition.anchors);
+  if (separate_alpha) PutIndices(writer, block.alpha_indices, mode.second_index_bits, 1);
   writer.CopyTo(out);
 }
 

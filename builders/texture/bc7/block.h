@@ -52,6 +52,9 @@ struct Fields {
 /// Writes kBlockBytes. Any index may have any value: endpoints are swapped as anchors need.
 void Pack(Fields<uint8_t> block, char* out);
 
+/// Reads kBlockBytes, and writes the RGBA of kPixels.
+void Decode(const char* block, uint8_t* rgba);
+
 /// The block that decodes to exactly this colour everywhere.
 Fields<uint8_t> FlatBlock(const uint8_t* rgba);
 

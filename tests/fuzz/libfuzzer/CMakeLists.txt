@@ -24,6 +24,7 @@ set(sources
   core/made_names.cpp core/newer_format.cpp core/requirement.cpp core/result.cpp core/settings.cpp core/text*.cpp
   core/platform/charset.cpp core/platform/file.cpp core/platform/folder.cpp core/platform/folder_sync.cpp
   core/platform/folder_events.cpp core/platform/folder_update.cpp core/platform/mapped_file.cpp
+  core/platform/module.cpp core/platform/program.cpp core/platform/running_program.cpp
   core/platform/permissions.cpp core/platform/system.cpp
   formats/bundle_versions.cpp formats/catalog_file.cpp formats/id_file.cpp formats/manifest.cpp
   manifests/bundles/bundle_catalog.cpp manifests/bundles/bundle_cuts.cpp manifests/output_folder.cpp manifests/patches/*.cpp
@@ -33,6 +34,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${sources})
 list(FILTER sources EXCLUDE REGEX "/msgpack.cpp$")
 add_library(product STATIC ${sources})
 target_link_libraries(product PUBLIC PkgConfig::libraries)
+# No module is built, so an EXR or a colour profile is an error here.
+target_compile_definitions(product PRIVATE DATABUILD_MODULE_FOLDER=".")
 
 # These builders bring their own lists of files and libraries.
 include(${root}/cmake/layers.cmake)
@@ -60,8 +63,10 @@ foreach(source IN LISTS fuzzers)
   target_link_libraries(${name} PRIVATE entry product -fsanitize=fuzzer)
 endforeach()
 target_link_libraries(bmp_fuzzer PRIVATE databuild_texture)
+target_link_libraries(container_fuzzer PRIVATE databuild_texture)
 target_link_libraries(gltf_fuzzer PRIVATE databuild_model)
 target_link_libraries(obj_fuzzer PRIVATE databuild_model)
+target_link_libraries(planar_fuzzer PRIVATE databuild_texture)
 target_link_libraries(tga_fuzzer PRIVATE databuild_texture)
 target_link_libraries(wav_fuzzer PRIVATE databuild_sound)
 target_sources(binary_fuzzer PRIVATE every_kind.h)
