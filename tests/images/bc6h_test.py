@@ -38,7 +38,8 @@ class Encoder(ImageStudio):
         print(f"RMS error in stops: {fast:.4f}, {medium:.4f}, {thorough:.4f}")
         self.assertTrue(thorough < medium < fast < 0.06)
         self.assertLess(medium, 0.03)
-        modes = {byte & 31 if byte & 2 else byte & 3 for byte in built["medium.exr"].levels[0][::16]}
+        starts = built["medium.exr"].levels[0][::16]
+        modes = {byte & 31 if byte & 2 else byte & 3 for byte in starts}
         self.assertGreaterEqual(len(modes), 10)
 
     def test_a_flat_block_is_exact(self):

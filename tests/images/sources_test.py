@@ -1,4 +1,5 @@
 """PSD, TIFF, WebP and OpenEXR files as other programs write them, and colour profiles."""
+import io
 import os
 import subprocess
 import unittest
@@ -6,8 +7,8 @@ import unittest
 import numpy
 from PIL import Image, ImageCms
 from programs import BIN, must
-from textures import (P3_COLORANTS, SRGB_COLORANTS, ImageStudio, dds, icc, ktx2, opened, psd,
-                      random_bytes, random_pixels)
+from textures import (P3_COLORANTS, SRGB_COLORANTS, ImageStudio, dds, icc, ktx2, opened, press_icc,
+                      psd, random_bytes, random_pixels)
 
 from art import noise, saved  # isort: skip
 
@@ -223,6 +224,20 @@ class Profiles(ImageStudio):
         for name in ("grey.png", "deep.psd"):
             self.assert_near(built[name], expected, 1.2, name)
 
+    def test_cmyk(self):
+        profile = press_icc()
+        image = Image.frombytes("CMYK", (8, 8), random_bytes(256))
+        files = {"a.tif": saved(image, "TIFF", icc_profile=profile),
+                 "a.jpg": saved(image, "JPEG", icc_profile=profile)}
+        self.add(files)
+        built = self.pixels()
+        for name, content in files.items():
+            theirs = ImageCms.profileToProfile(
+                Image.open(io.BytesIO(content)), io.BytesIO(profile),
+                ImageCms.createProfile("sRGB"), ImageCms.Intent.RELATIVE_COLORIMETRIC, "RGB",
+                flags=ImageCms.FLAGS["BLACKPOINTCOMPENSATION"])
+            self.assert_near(built[name], opaque(numpy.asarray(theirs)), 1, name)
+
     def test_srgb_changes_nothing(self):
         files = self.tagged(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
         self.add(files)
@@ -279,8 +294,9 @@ class Damage(ImageStudio):
     def test_a_changed_byte_builds_or_has_a_cause(self):
         for suffix, content in self.samples().items():
             places = [*range(4, 148, 3), *range(len(content) - 130, len(content), 5)]
-            self.add({f"{at}.{suffix}": content[:at] + bytes([content[at] ^ 0x41]) + content[at + 1:]
-                      for at in places})
+            for at in places:
+                changed = bytes([content[at] ^ 0x41])
+                self.add({f"{at}.{suffix}": content[:at] + changed + content[at + 1:]})
         codes = {code for codes in self.said().values() for code in codes}
         self.assertIn("texture-too-large", codes)
         self.assertEqual({code for code in codes if not code.startswith("texture-")}, set())

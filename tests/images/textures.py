@@ -31,23 +31,40 @@ def opened(content):
     return numpy.asarray(Image.open(io.BytesIO(content)).convert("RGBA"))
 
 
-def icc(colorants, gamma):
-    """A display's profile. Without colorants, it is grey."""
+def xyz(values):
+    return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(value * 65536) for value in values))
 
-    def xyz(values):
-        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(value * 65536) for value in values))
 
-    curve = b"curv" + struct.pack(">IIHH", 0, 1, round(gamma * 256), 0)
-    tags = {b"wtpt": xyz(D50)} | ({} if colorants else {b"kTRC": curve})
-    for letter, colorant in zip((b"r", b"g", b"b"), colorants):
-        tags |= {letter + b"XYZ": xyz(colorant), letter + b"TRC": curve}
+def profile_of(device_and_spaces, tags):
+    tags = tags | {b"wtpt": xyz(D50)}
     table, data, start = b"", b"", 132 + 12 * len(tags)
     for name, value in tags.items():
         table += name + struct.pack(">II", start + len(data), len(value))
         data += value
-    header = struct.pack(">I4xI4s4s4s12x4s28x", start + len(data), 0x02100000, b"mntr",
-                         b"RGB " if colorants else b"GRAY", b"XYZ ", b"acsp") + xyz(D50)[8:]
+    header = struct.pack(">I4xI12s12x4s28x", start + len(data), 0x02100000, device_and_spaces,
+                         b"acsp") + xyz(D50)[8:]
     return header.ljust(128, b"\0") + struct.pack(">I", len(tags)) + table + data
+
+
+def icc(colorants, gamma):
+    """A display's profile. Without colorants, it is grey."""
+    curve = b"curv" + struct.pack(">IIHH", 0, 1, round(gamma * 256), 0)
+    if not colorants:
+        return profile_of(b"mntrGRAYXYZ ", {b"kTRC": curve})
+    tags = {}
+    for letter, colorant in zip((b"r", b"g", b"b"), colorants):
+        tags |= {letter + b"XYZ": xyz(colorant), letter + b"TRC": curve}
+    return profile_of(b"mntrRGB XYZ ", tags)
+
+
+def press_icc():
+    """A CMYK profile, with the Lab colour of each mix of whole inks."""
+    corners = bytes(value for c, m, y, k in numpy.ndindex(2, 2, 2, 2) for value in (
+        255 - 50 * c - 60 * m - 10 * y - 110 * k, 128 - 20 * c + 30 * m, 128 - 20 * c + 40 * y))
+    matrix = (numpy.eye(3) * 65536).astype(">i4").tobytes()
+    line = bytes(range(256))
+    return profile_of(b"prtrCMYKLab ", {
+        b"A2B0": b"mft1\0\0\0\0\4\3\2\0" + matrix + line * 4 + corners + line * 3})
 
 
 def psd(pixels, layers=0, mode=3, resources=None):

@@ -262,7 +262,7 @@ TEST_F(TextureOutput, GoldenSky) {
   const Bytes bc7 = Build(Tga(256, 128, pattern), "bc", {{"format", "bc7"}}).bytes;
   EXPECT_EQ(builder_->info().versions.at("builder") + " " +
                 Sha256(cube + Build(cube, "rgba").bytes + Build(bc7, "rgba").bytes).Hex(),
-            "3 PIN")
+            "3 8cf0b0e2d8e5b9a5e1efbc7a726c2e9a460a54dea0ef9de58d7b922f6130211e")
       << "when the output changes, raise the builder's version and pin both";
 }
 
