@@ -89,6 +89,11 @@ class Converted(ImageStudio):
         self.assertEqual(Texture(self.export("web") / "b.ktx2").levels,
                          self.textures()["a.dds"].levels)
 
+    def test_an_encoders_alpha_of_254_is_opaque(self):
+        # Mode 6, with every endpoint 254.
+        self.add({"a.dds": dds(98, (4, 4), (2 ** 63 - 64).to_bytes(16, "little"))})
+        self.assertEqual(list(self.pixels()["a.dds"][0, 0]), [254, 254, 254, 255])
+
     def test_a_bc5_normal_map_gets_its_z(self):
         self.add({"n.dds": dds(b"ATI2", (4, 4), (b"\x80\x80" + bytes(6)) * 2),
                   "n.dds.meta": "texture.normal_map = true"})

@@ -15,6 +15,20 @@ Result<Image> DecodeSurface(ByteView bytes, const TextureFormat& format, ImageSi
   return Image{size, format.is_hdr(), Bytes(bytes), format.encoding == Encoding::kRgba16};
 }
 
+// BC7 and ASTC encoders leave an alpha of 254 in images that have none.
+void RoundToOpaque(Surfaces& surfaces) {
+  for (const std::vector<Image>& chain : surfaces.chains) {
+    for (size_t at = 3; at < chain[0].pixels.size(); at += 4) {
+      if (chain[0].Row(0)[at] < 254) return;
+    }
+  }
+  for (std::vector<Image>& chain : surfaces.chains) {
+    for (Image& image : chain) {
+      for (size_t at = 3; at < image.pixels.size(); at += 4) image.pixels[at] = '\xFF';
+    }
+  }
+}
+
 }  // namespace
 
 bool IsContainer(ByteView bytes) {
@@ -83,6 +97,8 @@ Result<Surfaces> DecodeContainer(Container container, bool mips,
     }
   }
   range.WarnIfClamped(warnings);
+  const Encoding encoding = container.format.encoding;
+  if (encoding == Encoding::kBc7 || encoding == Encoding::kAstc) RoundToOpaque(surfaces);
   return surfaces;
 }
 
