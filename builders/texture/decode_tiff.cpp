@@ -1,6 +1,8 @@
 // By TIFF 6.0 and Adobe's technical notes on it. Debian's libtiff links libjbig, which is GPL.
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "builders/texture/decode.h"
 #include "builders/texture/depth.h"
 #include "builders/texture/format.h"
@@ -100,19 +102,17 @@ class TiffReader {
     const TiffTag lengths = tiled ? TiffTag::kTileLengths : TiffTag::kStripLengths;
     const size_t count = grid.pixels() * (planar_ ? raster_.planes.size() : 1);
     if (tags_.Count(offsets) < count) return Corrupt("TIFF", "it lists too few strips or tiles");
+    std::vector<Bytes> band;
     for (size_t i = 0; i < count; ++i) {
       const uint64_t offset = tags_.Number(offsets, 0, i);
       const uint64_t length = tags_.Number(lengths, file_.size() - offset, i);
       if (offset > file_.size() || length > file_.size() - offset) return CutOff("TIFF");
-      const uint32_t left = i % grid.width * piece.width;
       const uint32_t top = i % grid.pixels() / grid.width * piece.height;
       const ImageSize needed = {piece.width, std::min(piece.height, size.height - top)};
-      DB_ASSIGN(const Bytes rows, Unpack(file_.substr(offset, length), needed));
-      for (uint32_t y = 0; y < needed.height; ++y) {
-        const ByteView row = ByteView(rows).substr(y * RowBytes(needed), RowBytes(needed));
-        Scatter(Samples(Bytes(row)), i / grid.pixels(), size_t{top + y} * size.width + left,
-                std::min(piece.width, size.width - left));
-      }
+      DB_ASSIGN(band.emplace_back(), Unpack(file_.substr(offset, length), needed));
+      // Only now has the file shown that it has the pixels of these rows.
+      if (band.size() == grid.width)
+        ScatterBand(std::exchange(band, {}), needed, i / grid.pixels(), top);
     }
     return {};
   }
@@ -207,6 +207,17 @@ class TiffReader {
       for (size_t x = 0; x < pixels; ++x) {
         const uint32_t value = Widen(samples[x * stride() + c], first_plane + c < raster_.colors);
         std::memcpy(&plane[(first_pixel + x) * bytes], &value, bytes);
+      }
+    }
+  }
+
+  void ScatterBand(const std::vector<Bytes>& band, ImageSize piece, size_t first_plane,
+                   size_t top) {
+    const size_t width = raster_.size.width;
+    for (size_t y = 0; y < piece.height; ++y) {
+      for (size_t left = 0; left < width; left += piece.width) {
+        Scatter(Samples(band[left / piece.width].substr(y * RowBytes(piece), RowBytes(piece))),
+                first_plane, (top + y) * width + left, std::min<size_t>(piece.width, width - left));
       }
     }
   }

@@ -38,9 +38,23 @@ class Encoder(ImageStudio):
         print(f"RMS error in stops: {fast:.4f}, {medium:.4f}, {thorough:.4f}")
         self.assertTrue(thorough < medium < fast < 0.06)
         self.assertLess(medium, 0.03)
-        starts = built["medium.exr"].levels[0][::16]
-        modes = {byte & 31 if byte & 2 else byte & 3 for byte in starts}
-        self.assertGreaterEqual(len(modes), 10)
+
+    def test_every_mode_is_used_and_decodes_to_its_pixels(self):
+        # Each block is two halves with a ramp in each, of any contrast in each channel.
+        random = numpy.random.default_rng(0)
+        contrast = 2 ** (random.uniform(1, 12, (64, 1, 64, 1, 1)) +
+                         random.uniform(-1, 1, (64, 1, 64, 1, 3)))
+        ends = random.uniform(-1, 1, (2, 64, 1, 64, 2, 3)).repeat(2, 4)
+        ends[:, ::2, :, :, 2:] = ends[:, ::2, :, :, :2]
+        ramp = numpy.linspace(0, 1, 4).reshape(1, 4, 1, 1, 1)
+        bits = (15000 + contrast * (ends[0] * ramp + ends[1] * (1 - ramp))).astype("u2")
+        self.add({"a.exr": self.exr(bits.view("f2").reshape(256, 256, 3))})
+        built = self.textures("bc")["a.exr"]
+        modes = {byte & 31 if byte & 2 else byte & 3 for byte in built.levels[0][::16]}
+        self.assertEqual(len(modes), 14)
+        found = self.decoded(built).astype("f2").view("u2").reshape(bits.shape).astype(int)
+        share = abs(found - bits) / (contrast.max(axis=4, keepdims=True) + 32)
+        self.assertLess(share.max(), 0.35)
 
     def test_a_flat_block_is_exact(self):
         halves = numpy.arange(0x7C00, dtype="u2")[::-10][:32 * 32 * 3].copy()

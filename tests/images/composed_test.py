@@ -5,7 +5,7 @@ import unittest
 import numpy
 from PIL import Image
 from programs import must, write_files
-from textures import ImageStudio, dds, psd, random_pixels
+from textures import P3_COLORANTS, ImageStudio, dds, icc, psd, random_pixels
 
 from art import noise, saved  # isort: skip
 from browser import BrowserTest  # isort: skip
@@ -137,6 +137,21 @@ class Files(ImageStudio):
                          {"channels": {"r": "b.png:b"}})
         self.add({"b.png": FACE_FILES["1.png"]})
         self.assert_near(self.pixels()["a.texture.json"][..., 0], FACES[1][..., 2])
+
+    def test_a_worker_gives_the_same_bytes(self):
+        light = self.exr(panorama(128) + 2)
+        tagged = saved(Image.fromarray(random_pixels(384, 64)), icc_profile=icc(P3_COLORANTS, 2))
+        for i in range(6):
+            self.add({f"{i}.exr": light + bytes(i), f"{i}.png": tagged + bytes(i),
+                      f"exr{i}.texture.json": {"cube": f"{i}.exr"},
+                      f"png{i}.texture.json": {"cube": f"{i}.png"}})
+        flags = ("--targetplatform", "bc", "-j1")
+        local = self.build(*flags, "--state-dir", self.top / "local")
+        url = self.start("--store", self.top / "farm", program="databuild-worker")
+        trace = self.top / "trace.json"
+        far = self.build(*flags, "--distribute", "--remote", url, "--trace", trace)
+        self.assertEqual((far["manifests"], far["diagnostics"]), (local["manifests"], []))
+        self.assertRegex(trace.read_text(), r'\.(json|exr|png)"[^\n]*worker')
 
     def test_it_is_as_hidden_as_its_images(self):
         self.configure("")

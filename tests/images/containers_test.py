@@ -1,12 +1,15 @@
 """KTX2 and DDS sources. Their blocks are random, so that every mode of a format is met."""
+import json
 import unittest
 import zlib
 
 import numpy
 from PIL import Image
-from textures import ImageStudio, Texture, dds, ktx2, opened, random_bytes, random_pixels
+from programs import must, write_files
+from textures import TARGETS, ImageStudio, Texture, dds, ktx2, opened, random_bytes, random_pixels
 
 from art import data_uri, document, gltf, noise, saved, validator_errors  # isort: skip
+from browser import BrowserTest, difference  # isort: skip
 
 BASIS = ktx2(0, (8, 8), [random_bytes(64)], srgb=True)
 
@@ -163,6 +166,31 @@ class InModels(ImageStudio):
             self.assertEqual(self.assert_true_to_its_files(glb)["extensionsRequired"],
                              ["KHR_texture_basisu" if only_basis else "EXT_texture_webp"])
         self.assertEqual((len(models), validator_errors(models)), (6, []))
+
+
+class ModelsInThree(BrowserTest):
+
+    def test_each_kind_of_image_draws_as_a_png_does(self):
+        red = Image.new("RGBA", (4, 4), "red")
+        files = {"a.png": saved(red), "a.webp": saved(red, "WEBP"), "a.tif": saved(red, "TIFF"),
+                 "a.dds": dds(b"DXT1", (4, 4), b"\0\xf8" + bytes(6)),
+                 "a.ktx2": ktx2(132, (4, 4), [b"\0\xf8" + bytes(6)], srgb=True)}
+        extensions = {"a.webp": "EXT_texture_webp", "a.ktx2": "KHR_texture_basisu"}
+        game = self.site / "game"
+        write_files(game, {"databuild.toml": '[project]\nname = "game"\n' + TARGETS})
+        for name, content in files.items():
+            model = gltf({"baseColor": name})
+            model["materials"][0]["pbrMetallicRoughness"]["metallicFactor"] = 0
+            if extension := extensions.get(name):
+                model |= {"textures": [{"extensions": {extension: {"source": 0}}}],
+                          "extensionsUsed": [extension], "extensionsRequired": [extension]}
+            write_files(game / "assets", {name: content, f"{name}.gltf": json.dumps(model)})
+        expected = self.render("three", game / "assets/a.png.gltf")
+        for target in ("web", "bc"):
+            must(game, "export", target, "--targetplatform", target)
+            for name in files:
+                built = self.render("three", game / target / f"{name}.gltf.glb")
+                self.assertLess(difference(built, expected), 2, (target, name))
 
 
 if __name__ == "__main__":
