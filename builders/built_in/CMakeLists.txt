@@ -1,4 +1,5 @@
 databuild_library(built_in
   PUBLIC databuild_builders
   PRIVATE databuild_formats databuild_raw databuild_texture databuild_model databuild_shader
-          databuild_material databuild_sound databuild_strings databuild_command databuild_package)
+          databuild_material databuild_sound databuild_strings databuild_command databuild_package
+          databuild_atlas databuild_font)

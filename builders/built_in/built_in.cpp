@@ -1,6 +1,8 @@
 #include "builders/built_in/built_in.h"
 
+#include "builders/atlas/atlas_builder.h"
 #include "builders/command/command_builder.h"
+#include "builders/font/font_builder.h"
 #include "builders/material/material_builder.h"
 #include "builders/model/model_builder.h"
 #include "builders/package/package_builder.h"
@@ -14,9 +16,9 @@ namespace databuild {
 
 Result<BuilderRegistry> BuiltInBuilders() {
   BuilderRegistry registry;
-  for (const auto make :
-       {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
-        MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder, MakePackageBuilder}) {
+  for (const auto make : {MakeRawBuilder, MakeTextureBuilder, MakeModelBuilder, MakeShaderBuilder,
+                          MakeMaterialBuilder, MakeSoundBuilder, MakeStringsBuilder,
+                          MakePackageBuilder, MakeAtlasBuilder, MakeFontBuilder}) {
     DB_TRY(registry.Add(make()));
   }
   return registry;

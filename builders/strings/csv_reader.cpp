@@ -37,10 +37,7 @@ Status AddRow(const CsvRow& row, const CsvRow& names, const CsvHeader& header, M
 }  // namespace
 
 Result<Messages> ReadCsv(ByteView bytes, const std::string& charset, std::string_view column) {
-  DB_ASSIGN(const std::string text,
-            DecodeBySetting(bytes, charset,
-                            "save the file as UTF-8, or declare its charset in a rule or a "
-                            "sidecar: strings.charset = \"windows-1252\""));
+  DB_ASSIGN(const std::string text, DecodeBySetting(bytes, charset, "strings.charset"));
   if (Trim(text).empty()) return Messages{};
   DB_ASSIGN(const CsvHeader header, FindCsvHeader(text, column));
   const CsvTable table = ParseCsv(text, header.dialect, std::numeric_limits<size_t>::max());

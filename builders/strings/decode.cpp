@@ -28,21 +28,26 @@ Result<std::string> DecodeAs(ByteView bytes, const std::string& charset) {
   return DecodeText(converted);
 }
 
-Result<std::string> DecodeBySetting(ByteView bytes, const std::string& setting, const char* fix) {
+Result<std::string> DecodeBySetting(ByteView bytes, const std::string& charset,
+                                    std::string_view setting, std::string_view other_fix) {
   if (HasByteOrderMark(bytes)) return DecodeText(bytes);
   Result<std::string> unicode = DecodeText(bytes);
-  if (setting.empty()) {
+  if (charset.empty()) {
     // The error for a NUL has its own fix.
-    return unicode.ok() || bytes.find('\0') != ByteView::npos
-               ? unicode
-               : Error(unicode.error().code, unicode.error().cause, fix, unicode.error().at);
+    if (unicode.ok() || bytes.find('\0') != ByteView::npos) return unicode;
+    const std::string by_rule = fmt::format("a rule or a sidecar: {} = \"windows-1252\"", setting);
+    return Error(unicode.error().code, unicode.error().cause,
+                 fmt::format("save the file as UTF-8, or declare its charset in {}",
+                             other_fix.empty() ? by_rule : other_fix),
+                 unicode.error().at);
   }
-  DB_ASSIGN(std::string text, DecodeAs(bytes, setting));
+  DB_ASSIGN(std::string text, DecodeAs(bytes, charset));
   if (!unicode.ok() || *unicode == text) return text;
   // Either guess could ship garbled text.
-  return Error(codes::kTextEncoding,
-               fmt::format("strings.charset says {}, and the file reads as UTF-8 too", setting),
-               "if it is UTF-8, narrow the rule, or set strings.charset = \"\" in its sidecar");
+  return Error(
+      codes::kTextEncoding,
+      fmt::format("{} says {}, and the file reads as UTF-8 too", setting, charset),
+      fmt::format("if it is UTF-8, narrow the rule, or set {} = \"\" in its sidecar", setting));
 }
 
 }  // namespace databuild

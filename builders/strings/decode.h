@@ -12,8 +12,9 @@ Result<std::string> ConvertKeepingAscii(ByteView bytes, const std::string& chars
 /// UTF-8 with LF line ends, from a file in `charset`. An error names the line.
 Result<std::string> DecodeAs(ByteView bytes, const std::string& charset);
 
-/// For a file that declares no charset itself. `setting` is `strings.charset`, which a byte order
-/// mark outranks. `fix` says how to declare one.
-Result<std::string> DecodeBySetting(ByteView bytes, const std::string& setting, const char* fix);
+/// For a file that declares no charset itself. `charset` is the value of `setting`, which a byte
+/// order mark outranks. `other_fix` names a better place to declare one.
+Result<std::string> DecodeBySetting(ByteView bytes, const std::string& charset,
+                                    std::string_view setting, std::string_view other_fix = "");
 
 }  // namespace databuild

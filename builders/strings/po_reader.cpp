@@ -210,8 +210,7 @@ Result<std::string> LegacyCharset(ByteView bytes) {
 Result<Messages> ReadPo(ByteView bytes, const std::string& fallback_charset) {
   DB_ASSIGN(const std::string charset, LegacyCharset(bytes));
   DB_ASSIGN(const std::string text,
-            charset.empty() ? DecodeBySetting(bytes, fallback_charset,
-                                              "save the file as UTF-8, or declare its charset in "
+            charset.empty() ? DecodeBySetting(bytes, fallback_charset, "strings.charset",
                                               "the header: \"Content-Type: text/plain; "
                                               "charset=CP1252\\n\"")
                             : DecodeAs(bytes, charset));

@@ -25,12 +25,18 @@ constexpr size_t kMostUsersListed = 100;
 const StoredPart* FindPart(const Asset& parent, const Asset& part) {
   const std::vector<Link> links = parent.LinksAt(0);
   const auto link = std::ranges::find(links, part.key, &Link::target);
-  const auto found =
-      std::ranges::find(parent.analysis.parts, link->request.name, &StoredPart::name);
-  return found == parent.analysis.parts.end() ? nullptr : &*found;
+  return link != links.end() ? parent.FindPart(link->request.name) : nullptr;
 }
 
 }  // namespace
+
+const StoredPart* AssetDiagnostics::FindImported(const Asset& importer, const Asset& file) {
+  const auto [place, is_new] = imported_.try_emplace(importer.key);
+  for (size_t i = 0; is_new && i < importer.analysis.parts.size(); ++i)
+    place->second[importer.analysis.parts[i].name] = &importer.analysis.parts[i];
+  const auto found = place->second.find(file.file.path.substr(importer.file.path.size() + 1));
+  return found != place->second.end() ? found->second : nullptr;
+}
 
 Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& found) {
   if (!found.diagnostic.path.empty()) return found.diagnostic;
@@ -39,6 +45,9 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
   if (asset.IsPart()) {
     const std::vector<const Asset*> parents = ParentsOf(graph_, asset);
     if (!parents.empty()) part = FindPart(*(owner = parents.front()), asset);
+  } else if (asset.importer && part == nullptr && found.file == 0) {
+    owner = graph_.assets.Find(*asset.importer);
+    if (owner != nullptr) part = FindImported(*owner, asset);
   }
   if (part == nullptr || !part->origins) {
     Diagnostic placed =
@@ -50,16 +59,21 @@ Diagnostic AssetDiagnostics::Place(const Asset& asset, const JobDiagnostic& foun
   const Result<Bytes> stored = graph_.cache.store.Get(*part->origins);
   const auto origins = Decode<std::vector<LineOrigin>>(stored.ok() ? *stored : "")
                            .value_or(std::vector<LineOrigin>());
-  const uint32_t line = found.diagnostic.at.line;
+  // A fault of a whole imported file is at its start.
+  const uint32_t line = std::max(found.diagnostic.at.line, asset.importer ? 1U : 0U);
   const bool known =
       line > 0 && line <= origins.size() && origins[line - 1].file < owner->tree_size();
-  Diagnostic placed = found.diagnostic.In(owner->FileAt(known ? origins[line - 1].file : 0).path);
-  placed.at = {known ? origins[line - 1].line : 0, 0};
+  const LineOrigin origin = known ? origins[line - 1] : LineOrigin{};
+  Diagnostic placed = found.diagnostic.In(owner->FileAt(origin.file).path);
+  placed.at = {origin.line, origin.column};
+  if (!origin.label.empty()) placed.cause = origin.label + ": " + placed.cause;
   return placed;
 }
 
-Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
+Diagnostic AssetDiagnostics::WithSuggestion(const Asset& asset, const Problem& problem) {
   Diagnostic diagnostic = problem.diagnostic;
+  if (asset.importer && diagnostic.path == asset.file.path)
+    diagnostic = Place(asset, {diagnostic.In("")});
   if (problem.missing.empty()) return diagnostic;
   missing_[{diagnostic.path, diagnostic.at, diagnostic.cause}] = problem.missing;
   if (nearest_.size() < kMaxSuggestions && names_compared_ < kMaxNamesCompared &&
@@ -76,7 +90,7 @@ Diagnostic AssetDiagnostics::WithSuggestion(const Problem& problem) {
 std::vector<Diagnostic> AssetDiagnostics::Of(const Asset& asset, const CompiledRow* row) {
   std::vector<Diagnostic> diagnostics = asset.traits->problems;
   for (const Problem& problem : asset.analysis.problems)
-    diagnostics.push_back(WithSuggestion(problem));
+    diagnostics.push_back(WithSuggestion(asset, problem));
   if (row == nullptr) return diagnostics;
   for (const JobDiagnostic& found : row->result.diagnostics)
     diagnostics.push_back(Place(asset, found));

@@ -21,10 +21,13 @@ class AssetDiagnostics {
   void MergeMissing(std::vector<Diagnostic>& diagnostics) const;
 
  private:
+  const StoredPart* FindImported(const Asset& importer, const Asset& file);
   Diagnostic Place(const Asset& asset, const JobDiagnostic& found);
-  Diagnostic WithSuggestion(const Problem& problem);
+  Diagnostic WithSuggestion(const Asset& asset, const Problem& problem);
 
   Graph& graph_;
+  /// By importer and name, as every row of a spreadsheet may have a fault.
+  std::map<AssetKey, std::map<std::string, const StoredPart*>> imported_;
   /// By missing path.
   std::map<std::string, std::string> nearest_;
   size_t names_compared_ = 0;

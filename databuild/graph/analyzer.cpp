@@ -130,8 +130,23 @@ class Analyzer {
       return FollowPattern(file, std::move(request), *pattern, links);
     if (request.kind == LinkKind::kGlob) request.kind = KindOfMatches(request);
     Link link{std::move(request)};
-    if (Accept(file, link.request, found)) Connect(file, *found.target, link);
+    const bool accepted = Accept(file, link.request, found);
+    if (accepted) Connect(file, *found.target, link);
     links.push_back(std::move(link));
+    if (accepted && links.back().request.role == kFamilyRole) FollowFamily(*found.target, links);
+  }
+
+  void FollowFamily(const Asset& first, std::vector<Link>& links) {
+    const Request request = links.back().request;
+    for (const Asset* member : graph_.assets.FamilyOf(first.id())) {
+      if (member == &first) continue;
+      Link link =
+          Link::Implied(fmt::format("{}@{}", request.name, member->specialization().Pack()));
+      link.request.kind = request.kind;
+      link.request.at = request.at;
+      Connect(0, *member, link);
+      links.push_back(std::move(link));
+    }
   }
 
   void Connect(size_t file, const Asset& target, Link& link) {

@@ -1,17 +1,11 @@
 #include "databuild/graph/dirtiness.h"
 
-#include <algorithm>
-
 #include "core/text.h"
 #include "databuild/graph/patterns.h"
 
 namespace databuild {
 
-Dirtiness::Dirtiness(Graph& graph, Intake& intake)
-    : graph_(graph),
-      intake_(intake),
-      has_patterns_(std::ranges::any_of(
-          graph.builders.All(), [](const Builder* builder) { return builder->info().gathers; })) {}
+Dirtiness::Dirtiness(Graph& graph, Intake& intake) : graph_(graph), intake_(intake) {}
 
 void Dirtiness::Open(AssetKey key) {
   if (!graph_.assets.IsEdited(key) && graph_.assets.Find(key) != nullptr) graph_.assets.Change(key);
@@ -39,7 +33,7 @@ void Dirtiness::SpreadFrom(size_t edit) {
     for (const AssetTable::User& user : assets.UsersOf(asset->NameHash())) {
       if (user.kind == LookupKind::kContent || !same_identity) Open(user.key);
     }
-    if (has_patterns_ && !same_identity && asset->kind == AssetKind::kFile)
+    if (!same_identity && asset->kind == AssetKind::kFile)
       paths_.insert(paths_.end(), {Fold(asset->file.path), Fold(asset->name())});
     if (asset->specialization() != Specialization{}) continue;
     for (const Asset* sibling : assets.FamilyOf(asset->id())) Open(sibling->key);

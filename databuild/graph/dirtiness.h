@@ -20,7 +20,6 @@ class Dirtiness {
 
   Graph& graph_;
   Intake& intake_;
-  const bool has_patterns_;
   size_t next_ = 0;
   /// Folded, of the files that have come or gone.
   std::vector<std::string> paths_;

@@ -48,14 +48,15 @@ void LookAmongImports(Graph& graph, const Asset& importer, const std::string& na
 }
 
 // A source file's own name may have a # too, so that is tried first.
-void LookAt(Graph& graph, const std::string& path, bool at_run_time, Resolution& found) {
+void LookAt(Graph& graph, const std::string& path, bool at_run_time, Resolution& found,
+            bool any_member = false) {
   for (size_t end = path.size(); end != std::string::npos && end > 0;
        end = path.rfind('#', end - 1)) {
     const Identity identity = graph.classifier.Identify(std::string_view(path).substr(0, end));
     const bool whole = end == path.size();
     found.lookups.push_back({Hash64(identity.folded),
                              at_run_time || !whole ? LookupKind::kIdentity : LookupKind::kContent});
-    const Asset* file = FindFile(graph, identity, at_run_time);
+    const Asset* file = FindFile(graph, identity, at_run_time || any_member);
     if (file == nullptr || (!whole && !graph.BuilderOf(*file).info().imports)) continue;
     found.wrong_case = file->name() != identity.name;
     found.tail = path.substr(end);
@@ -130,7 +131,7 @@ Resolution Resolve(Graph& graph, const Asset& asset, size_t file, const Request&
     if (found.target != nullptr) break;
     if (std::optional<std::string> path = ResolveName(folder, request.name);
         path && !path->empty()) {
-      LookAt(graph, *path, IsAtRunTime(request), found);
+      LookAt(graph, *path, IsAtRunTime(request), found, request.role == kFamilyRole);
       if (found.target != nullptr || found.path.empty() || request.role == kRootedRole)
         found.path = *std::move(path);
     }

@@ -29,10 +29,7 @@ class Rounds {
         assets_(graph.assets),
         executor_(executor),
         intake_(intake),
-        request_(request),
-        has_importers_(std::ranges::any_of(
-            graph.builders.All(), [](const Builder* builder) { return builder->info().imports; })) {
-  }
+        request_(request) {}
 
   // Importers go first, so that most other assets are analysed once.
   Status Run() {
@@ -54,9 +51,7 @@ class Rounds {
   }
 
  private:
-  bool Imports(const Asset& asset) const {
-    return has_importers_ && graph_.BuilderOf(asset).info().imports;
-  }
+  bool Imports(const Asset& asset) const { return graph_.BuilderOf(asset).info().imports; }
 
   void Queue(uint32_t edit) {
     const Asset* asset = assets_.edits()[edit].after;
@@ -151,9 +146,7 @@ class Rounds {
              request_.imports_again(asset);
     });
     if (Interrupted()) return InterruptedError();
-    if (has_importers_) {
-      for (const Asset* asset : round) NoteLookups(*asset);
-    }
+    for (const Asset* asset : round) NoteLookups(*asset);
     // By key, as an importer's new files replace the old, which may be among these.
     std::vector<AssetKey> keys;
     keys.reserve(parents.size());
@@ -234,7 +227,6 @@ class Rounds {
   Executor& executor_;
   Intake& intake_;
   const GraphRequest& request_;
-  const bool has_importers_;
   Dirtiness dirtiness_{graph_, intake_};
   Uses uses_{graph_, intake_};
   PatternMatches patterns_{graph_};

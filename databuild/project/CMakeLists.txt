@@ -1,3 +1,3 @@
 databuild_library(project
   PUBLIC databuild_builders databuild_built_in databuild_formats databuild_remote databuild_schema
-  PRIVATE databuild_data databuild_raw)
+  PRIVATE databuild_data databuild_raw databuild_spreadsheet)

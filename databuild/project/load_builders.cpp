@@ -4,6 +4,7 @@
 
 #include "builders/built_in/built_in.h"
 #include "builders/data/data_builder.h"
+#include "builders/spreadsheet/spreadsheet_builder.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_events.h"
@@ -46,6 +47,20 @@ Status RefuseSkippedLinks(const Project& project, const std::string& path, bool 
   return {};
 }
 
+// Last, and only for what the project has not taken.
+Status AddSpreadsheets(ProjectTypes& types) {
+  std::vector<const Builder*> declared;
+  for (const schema::AssetType& type : types.schema->assets) {
+    const Builder* builder = types.builders.Find(type.id);
+    const BuilderRegistry::Match taken =
+        types.builders.MatchName("_." + SpreadsheetSuffix(builder->info()));
+    if (taken.builder == nullptr && !taken.feeder) declared.push_back(builder);
+  }
+  std::unique_ptr<Builder> builder = MakeSpreadsheetBuilder(types.schema, declared);
+  if (declared.empty() || types.builders.Find(builder->info().type) != nullptr) return {};
+  return types.builders.Add(std::move(builder));
+}
+
 }  // namespace
 
 Result<schema::Schema> LoadSchema(const Project& project) {
@@ -84,6 +99,7 @@ Result<ProjectTypes> LoadBuilders(const Project& project) {
         MakeDataBuilder(types.schema, type, std::move(derivations[type.short_name])));
     if (!added.ok()) return added.error().In(type.file).At(type.at);
   }
+  DB_TRY(AddSpreadsheets(types));
   return types;
 }
 

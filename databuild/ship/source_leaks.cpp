@@ -81,10 +81,18 @@ class Trace {
     }
   }
 
-  // Nobody chose a pattern's matches one by one, so whatever only this package holds is kept from
-  // derived assets, private or not.
+  // Nobody chose a pattern's matches one by one, so whatever only this package holds or names is
+  // kept from derived assets, private or not.
   void AddDerived() {
+    std::set<uint32_t> held(guarded_.members.begin(), guarded_.members.end());
     for (const uint32_t member : guarded_.members) {
+      if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
+      for (const ManifestReference& reference : set_.entries[member].references) {
+        if (const std::optional<uint32_t> target = set_.IndexOf(reference.target))
+          held.insert(*target);
+      }
+    }
+    for (const uint32_t member : held) {
       if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
       for (const Asset* input : graph_.assets.FamilyOf(set_.entries[member].guid.id())) {
         for (const auto& [user, at] : ReadersOf(*input)) {
@@ -157,6 +165,14 @@ class Trace {
   std::vector<Diagnostic> leaks_;
 };
 
+bool HasDerivedAssets(const Graph& graph) {
+  return std::ranges::any_of(graph.assets.groups(), [&](const auto& stored) {
+    const Builder* builder = graph.builders.Find(Group::Unpack(stored.first).type);
+    return builder != nullptr && stored.second.assets > 0 && !builder->info().copies &&
+           (builder->info().gathers || builder->info().derives);
+  });
+}
+
 uint64_t PrefixOf(const Digest& digest) { return LoadRaw<uint64_t>(digest.view(), 0); }
 
 }  // namespace
@@ -209,9 +225,7 @@ Result<std::vector<Diagnostic>> SourceLeaks::Find(const PackageSet& set, std::st
       }
     }
     trace.AddCompiledCopies();
-    if (std::ranges::any_of(graph_.builders.All(),
-                            [](const Builder* builder) { return builder->info().gathers; }))
-      trace.AddDerived();
+    if (HasDerivedAssets(graph_)) trace.AddDerived();
     for (Diagnostic& leak : trace.Finish()) leaks.push_back(std::move(leak));
   }
   return leaks;

@@ -29,17 +29,25 @@ class UseFinder {
   UseFinder(Graph& graph, Results& results, const Configuration& configuration)
       : graph_(graph),
         results_(results),
-        target_(configuration.target.name),
+        configuration_(configuration),
         slices_(MakePlan(graph, results, {configuration}).slices[0]) {
     for (const Asset* asset : LeftOutFiles(graph, configuration, [](TypeId) { return true; }))
       left_out_.insert(asset->key);
   }
 
   std::vector<Use> Run() {
+    std::unordered_set<AssetKey> sheets;
+    for (const Asset* sheet :
+         graph_.assets.Select([](const Group& group) { return group.type == kSpreadsheetType; }))
+      sheets.insert(sheet->key);
     graph_.assets.ForEachSaved([&](const Asset& asset) {
       // So that a source whose files only hidden content uses stays hidden, with its other files.
-      if (asset.importer) Add(asset, IdOf(*asset.importer), Use::Kind::kInput);
+      // A spreadsheet's rows only share a file.
+      if (asset.importer && !sheets.contains(*asset.importer))
+        Add(asset, IdOf(*asset.importer), Use::Kind::kInput);
+      if (sheets.contains(asset.key)) return;
       if (asset.PackedGroup() == 0 || asset.analysis.links.empty()) return;
+      if (IsLeftOutForAnInput(asset)) return AddLinks(asset, Use::Kind::kLeftOut, InputsOf(asset));
       if (left_out_.contains(asset.key)) return AddLinks(asset, Use::Kind::kLeftOut, {});
       const bool declared = schema::FindAssetType(graph_.schema, asset.traits->type) != nullptr;
       AddLinks(asset, Use::Kind::kInput, declared ? AddFields(asset) : std::vector<uint32_t>());
@@ -48,6 +56,24 @@ class UseFinder {
   }
 
  private:
+  // Its other inputs are then no more hidden than they were.
+  bool IsLeftOutForAnInput(const Asset& asset) const {
+    const Group own{asset.traits->type, asset.specialization(), asset.traits->stage,
+                    asset.traits->excluded_regions};
+    return left_out_.contains(asset.key) && !asset.importer && own.Enters(configuration_) &&
+           (own.type == kAtlasType || own.type == kFontType) &&
+           own.specialization == Specialization{} &&
+           !Group::Unpack(asset.PackedGroup()).Enters(configuration_);
+  }
+
+  static std::vector<uint32_t> InputsOf(const Asset& asset) {
+    std::vector<uint32_t> ids;
+    for (const IncludedFile& included : asset.analysis.includes)
+      ids.push_back(IdOf(included.asset));
+    std::ranges::sort(ids);
+    return ids;
+  }
+
   void Add(const Asset& from, uint32_t to, Use::Kind kind) {
     if (to != from.id()) uses_.push_back({from.id(), to, kind});
   }
@@ -56,7 +82,8 @@ class UseFinder {
   std::vector<uint32_t> AddFields(const Asset& asset) {
     const std::optional<CompiledRow> row =
         results_.rows.Find(slices_.at(asset.traits->type).compiler, asset.key);
-    const bool known = row && row->result.ok() && row->source_hash == SourceHashFor(asset, target_);
+    const bool known = row && row->result.ok() &&
+                       row->source_hash == SourceHashFor(asset, configuration_.target.name);
     std::vector<uint32_t> kept;
     for (const Reference& reference : known ? row->result.references : std::vector<Reference>()) {
       kept.push_back(reference.target.id());
@@ -79,13 +106,19 @@ class UseFinder {
       if (link.target && !std::ranges::binary_search(except, link.guid.id()))
         Add(asset, link.guid.id(), kind);
     });
-    for (const IncludedFile& included : asset.analysis.includes)
-      Add(asset, IdOf(included.asset), kind);
+    ForEachLink(asset, [&](const Link& link) {
+      if (link.file.value_or(0) == 0) return;
+      const uint32_t input = IdOf(asset.analysis.includes[*link.file - 1].asset);
+      if (std::ranges::binary_search(except, input)) return;
+      // Nobody chose a pattern's match, so taking it in releases nothing that is hidden.
+      const bool by_chance = link.IsImplied() && kind == Use::Kind::kInput;
+      Add(asset, input, by_chance ? Use::Kind::kWeak : kind);
+    });
   }
 
   Graph& graph_;
   Results& results_;
-  const std::string target_;
+  const Configuration& configuration_;
   const std::map<TypeId, Slice> slices_;
   std::unordered_set<AssetKey> left_out_;
   std::vector<Use> uses_;

@@ -8,8 +8,12 @@ namespace databuild {
 
 bool PathPattern::Matches(std::string_view folded) const {
   if (IsWithin(folded, path) || glob.Matches(folded)) return true;
-  // Whatever ships or guards an image does so for each of its uses.
-  const std::string_view original = OriginalName(folded);
+  // Whatever ships or guards an image does so for each of its uses, and a spreadsheet for its rows.
+  constexpr std::string_view kBeforeRow = ".csv#";
+  const size_t sheet = folded.rfind(kBeforeRow);
+  const std::string_view original = sheet != std::string_view::npos
+                                        ? folded.substr(0, sheet + kBeforeRow.size() - 1)
+                                        : OriginalName(folded);
   return original != folded && Matches(original);
 }
 

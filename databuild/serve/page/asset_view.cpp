@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "builders/texture/decode.h"
+#include "builders/texture/depth.h"
 #include "core/path.h"
 #include "databuild/graph/asset_paths.h"
+#include "databuild/graph/parts.h"
 #include "databuild/serve/live/live_set.h"
 #include "databuild/serve/page/field_editor.h"
 #include "databuild/serve/page/paging.h"
@@ -80,8 +82,7 @@ Result<Json> DescribeAsset(LiveBuild& build, const std::string& path, size_t ski
     compiled = Json();
     if (built.entry != nullptr) {
       compiled = Json::Object().Add("digest", built.entry->digest.Hex());
-      compiled.Add("bytes", built.entry->size)
-          .Add("suffix", engine.graph.BuilderOf(*built.asset).info().output_suffix);
+      compiled.Add("bytes", built.entry->size);
     }
     is_file = built.asset->kind == AssetKind::kFile;
     DB_ASSIGN(explanation, Explain(engine.graph, engine.results,
@@ -133,15 +134,15 @@ Result<Bytes> Thumbnail(LiveBuild& build, const std::string& path) {
         (found != live.diagnostics().end() && HasErrors(found->second)))
       return Error(codes::kAssetFailed, "this is not a texture that builds", "see its diagnostics")
           .In(path);
-    DB_ASSIGN(source, asset.kind == AssetKind::kFile ? engine.graph.reader.Read(asset.file)
-                                                     : engine.store->Get(asset.file.digest));
+    DB_ASSIGN(source, ReadInput(engine.graph, asset, 0));
     return {};
   }));
   // One at a time, as a decoded image may take a gigabyte.
   static std::mutex decoding;
   const std::lock_guard lock(decoding);
   std::vector<Diagnostic> warnings;
-  DB_ASSIGN(const texture::Image image, texture::DecodeImage(source, warnings));
+  DB_ASSIGN(texture::Image image, texture::DecodeImage(source, warnings));
+  texture::NarrowToBytes(image);
   return Shrink(image);
 }
 

@@ -103,7 +103,8 @@ function drawing(corners) {
 export function modelPreview(glb) {
   const length = new DataView(glb).getUint32(12, true);
   const gltf = JSON.parse(new TextDecoder().decode(new Uint8Array(glb, 20, length)));
-  const corners = cornersOf(gltf, glb.slice(28 + length));
+  const isPacked = gltf.extensionsRequired?.includes("EXT_meshopt_compression");
+  const corners = isPacked ? [] : cornersOf(gltf, glb.slice(28 + length));
   let [vertices, triangles] = [0, 0];
   for (const mesh of gltf.meshes ?? []) {
     for (const { attributes, indices, mode = 4 } of mesh.primitives) {
@@ -114,6 +115,7 @@ export function modelPreview(glb) {
   /** @param {string} list */
   const count = (list) => gltf[list] && number(gltf[list].length);
   return [corners.length > 0 && drawing(corners),
+    isPacked && note("A compressed model is not drawn. Serve a target that is not `web` to see it."),
     corners.length === MOST_TRIANGLES * 3 && note(`Only the first ${number(MOST_TRIANGLES)} triangles are drawn.`),
     facts([["Triangles", number(triangles)], ["Vertices", number(vertices)], ["Meshes", count("meshes")],
       ["Materials", count("materials")], ["Skins", count("skins")], ["Animations", count("animations")]])];

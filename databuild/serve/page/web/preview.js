@@ -7,30 +7,39 @@ import { el, facts, note, table } from "./widgets.js";
 const LONGEST_TEXT = 64 << 10;
 const LARGEST_WHOLE = 64 << 20;
 const MOST_STRINGS = 200;
+const MOST_PICTURES = 6;
 
 /** @param {Compiled} compiled @param {number} most */
 async function read(compiled, most) {
   return (await request(blobUrl(compiled), { headers: { Range: `bytes=0-${most - 1}` } })).arrayBuffer();
 }
 
-/** @param {number} code Vulkan's. */
-function formatName(code) {
-  if (code >= 157) return code > 1e9 ? "ASTC HDR" : "ASTC";
-  const names = { 37: "RGBA8", 43: "RGBA8 sRGB", 97: "RGBA16F", 131: "BC1", 132: "BC1 sRGB", 137: "BC3",
-    138: "BC3 sRGB", 139: "BC4", 141: "BC5", 145: "BC7", 146: "BC7 sRGB" };
-  return new Map(Object.entries(names)).get(String(code));
-}
-
-/** @param {string} path @param {Compiled} compiled */
-async function texture(path, compiled) {
+/** @param {string} path */
+async function thumbnail(path) {
   const pixels = await (await request(`/api/thumbnail?${encode({ path })}`)).arrayBuffer();
   const [width, height] = new Uint32Array(pixels, 0, 2);
-  const canvas = el("canvas", { className: "texture", width, height });
+  const canvas = el("canvas", { className: "texture", width, height, title: path });
   canvas.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(pixels, 8), width), 0, 0);
   canvas.style.width = `${width * Math.max(1, Math.floor(320 / Math.max(width, height)))}px`;
-  const header = new Uint32Array(await read(compiled, 44));
-  return [canvas, facts([["Compiled to", `${header[5]} × ${header[6]}`], ["Format", formatName(header[3])],
-    ["Mip levels", String(header[10])]])];
+  return canvas;
+}
+
+/** The pages of an atlas or a font, or what a texture is composed of. @param {Asset} asset */
+function picturesOf({ type, path, inputs }) {
+  const own = inputs.filter((input) => type === "Texture" ? input.how === "include" : input.how === "part");
+  const paths = own.map((input) => input.path).filter((each) => !each.endsWith(".json"));
+  return (paths.length > 0 ? [...new Set(paths)] : [path]).slice(0, MOST_PICTURES);
+}
+
+/** @param {Asset} asset */
+function measured(asset) {
+  return facts(Object.entries(asset.facts).map(([name, value]) => [name, String(value)]));
+}
+
+/** @param {Asset} asset */
+async function pictures(asset) {
+  const shown = picturesOf(asset).map((path) => thumbnail(path).catch((error) => note(error.message)));
+  return [...await Promise.all(shown), measured(asset)];
 }
 
 /** @param {ArrayBuffer} file GNU MO. */
@@ -60,10 +69,12 @@ async function textOrHex(compiled) {
 }
 
 /** @param {Asset} asset @returns {Promise<Child[]>} */
-export async function preview({ path, type, compiled }) {
+export async function preview(asset) {
+  const { type, compiled } = asset;
   if (!compiled) return [note("It has no compiled form in this configuration.")];
   if (compiled.bytes === 0) return [note("It is empty.")];
-  if (type === "Texture") return texture(path, compiled);
+  if (["Texture", "Atlas", "Font"].includes(type)) return pictures(asset);
+  if (type === "Shader" || type === "Spreadsheet") return [measured(asset)];
   if (type === "Sound") return [el("audio", { controls: true, src: blobUrl(compiled) })];
   if (type !== "Model" && type !== "Strings") return textOrHex(compiled);
   if (compiled.bytes > LARGEST_WHOLE) return [note("It is too large to preview.")];

@@ -23,10 +23,11 @@ interface Tile extends Tiles {
 interface Found { total: number; assets: { path: string; type: string; bytes: number }[] }
 
 interface Neighbour { path: string; how: string; via?: string }
-interface Compiled { digest: string; bytes: number; suffix: string }
+interface Compiled { digest: string; bytes: number }
 interface Asset {
   path: string; guid: string; type: string; state: string; editable: boolean;
-  settings: Record<string, unknown>; reasons: string[]; shared_cache?: string;
+  settings: Record<string, unknown>; facts: Record<string, unknown>;
+  reasons: string[]; shared_cache?: string;
   inputs: Neighbour[]; users: Neighbour[]; total_inputs: number; total_users: number;
   diagnostics: Diagnostic[]; compiled: Compiled | null;
 }

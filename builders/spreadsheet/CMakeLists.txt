@@ -1,0 +1,1 @@
+databuild_library(spreadsheet PUBLIC databuild_builders databuild_schema PRIVATE databuild_strings)
