@@ -17,6 +17,8 @@ struct HeaderGuess {
   size_t row = 0;
   /// Cells that name a field, and then all that are filled.
   std::pair<size_t, size_t> score;
+  /// As in `key, name`.
+  bool padded = false;
 };
 
 HeaderGuess GuessHeader(std::string_view text, std::string_view delimiters,
@@ -33,7 +35,7 @@ HeaderGuess GuessHeader(std::string_view text, std::string_view delimiters,
       const std::pair<size_t, size_t> score(
           std::count_if(cells.begin() + 1, cells.end(), names_field), rows[row].CountFilled());
       if (score.first > best.score.first || (best.score.first == 0 && score > best.score))
-        best = {delimiter, row, score};
+        best = {delimiter, row, score, cells.size() > 1 && cells[1].starts_with(' ')};
     }
   }
   return best;
@@ -69,7 +71,7 @@ Result<Sheet> ReadSheet(std::string_view text, const schema::Schema& schema,
   const bool names_delimiter = text.starts_with("sep=") && text.find('\n') == 5;
   const HeaderGuess guess =
       GuessHeader(text, names_delimiter ? text.substr(4, 1) : ",;\t|", schema, type);
-  CsvTable table = ParseCsv(text, {guess.delimiter, false}, SIZE_MAX);
+  CsvTable table = ParseCsv(text, {guess.delimiter, guess.padded}, SIZE_MAX);
   if (table.error) return *table.error;
   if (table.rows.empty()) {
     return Error(codes::kSheetHeader, "the file has no header",

@@ -5,6 +5,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
+#include "databuild/graph/names.h"
 
 namespace databuild {
 
@@ -39,6 +40,13 @@ std::string NearestFile(Graph& graph, const std::string& path, size_t* names_com
 }
 
 Diagnostic NoSuchAsset(Graph& graph, const std::string& path) {
+  const Asset* importer =
+      FindFile(graph, graph.classifier.Identify(path.substr(0, path.rfind('#'))));
+  if (importer != nullptr && path.find('#') != std::string::npos) {
+    for (const Problem& problem : importer->analysis.problems) {
+      if (problem.diagnostic.is_error()) return problem.diagnostic;
+    }
+  }
   const std::string nearest = NearestFile(graph, path);
   return Error(codes::kNoSuchAsset, fmt::format("there is no asset '{}'", path),
                nearest.empty() ? "give a path relative to the assets folder"

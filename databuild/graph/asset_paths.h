@@ -13,7 +13,8 @@ std::string ToAssetPath(const Project& project, const std::string& word, bool le
 inline std::string ToAssetPath(const Graph& graph, const std::string& word) {
   return ToAssetPath(graph.project, word, graph.provider.Lends());
 }
-/// The error for a path that names no asset, with the nearest name in its folder.
+/// The error for a path that names no asset, with the nearest name in its folder; or the error
+/// of the importer that would have made it.
 Diagnostic NoSuchAsset(Graph& graph, const std::string& path);
 /// The file of the same type and folder as `path` whose name is most like its own, or "".
 std::string NearestFile(Graph& graph, const std::string& path, size_t* names_compared = nullptr);

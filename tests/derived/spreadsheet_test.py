@@ -83,6 +83,7 @@ class Rows(SheetTest):
                              ("key,serial\na,1.84467E+19\n", "lost digits"),
                              ("key,name\na,Öx".encode("cp1252"), r"2:3.*\n.*spreadsheet.charset")):
             self.assertRegex(self.said(text), wanted)
+        self.assertIn("text-encoding", self.refused("cat", "u.unit.csv#a"))
 
     def test_each_row_ships_or_is_hidden_on_its_own(self):
         self.add({"h.hero.csv": f"key,name,ships,$stage\nann,Ann,,\nz,Zedekiah,{LATER},\n"
@@ -110,6 +111,7 @@ class Locales(SheetTest):
                      german.replace("1.200", "1’200").replace("1,250", "1.250")
                      .replace("0,5", "0.5"),
                      CLEAN.replace("1.25", '"1,250"').replace("0.5", '"0,5"'),
+                     CLEAN.replace("Bat, ", "Bat_").replace(",", ", ").replace("_", ", "),
                      CLEAN.replace("1200", '"1,200"').replace("true", "TRUE")):
             self.add({"u.unit.csv": text})
             self.assertEqual(self.build()["manifests"], clean, text)
