@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "builders/material/material_checks.h"
 #include "builders/material/material_file.h"
 #include "builders/material/slot_use.h"
 #include "builders/shader/glsl_source.h"
@@ -26,7 +27,7 @@ BuilderInfo Describe() {
                    .splits = true,
                    .isolated = true,
                    .facts = {"shaders", "textures"}};
-  info.versions["builder"] = "2";
+  info.versions["builder"] = "3";
   info.versions["permutation"] = kPermutationVersion;
   return info;
 }
@@ -93,12 +94,15 @@ class MaterialBuilder : public Builder {
       const InputLink* link = job.source().Find(LinkKind::kInclude, path.text);
       if (link == nullptr || !link->file) return Missing(path);
       std::optional<Part> part =
-          MakePermutation(job, *link->file, stage, material.defines, output.diagnostics);
+          MakePermutation(job, *link->file, stage, DetectLanguage(job, *link->file),
+                          material.defines, output.diagnostics);
       if (!part) continue;
       part->name = path.text;
       part->shared = true;
       output.parts.push_back(*std::move(part));
     }
+    if (output.parts.size() == material.shaders.size())
+      CheckMaterial(material, output.parts, output.diagnostics);
     return output;
   }
 

@@ -29,7 +29,7 @@ Status ReadShader(const Json& path, MaterialFile& material) {
   const std::string stage = ShaderStageOf(path.text);
   if (stage.empty()) {
     return Error(codes::kMaterialShader, fmt::format("'{}' is not a shader", path.text),
-                 "name a file that ends with one of: " + Join(ShaderSuffixes(), ", "), path.at);
+                 "name a file that ends with " + ShaderSuffixesInWords(), path.at);
   }
   const auto [first, added] = material.shaders.emplace(stage, path);
   if (added) return {};

@@ -7,9 +7,10 @@
 #include <charconv>
 #include <deque>
 #include <shaderc/shaderc.hpp>
-#include <spirv-tools/libspirv.hpp>
 
 #include "builders/shader/glsl_messages.h"
+#include "builders/shader/hlsl_dialect.h"
+#include "builders/shader/spirv_module.h"
 #include "core/text.h"
 
 namespace databuild {
@@ -23,6 +24,14 @@ shaderc_shader_kind KindOf(std::string_view stage) {
   if (stage == "geom") return shaderc_geometry_shader;
   if (stage == "tesc") return shaderc_tess_control_shader;
   if (stage == "tese") return shaderc_tess_evaluation_shader;
+  if (stage == "rgen") return shaderc_raygen_shader;
+  if (stage == "rchit") return shaderc_closesthit_shader;
+  if (stage == "rmiss") return shaderc_miss_shader;
+  if (stage == "rahit") return shaderc_anyhit_shader;
+  if (stage == "rint") return shaderc_intersection_shader;
+  if (stage == "rcall") return shaderc_callable_shader;
+  if (stage == "mesh") return shaderc_mesh_shader;
+  if (stage == "task") return shaderc_task_shader;
   return shaderc_compute_shader;
 }
 
@@ -90,34 +99,47 @@ class Includer : public shaderc::CompileOptions::IncluderInterface {
 };
 
 template <typename T>
-GlslResult Collect(const shaderc::CompilationResult<T>& result, uint32_t file) {
+GlslResult Collect(const shaderc::CompilationResult<T>& result, ShaderLanguage language,
+                   uint32_t file) {
   GlslResult collected;
   collected.ok = result.GetCompilationStatus() == shaderc_compilation_status_success;
   const std::string log = result.GetErrorMessage();
-  collected.diagnostics = ParseGlslLog(log);
+  collected.diagnostics = ParseGlslLog(log, language);
   const auto is_error = [](const JobDiagnostic& item) { return item.diagnostic.is_error(); };
+  const bool has_error = std::ranges::any_of(collected.diagnostics, is_error);
+  collected.ok = collected.ok && !has_error;
   if (collected.ok) {
     collected.bytes.assign(reinterpret_cast<const char*>(result.cbegin()),
                            reinterpret_cast<const char*>(result.cend()));
-  } else if (std::ranges::none_of(collected.diagnostics, is_error)) {
+  } else if (!has_error) {
     collected.diagnostics.push_back(
-        {Error(codes::kShaderCompile, "the compiler failed: " + Printable(Trim(log)),
-               "correct the GLSL"),
-         file});
+        {ExplainError("the compiler failed: " + Printable(Trim(log)), language, {}), file});
   }
   return collected;
 }
 
-GlslResult CompileFor(std::string_view text, std::string_view stage, shaderc_env_version vulkan,
-                      bool automatic_layout) {
+shaderc::CompileOptions OptionsFor(ShaderLanguage language, shaderc_env_version vulkan) {
   shaderc::CompileOptions options;
   options.SetTargetEnvironment(shaderc_target_env_vulkan, vulkan);
-  // This also strips the names.
-  options.SetOptimizationLevel(shaderc_optimization_level_performance);
-  options.SetAutoMapLocations(automatic_layout);
-  options.SetAutoBindUniforms(automatic_layout);
-  return Collect(
-      SharedCompiler().CompileGlslToSpv(text.data(), text.size(), KindOf(stage), "0", options), 0);
+  if (language == ShaderLanguage::kHlsl) options.SetSourceLanguage(shaderc_source_language_hlsl);
+  return options;
+}
+
+struct Translation {
+  std::string_view text;
+  std::string_view stage;
+  ShaderLanguage language = ShaderLanguage::kGlsl;
+  bool automatic_layout = false;
+};
+
+// Not optimized, as shaderc would strip the names first.
+GlslResult CompileFor(const Translation& unit, shaderc_env_version vulkan) {
+  shaderc::CompileOptions options = OptionsFor(unit.language, vulkan);
+  options.SetAutoMapLocations(unit.automatic_layout);
+  options.SetAutoBindUniforms(unit.automatic_layout);
+  return Collect(SharedCompiler().CompileGlslToSpv(unit.text.data(), unit.text.size(),
+                                                   KindOf(unit.stage), "0", options),
+                 unit.language, 0);
 }
 
 const JobDiagnostic* FindMissingLayout(const GlslResult& result) {
@@ -131,25 +153,9 @@ const JobDiagnostic* FindMissingLayout(const GlslResult& result) {
   return nullptr;
 }
 
-// shaderc validates only before it optimizes, and leaves out the layout of blocks.
-Status ValidateSpirv(ByteView module, spv_target_env environment, bool scalar_layout) {
-  std::vector<uint32_t> words(module.size() / sizeof(uint32_t));
-  module.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(uint32_t));
-  std::string cause;
-  spvtools::SpirvTools tools(environment);
-  tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
-                               const char* message) { cause = Split(message, '\n').front(); });
-  spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(scalar_layout);
-  if (tools.Validate(words.data(), words.size(), options)) return {};
-  return Error(codes::kShaderCompile, "Vulkan would refuse this shader: " + Printable(cause),
-               "correct the GLSL");
-}
-
 // No message says reliably that a newer Vulkan would do, so each is tried. The errors are the
 // newest one's, which are about the shader and not about the version.
-GlslResult CompileForOldestVulkan(std::string_view text, std::string_view stage,
-                                  bool automatic_layout) {
+GlslResult CompileForOldestVulkan(const Translation& unit) {
   constexpr std::pair<shaderc_env_version, spv_target_env> kVulkans[] = {
       {shaderc_env_version_vulkan_1_0, SPV_ENV_VULKAN_1_0},
       {shaderc_env_version_vulkan_1_1, SPV_ENV_VULKAN_1_1},
@@ -158,55 +164,42 @@ GlslResult CompileForOldestVulkan(std::string_view text, std::string_view stage,
   // Scalar layout is a feature of the device, which no version promises.
   std::optional<GlslResult> with_scalar_layout;
   for (const auto& [vulkan, environment] : kVulkans) {
-    result = CompileFor(text, stage, vulkan, automatic_layout);
+    result = CompileFor(unit, vulkan);
     if (FindMissingLayout(result) != nullptr) return result;
     if (!result.ok) continue;
-    const Status valid = ValidateSpirv(result.bytes, environment, false);
+    const Result<Bytes> optimized = OptimizeSpirv(result.bytes, environment);
+    if (optimized.ok()) result.bytes = *optimized;
+    const Status valid =
+        optimized.ok() ? ValidateSpirv(result.bytes, environment, false) : optimized.error();
     if (valid.ok()) return result;
-    if (!with_scalar_layout && ValidateSpirv(result.bytes, environment, true).ok())
+    if (optimized.ok() && !with_scalar_layout &&
+        ValidateSpirv(result.bytes, environment, true).ok())
       with_scalar_layout = result;
-    result = {.diagnostics = {{valid.error()}}};
+    result = {.diagnostics = {{ExplainError(valid.error().cause, unit.language, {})}}};
   }
   return with_scalar_layout.value_or(std::move(result));
 }
 
 }  // namespace
 
-const std::vector<std::string>& ShaderSuffixes() {
-  static const std::vector<std::string> suffixes = [] {
-    std::vector<std::string> all = {"vert", "frag", "comp", "geom", "tesc", "tese"};
-    for (const std::string& stage : std::vector(all)) all.push_back(stage + ".glsl");
-    return all;
-  }();
-  return suffixes;
-}
-
-std::string ShaderStageOf(std::string_view name) {
-  const std::string dotted = "." + AsciiLower(name);
-  for (const std::string& suffix : ShaderSuffixes()) {
-    if (dotted.ends_with("." + suffix)) return suffix.substr(0, suffix.find('.'));
-  }
-  return "";
-}
-
 std::map<std::string, std::string> GlslLibraryVersions() {
   return {{"shaderc", DATABUILD_SHADERC_VERSION},
           {"glslang", fmt::format("{}.{}.{}", GLSLANG_VERSION_MAJOR, GLSLANG_VERSION_MINOR,
                                   GLSLANG_VERSION_PATCH)},
+          {"spirv-cross", DATABUILD_SPIRV_CROSS_VERSION},
           {"spirv-tools", DATABUILD_SPIRV_TOOLS_VERSION}};
 }
 
-GlslResult PreprocessGlsl(GlslText source, std::string_view stage, const Defines& defines,
-                          const IncludeResolver& resolver) {
-  shaderc::CompileOptions options;
+GlslResult PreprocessGlsl(GlslText source, std::string_view stage, ShaderLanguage language,
+                          const Defines& defines, const IncludeResolver& resolver) {
   // The newest target, so that no #extension is refused before Compile picks one.
-  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  shaderc::CompileOptions options = OptionsFor(language, shaderc_env_version_vulkan_1_2);
   for (const auto& [name, value] : defines) options.AddMacroDefinition(name, value);
   options.SetIncluder(std::make_unique<Includer>(resolver));
   return Collect(
       SharedCompiler().PreprocessGlsl(source.text.data(), source.text.size(), KindOf(stage),
                                       std::to_string(source.file).c_str(), options),
-      source.file);
+      language, source.file);
 }
 
 GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
@@ -218,12 +211,12 @@ GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
                                         "declare an `out vec4` and write to it",
                                         {PositionAt(text, at + 1).line, 0})}}};
   }
-  GlslResult strict = CompileForOldestVulkan(text, stage, false);
+  GlslResult strict = CompileForOldestVulkan({text, stage});
   const JobDiagnostic* unplaced = FindMissingLayout(strict);
   if (unplaced == nullptr) return strict;
 
   // Each stage is numbered alone, so only the author can know that two stages agree.
-  GlslResult automatic = CompileForOldestVulkan(text, stage, true);
+  GlslResult automatic = CompileForOldestVulkan({text, stage, ShaderLanguage::kGlsl, true});
   if (automatic.ok) {
     automatic.diagnostics.push_back(
         {Warning(codes::kShaderLayout,
@@ -234,6 +227,26 @@ GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
                  unplaced->diagnostic.at)});
   }
   return automatic;
+}
+
+GlslResult CompileHlsl(std::string_view text, std::string_view stage) {
+  const Result<std::string> respelled = RespellHlsl(text, stage);
+  if (!respelled.ok()) return {.diagnostics = {{respelled.error()}}};
+  const Translation strict{*respelled, stage, ShaderLanguage::kHlsl, false};
+  const Translation automatic{*respelled, stage, ShaderLanguage::kHlsl, true};
+  // Left alone, glslang gives binding 0 to all that have none, and does not say so.
+  const bool unbound = CompileFor(strict, shaderc_env_version_vulkan_1_2).bytes !=
+                       CompileFor(automatic, shaderc_env_version_vulkan_1_2).bytes;
+  GlslResult result = CompileForOldestVulkan(automatic);
+  if (result.ok && unbound) {
+    result.diagnostics.push_back(
+        {Warning(codes::kShaderLayout,
+                 "missing bindings were assigned in the order of declaration, without regard to "
+                 "other stages",
+                 "give each resource a register() or [[vk::binding(N)]], and put global variables "
+                 "in a cbuffer")});
+  }
+  return result;
 }
 
 }  // namespace databuild

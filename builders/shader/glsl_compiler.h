@@ -1,4 +1,4 @@
-// The two calls into shaderc. Any thread may make them.
+// The calls into shaderc, for GLSL and HLSL. Any thread may make them.
 #pragma once
 #include <functional>
 #include <map>
@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "builders/job.h"
+#include "builders/shader/shader_kind.h"
 #include "core/result.h"
 
 namespace databuild {
 
 using Defines = std::map<std::string, std::string>;
-
-/// Each stage's name, alone and with `.glsl` after it.
-const std::vector<std::string>& ShaderSuffixes();
-/// The stage that a suffix or a path ends with, in any letter case; else empty.
-std::string ShaderStageOf(std::string_view name);
 
 /// The libraries that decide what the calls below give, for BuilderInfo::versions.
 std::map<std::string, std::string> GlslLibraryVersions();
@@ -38,11 +34,12 @@ struct GlslResult {
 };
 
 /// `stage` is what ShaderStageOf gave.
-GlslResult PreprocessGlsl(GlslText source, std::string_view stage, const Defines& defines,
-                          const IncludeResolver& resolver);
+GlslResult PreprocessGlsl(GlslText source, std::string_view stage, ShaderLanguage language,
+                          const Defines& defines, const IncludeResolver& resolver);
 
-/// Optimized and validated SPIR-V, for the oldest Vulkan that has what the text uses. The text is a
-/// permutation's, with one token a line.
+/// Optimized and validated SPIR-V that still has its names, for the oldest Vulkan that has what the
+/// text uses. The text is a permutation's, with one token a line.
 GlslResult CompileGlsl(std::string_view text, std::string_view stage);
+GlslResult CompileHlsl(std::string_view text, std::string_view stage);
 
 }  // namespace databuild

@@ -41,27 +41,67 @@ bool IsOpenGlBuiltIn(std::string_view cause) {
   return false;
 }
 
-Diagnostic Explain(const std::string& cause, Position at) {
+// Words of Shader Model 6 and of tiled resources, which glslang reports as mistakes.
+constexpr std::string_view kDxcWords[] = {"NonUniformResourceIndex", "CheckAccessFullyMapped",
+                                          "GetAttributeAtVertex", "ResourceDescriptorHeap",
+                                          "SamplerDescriptorHeap"};
+
+bool Mentions(std::string_view cause, std::string_view words) {
+  return cause.find(words) != std::string_view::npos;
+}
+
+bool IsLocationConflict(std::string_view cause) {
+  return Mentions(cause, "conflicting") && Mentions(cause, "location assignment");
+}
+
+// For HLSL glslang only warns, and makes a shader that does nothing.
+constexpr std::string_view kNoHlslEntryPoint = "Entry point not found";
+
+constexpr std::string_view kUnknownExtension = "extension not supported";
+
+Diagnostic ExplainHlsl(const std::string& cause, Position at) {
+  for (const std::string_view word : kDxcWords) {
+    if (Mentions(cause, word)) return NeedsDxc(fmt::format("glslang has no {}", word), at);
+  }
+  if (constexpr std::string_view kMethod = "'__BI_"; cause.starts_with(kMethod)) {
+    const std::string name = cause.substr(kMethod.size(), cause.find('\'', 1) - kMethod.size());
+    return Error(
+        codes::kShaderCompile, fmt::format("glslang has no {}() that takes these arguments", name),
+        "correct them; for the forms with a clamp or a status, run DXC as a [[command]]", at);
+  }
+  if (Mentions(cause, kNoHlslEntryPoint)) {
+    return Error(codes::kShaderCompile, "the shader has no main()",
+                 "name the entry point main, as `#define VSMain main` does; or name a file that is "
+                 "only included NAME.hlsli",
+                 at);
+  }
+  if (IsLocationConflict(cause)) {
+    return Error(codes::kShaderLayout, "two inputs or two outputs get the same location",
+                 "give each its own [[vk::location(N)]]; glslang gives that one location to every "
+                 "element of an array, so write an array as separate members",
+                 at);
+  }
+  return Error(codes::kShaderCompile, cause,
+               "correct the HLSL; if it needs Shader Model 6, run DXC as a [[command]]", at);
+}
+
+Diagnostic ExplainGlsl(const std::string& cause, Position at) {
   for (const OpenGlSign& sign : kOpenGlSigns) {
-    if (cause.find(sign.message) != std::string::npos) return OpenGlOnly(cause, sign.modernize, at);
+    if (Mentions(cause, sign.message)) return OpenGlOnly(cause, sign.modernize, at);
   }
   if (IsOpenGlBuiltIn(cause)) return OpenGlOnly(cause, "port it to GLSL for Vulkan", at);
-  if (const size_t start = cause.find(kEndlessInclusion); start != std::string::npos) {
-    return Error(codes::kShaderInclude,
-                 cause.substr(start, cause.rfind(" for header name") - start),
-                 "begin each with #pragma once, or put it inside an #ifndef guard", at);
+  if (Mentions(cause, kUnknownExtension)) {
+    return Error(codes::kShaderCompile, cause,
+                 "correct its name; if it is newer than glslang, run a compiler that has it as a "
+                 "[[command]]",
+                 at);
   }
-  if (cause.starts_with("'#include'")) {
-    return Error(codes::kShaderInclude, cause,
-                 "name a file beside this one, or under the assets folder, in quotes", at);
-  }
-  if (cause.find("Missing entry point") != std::string::npos) {
+  if (Mentions(cause, "Missing entry point")) {
     return Error(codes::kShaderCompile, "the shader has no main()",
                  "add `void main()`, or name a file that is only included NAME.glsl, with no stage",
                  at);
   }
-  if (cause.find("conflicting") != std::string::npos &&
-      cause.find("location assignment") != std::string::npos) {
+  if (IsLocationConflict(cause)) {
     return Error(codes::kShaderLayout, "two inputs or two outputs have the same location",
                  "give each its own layout(location = N)", at);
   }
@@ -83,7 +123,7 @@ std::string Tidy(std::string_view message) {
   return Printable(tidy);
 }
 
-std::optional<JobDiagnostic> ParseLine(std::string_view line) {
+std::optional<JobDiagnostic> ParseLine(std::string_view line, ShaderLanguage language) {
   const std::vector<std::string_view> pieces = Split(line, ':');
   // The line's number is absent from messages about the whole file.
   for (size_t i = 1; i <= 2 && i + 1 < pieces.size(); ++i) {
@@ -92,8 +132,10 @@ std::optional<JobDiagnostic> ParseLine(std::string_view line) {
     const std::string cause = Tidy(Trim(line.substr(pieces[i + 1].data() - line.data())));
     if (cause == "compilation terminated") return std::nullopt;
     const Position at{i == 2 ? ParseNumber(pieces[1]) : 0, 0};
-    return JobDiagnostic{warning ? Warning(codes::kShaderWarning, cause, "correct the GLSL", at)
-                                 : Explain(cause, at),
+    const char* fix = language == ShaderLanguage::kHlsl ? "correct the HLSL" : "correct the GLSL";
+    return JobDiagnostic{warning && !Mentions(cause, kNoHlslEntryPoint)
+                             ? Warning(codes::kShaderWarning, cause, fix, at)
+                             : ExplainError(cause, language, at),
                          ParseNumber(pieces[0])};
   }
   return std::nullopt;
@@ -109,10 +151,36 @@ Diagnostic OpenGlOnly(std::string cause, std::string_view modernize, Position at
                at);
 }
 
-std::vector<JobDiagnostic> ParseGlslLog(std::string_view log) {
+Diagnostic NeedsDxc(std::string cause, Position at) {
+  return Error(codes::kShaderCompile, std::move(cause),
+               "write this shader in GLSL, or run DXC as a [[command]]; to ship it as it is, add a "
+               "[[rule]] that matches the file, with type = \"Raw\"",
+               at);
+}
+
+Diagnostic ExplainError(const std::string& cause, ShaderLanguage language, Position at) {
+  if (const size_t start = cause.find(kEndlessInclusion); start != std::string::npos) {
+    return Error(codes::kShaderInclude,
+                 cause.substr(start, cause.rfind(" for header name") - start),
+                 "begin each with #pragma once, or put it inside an #ifndef guard", at);
+  }
+  if (cause.starts_with("'#include'")) {
+    return Error(codes::kShaderInclude, cause,
+                 "name a file beside this one, or under the assets folder, in quotes", at);
+  }
+  return language == ShaderLanguage::kHlsl ? ExplainHlsl(cause, at) : ExplainGlsl(cause, at);
+}
+
+std::vector<JobDiagnostic> ParseGlslLog(std::string_view log, ShaderLanguage language) {
   std::vector<JobDiagnostic> diagnostics;
   for (const std::string_view line : Split(log, '\n')) {
-    if (auto parsed = ParseLine(line)) diagnostics.push_back(*std::move(parsed));
+    const std::optional<JobDiagnostic> parsed = ParseLine(line, language);
+    if (!parsed) continue;
+    diagnostics.push_back(*parsed);
+    // What follows these would blame code that is right.
+    if (parsed->diagnostic.is_error() &&
+        (language == ShaderLanguage::kHlsl || Mentions(line, kUnknownExtension)))
+      break;
   }
   return diagnostics;
 }

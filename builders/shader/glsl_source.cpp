@@ -76,7 +76,7 @@ class SourceReader {
       if (spaced && keep_line_numbers) PadTo(at_.line);
       if (const auto c = static_cast<uint8_t>(text_[offset_]); c < ' ' || c > '~') {
         return Error(codes::kShaderSyntax,
-                     fmt::format("byte 0x{:02x} is not allowed in GLSL code", c),
+                     fmt::format("byte 0x{:02x} is not allowed in a shader's code", c),
                      "use only ASCII outside comments, and save the file as UTF-8", at_);
       }
       if (At("\"")) {

@@ -1,4 +1,4 @@
-// One GLSL file as it is written, before any macro is expanded.
+// One GLSL or HLSL file as it is written, before any macro is expanded.
 #pragma once
 #include <string>
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace databuild {
 
-/// The role of a file that is scanned as GLSL.
+/// The role of a file that is scanned as a shader, in either language.
 inline constexpr const char* kGlslRole = "glsl";
 
 struct GlslInclude {
@@ -32,7 +32,7 @@ struct GlslSource {
 
 Result<GlslSource> ReadGlsl(ByteView bytes);
 
-/// Builder::Scan and Builder::Rewrite for a GLSL file.
+/// Builder::Scan and Builder::Rewrite for a shader's file.
 Result<ScanOutput> ScanGlsl(ByteView bytes);
 Result<Bytes> RewriteGlsl(ByteView bytes, const std::vector<Rename>& renames);
 

@@ -61,10 +61,16 @@ class Sources {
 
 bool IsEs(const GlslSource& source) { return source.version.ends_with("es"); }
 
-Status CheckVersion(const GlslSource& source) {
+Status CheckVersion(const GlslSource& source, ShaderLanguage language) {
   if (source.text.empty()) {
     return Error(codes::kShaderSyntax, "the shader is empty",
                  "write the shader, or delete the file");
+  }
+  if (language == ShaderLanguage::kHlsl) {
+    if (source.version_line == 0) return {};
+    return Error(codes::kShaderSyntax, "HLSL has no #version",
+                 "if this is GLSL, change the file's suffix or its shader.language",
+                 {source.version_line, 0});
   }
   if (source.version_line == 0) {
     return OpenGlOnly("the shader does not begin with #version, so it is GLSL for old OpenGL",
@@ -114,12 +120,13 @@ void AddDirective(Part& part, std::string_view line, LineOrigin origin) {
 void Canonicalize(std::string_view preprocessed, const GlslSource& source, uint32_t file,
                   Part& part) {
   // Before GLSL 3.30, `#line N` numbers its own line rather than the next.
-  const uint32_t skew = !IsEs(source) && LeadingNumber(source.version) < 330 ? 1 : 0;
+  const uint32_t skew =
+      source.version_line != 0 && !IsEs(source) && LeadingNumber(source.version) < 330 ? 1 : 0;
   LineOrigin origin{file, 1};
   for (std::string_view line : Split(preprocessed, '\n')) {
     line = Trim(line);
     if (line.starts_with("#line ")) {
-      origin.line = LeadingNumber(line.substr(6)) + skew;
+      origin.line = std::max(LeadingNumber(line.substr(6)) + skew, 1U);
       if (const size_t quote = line.find('"'); quote != std::string::npos) {
         origin.file = LeadingNumber(line.substr(quote + 1));
       }
@@ -143,18 +150,18 @@ void Canonicalize(std::string_view preprocessed, const GlslSource& source, uint3
 }  // namespace
 
 std::optional<Part> MakePermutation(const Job& job, uint32_t file, std::string_view stage,
-                                    const Defines& defines,
+                                    ShaderLanguage language, const Defines& defines,
                                     std::vector<JobDiagnostic>& diagnostics) {
   Sources sources(job);
   const Result<const GlslSource*> loaded = sources.Load(file);
-  const Status usable = loaded.ok() ? CheckVersion(**loaded) : Status(loaded.error());
+  const Status usable = loaded.ok() ? CheckVersion(**loaded, language) : Status(loaded.error());
   if (!usable.ok()) {
     diagnostics.push_back({usable.error(), file});
     return std::nullopt;
   }
   const GlslSource& source = **loaded;
   GlslResult result = PreprocessGlsl(
-      {file, source.text}, stage, defines,
+      {file, source.text}, stage, language, defines,
       [&](uint32_t from, std::string_view name) { return sources.Include(from, name); });
   for (JobDiagnostic& item : result.diagnostics) {
     // An #extension stays in the text, so Compile warns about it.
@@ -166,6 +173,10 @@ std::optional<Part> MakePermutation(const Job& job, uint32_t file, std::string_v
   Part part{.type = "Shader", .suffix = std::string(stage)};
   Canonicalize(result.bytes, source, file, part);
   return part;
+}
+
+ShaderLanguage LanguageOfPermutation(std::string_view text) {
+  return text.starts_with("#version") ? ShaderLanguage::kGlsl : ShaderLanguage::kHlsl;
 }
 
 }  // namespace databuild

@@ -14,7 +14,9 @@ inline constexpr const char* kPermutationVersion = "1";
 /// a line, so neither comments nor layout show in it, and `origins` places every token.
 /// Appends to `diagnostics`, which hold an error when there is no part.
 std::optional<Part> MakePermutation(const Job& job, uint32_t file, std::string_view stage,
-                                    const Defines& defines,
+                                    ShaderLanguage language, const Defines& defines,
                                     std::vector<JobDiagnostic>& diagnostics);
+
+ShaderLanguage LanguageOfPermutation(std::string_view text);
 
 }  // namespace databuild

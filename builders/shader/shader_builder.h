@@ -5,7 +5,8 @@
 
 namespace databuild {
 
-/// GLSL to optimized SPIR-V for Vulkan. Split gives the canonical text that Compile takes.
+/// GLSL and HLSL to optimized SPIR-V for Vulkan, with its reflection. Split gives the canonical
+/// text that Compile takes.
 std::unique_ptr<Builder> MakeShaderBuilder();
 
 }  // namespace databuild

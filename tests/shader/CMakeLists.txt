@@ -1,2 +1,2 @@
-databuild_test(shader databuild_shader databuild_material)
+databuild_test(shader databuild_formats databuild_shader databuild_material)
 add_dependencies(shader_test databuild)

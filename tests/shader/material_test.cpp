@@ -18,7 +18,7 @@ GlslBuild Material(const std::string& json) {
                        {"fog.glsl", "#ifndef GAIN\n#define GAIN 1.0\n#endif\n"},
                        {"a.frag", R"(#version 450
 #include "fog.glsl"
-layout(location = 0) out vec4 colour;
+layout(location = 0) out vec4 colour; layout(binding = 0) uniform sampler2D albedo, normal;
 void main() {
 #ifdef FOG
   colour = vec4(GAIN);
@@ -60,7 +60,7 @@ TEST(Material, HoldsGuidsAndNoPaths) {
   const Guid albedo = GuidOf(kTextureType, "wall.png");
   const Guid normal = GuidOf(kTextureType, "n.png");
   // Golden: a change to this text needs a new builder version.
-  EXPECT_EQ(MakeMaterialBuilder()->info().versions.at("builder"), "2");
+  EXPECT_EQ(MakeMaterialBuilder()->info().versions.at("builder"), "3");
   EXPECT_EQ(built.output.bytes, R"({"version":1,"shaders":{"frag":")" + frag.ToString() +
                                     R"(","vert":")" + vert.ToString() +
                                     R"("},"textures":{"albedo":")" + albedo.ToString() +

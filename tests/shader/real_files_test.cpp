@@ -1,25 +1,13 @@
 // Shaders as projects name and arrange them, through the real program.
 #include <fmt/core.h>
 
-#include "tests/support/test_project.h"
+#include "tests/shader/shader_files.h"
 
 namespace databuild::testing {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-class ShaderFiles : public ::testing::Test, public TestProject {
- protected:
-  /// The disassembly, once spirv-val has passed it.
-  std::string Validated(const std::string& path,
-                        const std::string& flags = "--target-env vulkan1.0") const {
-    Write("a.spv", Cat(path));
-    const Outcome outcome = Shell("spirv-val " + flags + " a.spv && spirv-dis a.spv");
-    EXPECT_EQ(outcome.status, 0) << path << outcome.err;
-    return outcome.out;
-  }
-};
 
 TEST_F(ShaderFiles, TheStageMayStandBeforeGlsl) {
   const std::vector<std::array<std::string, 3>> stages = {

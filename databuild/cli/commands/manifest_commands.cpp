@@ -14,6 +14,7 @@
 #include "databuild/graph/asset_paths.h"
 #include "databuild/inspect/explain.h"
 #include "databuild/ship/manifest_writer.h"
+#include "formats/shader_reflection.h"
 #include "manifests/export.h"
 #include "schema/binary_codec.h"
 #include "schema/msgpack.h"
@@ -121,12 +122,17 @@ Status PrintData(const Session& session, BlobStore& store, const Compiled& compi
   const schema::Schema& types = session.open->schema();
   const auto& [entry, type] = compiled;
   const schema::AssetType* declared = FindAssetType(types, type->type_id);
-  if (declared == nullptr && type->output_suffix != "json") {
-    return Error(codes::kUsage,
-                 fmt::format("'{}' is of type {}, which is not data", entry.path, type->type),
-                 "leave out --as-json and --as-msgpack");
-  }
+  const Diagnostic not_data = Error(
+      codes::kUsage, fmt::format("'{}' is of type {}, which is not data", entry.path, type->type),
+      "leave out --as-json and --as-msgpack");
+  const bool is_spirv = declared == nullptr && type->output_suffix == "spv";
+  if (declared == nullptr && !is_spirv && type->output_suffix != "json") return not_data;
   DB_ASSIGN(Bytes bytes, store.Get(entry.digest));
+  if (is_spirv) {
+    std::optional<std::string> reflection = FindReflection(bytes);
+    if (!reflection) return not_data;
+    bytes = *std::move(reflection);
+  }
   // As a game sees them.
   for (const ManifestReference& reference : entry.references) {
     if (reference.offset + sizeof(Guid) <= bytes.size()) StoreRaw(bytes, reference.offset, Guid{});
