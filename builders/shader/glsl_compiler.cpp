@@ -130,6 +130,7 @@ struct Translation {
   std::string_view stage;
   ShaderLanguage language = ShaderLanguage::kGlsl;
   bool automatic_layout = false;
+  uint32_t first_binding = 0;
 };
 
 // Not optimized, as shaderc would strip the names first.
@@ -137,6 +138,11 @@ GlslResult CompileFor(const Translation& unit, shaderc_env_version vulkan) {
   shaderc::CompileOptions options = OptionsFor(unit.language, vulkan);
   options.SetAutoMapLocations(unit.automatic_layout);
   options.SetAutoBindUniforms(unit.automatic_layout);
+  for (const shaderc_uniform_kind kind :
+       {shaderc_uniform_kind_image, shaderc_uniform_kind_sampler, shaderc_uniform_kind_texture,
+        shaderc_uniform_kind_buffer, shaderc_uniform_kind_storage_buffer,
+        shaderc_uniform_kind_unordered_access_view})
+    options.SetBindingBase(kind, unit.first_binding);
   return Collect(SharedCompiler().CompileGlslToSpv(unit.text.data(), unit.text.size(),
                                                    KindOf(unit.stage), "0", options),
                  unit.language, 0);
@@ -232,13 +238,14 @@ GlslResult CompileGlsl(std::string_view text, std::string_view stage) {
 GlslResult CompileHlsl(std::string_view text, std::string_view stage) {
   const Result<std::string> respelled = RespellHlsl(text, stage);
   if (!respelled.ok()) return {.diagnostics = {{respelled.error()}}};
-  const Translation strict{*respelled, stage, ShaderLanguage::kHlsl, false};
-  const Translation automatic{*respelled, stage, ShaderLanguage::kHlsl, true};
+  GlslResult result = CompileForOldestVulkan({*respelled, stage, ShaderLanguage::kHlsl, true});
   // Left alone, glslang gives binding 0 to all that have none, and does not say so.
-  const bool unbound = CompileFor(strict, shaderc_env_version_vulkan_1_2).bytes !=
-                       CompileFor(automatic, shaderc_env_version_vulkan_1_2).bytes;
-  GlslResult result = CompileForOldestVulkan(automatic);
-  if (result.ok && unbound) {
+  const auto numbered_from_one = [&](bool automatic) {
+    return CompileFor({*respelled, stage, ShaderLanguage::kHlsl, automatic, 1},
+                      shaderc_env_version_vulkan_1_1)
+        .bytes;
+  };
+  if (result.ok && numbered_from_one(true) != numbered_from_one(false)) {
     result.diagnostics.push_back(
         {Warning(codes::kShaderLayout,
                  "missing bindings were assigned in the order of declaration, without regard to "

@@ -41,6 +41,10 @@ std::string NumericTypeName(const SPIRType& type) {
   return type.vecsize > 1 ? name + std::to_string(type.vecsize) : name;
 }
 
+bool IsAddress(const SPIRType& type) {
+  return type.pointer && type.storage == spv::StorageClassPhysicalStorageBuffer;
+}
+
 const char* DimensionName(spv::Dim dimension) {
   switch (dimension) {
     case spv::Dim1D:
@@ -105,7 +109,11 @@ class Reflector {
   }
 
   void AddType(const SPIRType& type, Json& json) const {
-    json.Add("type", type.basetype == SPIRType::Struct ? "struct" : NumericTypeName(type));
+    if (IsAddress(type)) {
+      json.Add("type", "address");
+    } else {
+      json.Add("type", type.basetype == SPIRType::Struct ? "struct" : NumericTypeName(type));
+    }
     if (type.array.empty()) return;
     Json lengths = Json::Array();
     for (const uint32_t length : Lengths(type)) lengths.Push(length);
@@ -121,12 +129,7 @@ class Reflector {
         if (module_.has_member_decoration(block.self, i, decoration))
           member.Add(key, module_.get_member_decoration(block.self, i, decoration));
       };
-      // A buffer's address may lead back to the block that holds it.
-      if (type.pointer) {
-        member.Add("type", "address");
-      } else {
-        AddType(type, member);
-      }
+      AddType(type, member);
       add("offset", spv::DecorationOffset);
       add("location", spv::DecorationLocation);
       if (module_.has_member_decoration(block.self, i, spv::DecorationMatrixStride))
@@ -135,7 +138,8 @@ class Reflector {
         member.Add("row_major", true);
       if (module_.has_decoration(block.member_types[i], spv::DecorationArrayStride))
         member.Add("stride", module_.type_struct_member_array_stride(block, i));
-      if (type.basetype == SPIRType::Struct && !type.pointer)
+      // An address may lead back to the block that holds it.
+      if (type.basetype == SPIRType::Struct && !IsAddress(type))
         member.Add("members", Members(module_.get_type(type.self)));
       members.Push(std::move(member));
     }

@@ -103,6 +103,8 @@ TEST_F(ShaderFiles, HlslBindingsThatAreMissingOrSharedWarn) {
   Add("a.frag", PixelShader(resources("", ""), value));
   EXPECT_THAT(Build().Diagnostics(), ElementsAre("a.frag:1 shader-layout"));
   EXPECT_THAT(Validated("a.frag"), HasSubstr("Binding 2"));
+  Add("a.frag", PixelShader("float4 alone;", "alone"));
+  EXPECT_THAT(Build().Diagnostics(), ElementsAre("a.frag:1 shader-layout"));
 }
 
 }  // namespace

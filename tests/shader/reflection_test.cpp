@@ -69,6 +69,17 @@ TEST_F(ShaderFiles, ALongReflectionTakesSeveralStrings) {
   EXPECT_NE(assembly.find("OpString"), assembly.rfind("OpString"));
 }
 
+TEST_F(ShaderFiles, ReflectionStopsAtAnAddress) {
+  Add("a.comp", R"(#version 450
+#extension GL_EXT_buffer_reference : require
+layout(buffer_reference) buffer Node;
+layout(buffer_reference) buffer Node { Node next; int value; };
+layout(push_constant) uniform P { Node heads[2]; };
+void main() { heads[1].next.value = 1; })");
+  EXPECT_EQ(WriteJson(Reflection("a.comp")["push_constants"]["members"]),
+            R"([{"name": "heads", "type": "address", "array": [2], "offset": 0, "stride": 8}])");
+}
+
 TEST(Reflection, ACutModuleGivesAllOfItOrNone) {
   const Bytes module = BuildShader({{"a.frag", kReflected}}).output.bytes;
   const std::optional<std::string> whole = FindReflection(module);
