@@ -12,7 +12,8 @@ install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN .databuild EXC
 # Code of these Debian packages is inside the program, by static link or from headers, so their
 # notices travel with it.
 set(embedded_packages
-  glslang-dev libcli11-dev libfmt-dev libshaderc-dev libtbb-dev libtomlplusplus-dev spirv-tools)
+  glslang-dev libcli11-dev libfmt-dev libshaderc-dev libspirv-cross-c-shared-dev libtbb-dev
+  libtomlplusplus-dev spirv-tools)
 list(TRANSFORM embedded_packages REPLACE "(.+)" "/usr/share/doc/\\1/copyright"
   OUTPUT_VARIABLE notices)
 list(APPEND embedded_packages Apache-2.0)

@@ -51,7 +51,8 @@ TEST(Move, KeepsGuidsAndRewritesReferences) {
   project.Add("art/logo.png.meta", "texture.mips = false");
   project.Add("art/logo@de.png", Png(2));
   project.Add("fx/lib.glsl", "const float k = 1;\n");
-  project.Add("fx/s.frag", Frag("#include \"lib.glsl\"", "k"));
+  project.Add("fx/s.frag",
+              Frag("#include \"lib.glsl\"\nlayout(binding = 0) uniform sampler2D a;", "k"));
   project.Add(
       "m.material.json",
       "// Mine.\r\n{\"shaders\": [\"fx/s.frag\"], \"textures\": {\"a\": \"/art/logo.png\"}}\r\n");

@@ -23,7 +23,7 @@ TEST(Files, AnyNameIsBuiltAsAnyOther) {
   for (const std::string& name : names) project.Add(name, Png(1));
   project.Add("cafe\u0301.png", Png(1));
   project.Add("latin\xE9.png", Png(1));
-  project.Add("s.frag", Frag("", "1"));
+  project.Add("s.frag", Frag("layout(binding = 0) uniform sampler2D a;", "1"));
   project.Add("m.material.json", Material("caf\u00e9.png"));
   EXPECT_THAT(project.Build().Diagnostics(), ElementsAre());
   auto manifest = project.Manifest();
@@ -36,7 +36,7 @@ TEST(Files, AnyNameIsBuiltAsAnyOther) {
 TEST(Files, ReferencesResolveHoweverTheyAreWritten) {
   const TestProject project;
   project.Add("art/logo.png", Png(1));
-  project.Add("s.frag", Frag("", "1"));
+  project.Add("s.frag", Frag("layout(binding = 0) uniform sampler2D a;", "1"));
   const std::vector<std::string> names = {"/art/logo.png", "..\\art\\logo.png",
                                           "./../m/../art//logo.png", "../ART/Logo.png"};
   for (size_t i = 0; i < names.size(); ++i)

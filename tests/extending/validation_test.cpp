@@ -40,7 +40,7 @@ expect = "width < 4"
   const TestProject project(rules);
   project.Add("bumps.png", Png(1));
   project.Add("bumps.png.meta", "texture.normal_map = false");
-  project.Add("s.frag", Frag("", "1"));
+  project.Add("s.frag", Frag("layout(binding = 0) uniform sampler2D normal;", "1"));
   project.Add("m.material.json",
               "{\"shaders\": [\"s.frag\"],\n\"textures\": {\"normal\": \"bumps.png\"}}");
   project.Add("ship.gltf", Gltf("ship.bin"));

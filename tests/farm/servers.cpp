@@ -29,7 +29,9 @@ void AddEveryKind(const TestProject& project) {
   for (uint32_t seed = 0; seed < 6; ++seed) project.Add(fmt::format("{}.png", seed), Png(seed, 16));
   project.Add("fog.glsl", "const float kFog = 0.5;\n");
   project.Add("water.frag", Frag("#include \"fog.glsl\"", "kFog"));
-  project.Add("tint.frag", Frag("#ifndef TINT\n#define TINT 1.0\n#endif", "TINT"));
+  project.Add("tint.frag",
+              "#ifndef TINT\n#define TINT 1.0\n#endif\nTexture2D a : register(t0);\n"
+              "float4 main() : SV_Target { return a[uint2(0, 0)] * TINT; }");
   project.Add(
       "red.material.json",
       R"({"shaders": ["tint.frag"], "defines": {"TINT": 0.25}, "textures": {"a": "0.png"}})");

@@ -18,7 +18,7 @@ std::vector<Subcommand> ProjectSubcommands() {
        "Print a compiled asset",
        RunCat,
        "ui/logo.png > logo.ktx2",
-       {{"--as-json", "", "Print a declared type's data as JSON"},
+       {{"--as-json", "", "Print a declared type's data, or a shader's reflection, as JSON"},
         {"--as-msgpack", "", "Print it as MessagePack"}}},
       {"schema", "", "Generate files from the schemas"},
       {"schema json", "", "Write a JSON Schema of each type, for editors", RunSchemaJson,
