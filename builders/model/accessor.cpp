@@ -1,6 +1,7 @@
 #include "builders/model/accessor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "builders/model/glb.h"
 #include "builders/model/json_tree.h"
@@ -37,10 +38,16 @@ bool ElementType::is_index() const {
                        component == Component::kUint32);
 }
 
+Accessor Accessor::Of(ElementType type) {
+  Accessor accessor{.json = Json::Object(), .type = type};
+  accessor.json.Add("componentType", static_cast<int>(type.component));
+  const std::string shape = (type.columns > 1 ? "MAT" : "VEC") + std::to_string(type.rows);
+  accessor.json.Add("type", type.rows == 1 ? "SCALAR" : shape);
+  return accessor;
+}
+
 Accessor Accessor::OfFloats(std::span<const float> values, size_t per_element) {
-  Accessor accessor{.json = Json::Object(), .type = {.rows = per_element}};
-  accessor.json.Add("componentType", static_cast<int>(Component::kFloat));
-  accessor.json.Add("type", "VEC" + std::to_string(per_element));
+  Accessor accessor = Of({.rows = per_element});
   accessor.data.assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   return accessor;
 }
@@ -75,6 +82,14 @@ double Accessor::Value(size_t element, size_t component) const {
       break;
   }
   return LoadRaw<float>(data, offset);
+}
+
+bool Accessor::IsFinite() const {
+  for (size_t at = 0; type.component == Component::kFloat && at < data.size();
+       at += sizeof(float)) {
+    if (!std::isfinite(LoadRaw<float>(data, at))) return false;
+  }
+  return true;
 }
 
 std::vector<uint32_t> Accessor::Indices() const {

@@ -41,7 +41,11 @@ struct Accessor {
   Json json;
   ElementType type;
   Bytes data;
+  /// Set when it holds floats that are whole multiples of 2^grid, and below 2^23 of them.
+  std::optional<int> grid;
 
+  /// With no elements yet.
+  static Accessor Of(ElementType type);
   static Accessor OfFloats(std::span<const float> values, size_t per_element);
   /// As 16 bits where they fit. `like` gives the name and extras.
   static Accessor OfIndices(std::span<const uint32_t> indices, Json like);
@@ -49,6 +53,7 @@ struct Accessor {
   size_t count() const { return data.size() / type.stride(); }
   /// As stored: a normalized integer is not scaled.
   double Value(size_t element, size_t component) const;
+  bool IsFinite() const;
   /// For `type.is_index()`.
   std::vector<uint32_t> Indices() const;
 };

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "builders/model/draco_meshes.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/meshopt_views.h"
 
 namespace databuild::model {
 namespace {
@@ -58,11 +60,14 @@ bool AddressesBuffer(const Json& value) {
          std::ranges::any_of(value.members, AddressesBuffer, &JsonMember::value);
 }
 
-void RemoveExtension(Json& value, const std::string& name) {
-  for (Json& item : value.items) RemoveExtension(item, name);
+void RemoveFromObjects(Json& value, std::string_view name) {
+  for (Json& item : value.items) RemoveFromObjects(item, name);
+  if (value["extensions"].Find(name) != nullptr) {
+    Erase(value.At("extensions"), name);
+    if (value["extensions"].members.empty()) Erase(value, "extensions");
+  }
   for (JsonMember& member : value.members) {
-    if (member.key == "extensions") Erase(member.value, name);
-    if (member.key != "extras") RemoveExtension(member.value, name);
+    if (member.key != "extras") RemoveFromObjects(member.value, name);
   }
 }
 
@@ -78,7 +83,8 @@ void CollectIndices(const Json& value, std::string_view key, std::set<size_t>& i
 
 Status CheckRequiredExtensions(const Json& root) {
   for (const Json& name : root["extensionsRequired"].items) {
-    if (IsKnown(name.text)) continue;
+    if (IsKnown(name.text) || name.text == kDracoExtension || name.text == kMeshoptExtension)
+      continue;
     return Error(codes::kModelExtension,
                  fmt::format("the model requires the extension '{}', which DataBuild does not read",
                              name.text),
@@ -87,6 +93,18 @@ Status CheckRequiredExtensions(const Json& root) {
                  name.at);
   }
   return {};
+}
+
+void ListExtension(Json& root, std::string_view list, const std::string& name) {
+  if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
+}
+
+void RemoveExtension(Json& root, std::string_view name) {
+  RemoveFromObjects(root, name);
+  for (const char* path : {"extensionsUsed", "extensionsRequired"}) {
+    for (Json* list : Select(root, path))
+      std::erase_if(list->items, [&](const Json& item) { return item.text == name; });
+  }
 }
 
 std::vector<JobDiagnostic> DropBufferExtensions(Json& root) {
@@ -98,9 +116,6 @@ std::vector<JobDiagnostic> DropBufferExtensions(Json& root) {
   for (const auto& entry : dropped) {
     const std::string& name = entry.first;
     RemoveExtension(root, name);
-    for (Json* used : Select(root, "extensionsUsed")) {
-      std::erase_if(used->items, [&](const Json& item) { return item.text == name; });
-    }
     warnings.push_back({Warning(
         codes::kModelExtensionDropped,
         fmt::format("the optional extension '{}' is left out: it points into a buffer", name),

@@ -9,8 +9,13 @@
 
 namespace databuild::model {
 
-/// Refuses a document that requires an extension which we do not know, or would have to decode.
+/// Refuses a document that requires an extension which we neither know nor decode.
 Status CheckRequiredExtensions(const Json& root);
+
+/// Adds it to `extensionsUsed` or `extensionsRequired`, unless it is there.
+void ListExtension(Json& root, std::string_view list, const std::string& name);
+/// From every object, and from both lists.
+void RemoveExtension(Json& root, std::string_view name);
 
 /// Removes unknown extensions that address a buffer directly, since buffers are merged.
 /// Returns a warning for each.

@@ -4,14 +4,18 @@
 #include <cmath>
 
 #include "builders/model/errors.h"
+#include "builders/model/extensions.h"
 #include "builders/model/glb.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/meshopt_views.h"
 
 namespace databuild::model {
 namespace {
 
 constexpr int kArrayBuffer = 34962;
 constexpr int kElementArrayBuffer = 34963;
+// About what the extension adds to a view's JSON.
+constexpr size_t kCompressionOverhead = 160;
 
 // An accessor or a buffer view serves only one of these, as Khronos's validator demands.
 enum class Usage : uint8_t { kVertices, kIndices, kTimes, kKeyframes, kSkin, kSparse, kOther };
@@ -34,6 +38,15 @@ constexpr AccessorUse kUses[] = {
 constexpr std::string_view kUsesWithBounds[] = {"meshes/*/primitives/*/attributes/POSITION",
                                                 "meshes/*/primitives/*/targets/*/POSITION",
                                                 "animations/*/samplers/*/input"};
+
+// How a view is compressed. Without a mode, it is not.
+struct Packing {
+  std::string_view mode;
+  size_t stride = 0;
+  bool is_exponential = false;
+
+  auto Key() const { return std::tuple(mode, stride, is_exponential); }
+};
 
 Status SetBounds(const Accessor& accessor, Json& json) {
   Json min = Json::Array();
@@ -71,8 +84,10 @@ class FreeIndices {
 
 class GlbWriter {
  public:
-  explicit GlbWriter(Model model)
-      : model_(std::move(model)), views_(std::move(model_.pinned_views)) {
+  GlbWriter(Model model, Compression compression)
+      : model_(std::move(model)),
+        compression_(compression),
+        views_(std::move(model_.pinned_views)) {
     for (const auto& [index, view] : views_) pinned_views_.insert(index);
   }
 
@@ -94,6 +109,11 @@ class GlbWriter {
   Status WriteAccessors() {
     for (const std::string_view path : kUsesWithBounds) {
       for (const Json* index : Select(model_.root, path)) needs_bounds_.insert(IndexOf(*index));
+    }
+    for (const Json* primitive : Select(model_.root, "meshes/*/primitives/*")) {
+      const Json* indices = primitive->Find("indices");
+      if (indices != nullptr && !IsTriangleList(model_, *primitive))
+        not_triangles_.insert(IndexOf(*indices));
     }
     for (const AccessorUse& use : kUses) {
       for (Json* index : Select(model_.root, use.path)) {
@@ -127,7 +147,7 @@ class GlbWriter {
     const bool was_sparse = !json["sparse"].is_null() && usage != Usage::kIndices;
     for (const char* key : {"bufferView", "byteOffset", "sparse"}) Erase(json, key);
     Member(json, "count") = accessor.count();
-    if (!was_sparse || !PlaceSparse(accessor, json)) PlaceDense(accessor, usage, json);
+    if (!was_sparse || !PlaceSparse(accessor, json)) PlaceDense(source, usage, json);
 
     const bool stays = model_.pinned_accessors.contains(source) && !accessors_.contains(source);
     const size_t index = stays ? source : free_accessors_.Next(model_.pinned_accessors);
@@ -135,15 +155,32 @@ class GlbWriter {
     return written_[{source, usage}] = index;
   }
 
-  void PlaceDense(const Accessor& accessor, Usage usage, Json& json) {
+  Packing PackingOf(size_t source, Usage usage) const {
+    const Accessor& accessor = model_.accessors[source];
+    const Packing packing{usage != Usage::kIndices          ? kAttributesMode
+                          : not_triangles_.contains(source) ? kIndicesMode
+                                                            : kTrianglesMode,
+                          usage == Usage::kVertices ? accessor.type.stride() : accessor.type.size(),
+                          accessor.grid.has_value()};
+    const bool packs =
+        compression_ == Compression::kMeshopt && ModeTakes(packing.mode, packing.stride);
+    return packs ? packing : Packing{};
+  }
+
+  void PlaceDense(size_t source, Usage usage, Json& json) {
+    const Accessor& accessor = model_.accessors[source];
     const size_t stride = accessor.type.stride();
-    if (usage == Usage::kVertices) return Place(accessor.data, usage, stride, json);
-    const size_t size = accessor.type.size();
-    Bytes packed;
-    for (size_t at = 0; at < accessor.data.size(); at += stride) {
-      packed.append(accessor.data, at, size);
+    const Packing packing = PackingOf(source, usage);
+    if (usage == Usage::kVertices) {
+      Place(accessor.data, usage, stride, json, packing);
+    } else {
+      Bytes packed;
+      for (size_t at = 0; at < accessor.data.size(); at += stride)
+        packed.append(accessor.data, at, accessor.type.size());
+      Place(packed, usage, 0, json, packing);
     }
-    Place(packed, usage, 0, json);
+    if (packing.is_exponential)
+      filtered_[IndexOf(json["bufferView"])] += FilterExponential(accessor.data, *accessor.grid);
   }
 
   // Stores only what is not zero, if that is smaller.
@@ -168,17 +205,19 @@ class GlbWriter {
     return true;
   }
 
-  // Appends to the one view of this usage and stride, and says where in `json`.
-  void Place(ByteView bytes, Usage usage, size_t stride, Json& json) {
-    const auto [shared, is_new] = shared_views_.try_emplace({usage, stride});
+  // Appends to the one view of this usage, stride and packing, and says where in `json`.
+  void Place(ByteView bytes, Usage usage, size_t stride, Json& json, const Packing& packing = {}) {
+    const auto [shared, is_new] = shared_views_.try_emplace({usage, stride, packing.Key()});
     if (is_new) {
       Json view = Json::Object();
       if (usage == Usage::kVertices) view.Add("byteStride", stride).Add("target", kArrayBuffer);
       if (usage == Usage::kIndices) view.Add("target", kElementArrayBuffer);
       shared->second = AddView({std::move(view), {}});
+      if (!packing.mode.empty()) packings_[shared->second] = packing;
     }
     Bytes& view = views_[shared->second].bytes;
-    view.resize(AlignTo4(view.size()));
+    // Padding would split a triangle, and whole elements are aligned as it is.
+    if (packing.mode.empty()) view.resize(AlignTo4(view.size()));
     json.Add("bufferView", shared->second);
     if (!view.empty()) json.Add("byteOffset", view.size());
     view += bytes;
@@ -190,15 +229,49 @@ class GlbWriter {
     return index;
   }
 
+  // Moves a view to the fallback buffer, and leaves in it the bytes to store, if they are fewer.
+  bool Compress(size_t index, KeptView& view, size_t offset) {
+    const auto found = packings_.find(index);
+    if (found == packings_.end()) return false;
+    const Packing& packing = found->second;
+    Bytes packed = EncodeView(packing.mode, packing.is_exponential ? filtered_[index] : view.bytes,
+                              packing.stride);
+    if (packed.size() + kCompressionOverhead >= view.bytes.size()) return false;
+    Json extension = Json::Object();
+    Locate(extension, 0, offset, packed.size());
+    extension.Add("byteStride", packing.stride).Add("count", view.bytes.size() / packing.stride);
+    extension.Add("mode", packing.mode);
+    if (packing.is_exponential) extension.Add("filter", kExponentialFilter);
+    Locate(view.json, 1, fallback_size_, view.bytes.size());
+    view.json.Add("extensions", Json::Object().Add(std::string(kMeshoptExtension), extension));
+    fallback_size_ += AlignTo4(view.bytes.size());
+    view.bytes = std::move(packed);
+    return true;
+  }
+
+  static void Locate(Json& json, int buffer, size_t offset, size_t length) {
+    Member(json, "buffer") = buffer;
+    Member(json, "byteOffset") = offset;
+    Member(json, "byteLength") = length;
+  }
+
+  void AddFallbackBuffer() {
+    const std::string name(kMeshoptExtension);
+    const Json mark = Json::Object().Add(name, Json::Object().Add("fallback", true));
+    Append(model_.root, "buffers",
+           Json::Object().Add("byteLength", fallback_size_).Add("extensions", mark));
+    for (const char* list : {"extensionsUsed", "extensionsRequired"})
+      ListExtension(model_.root, list, name);
+  }
+
   Bytes JoinViews() {
     Bytes binary;
     const Json filler = Json::Object().Add("buffer", 0).Add("byteLength", 1);
     std::vector<Json>& list = Member(model_.root, "bufferViews", Json::Array()).items;
     for (auto& [index, view] : views_) {
       binary.resize(AlignTo4(binary.size()));
-      Member(view.json, "buffer") = 0;
-      Member(view.json, "byteOffset") = binary.size();
-      Member(view.json, "byteLength") = view.bytes.size();
+      if (!Compress(index, view, binary.size()))
+        Locate(view.json, 0, binary.size(), view.bytes.size());
       binary += std::exchange(view.bytes, {});
       list.resize(index, filler);
       list.push_back(std::move(view.json));
@@ -206,10 +279,12 @@ class GlbWriter {
     if (!binary.empty()) {
       Append(model_.root, "buffers", Json::Object().Add("byteLength", binary.size()));
     }
+    if (fallback_size_ > 0) AddFallbackBuffer();
     return binary;
   }
 
   Model model_;
+  const Compression compression_;
   /// The output's lists, by index. A gap below a pinned entry gets a filler.
   std::map<size_t, KeptView> views_;
   std::map<size_t, Json> accessors_;
@@ -218,11 +293,19 @@ class GlbWriter {
   FreeIndices free_accessors_;
   std::set<size_t> needs_bounds_;
   std::map<std::pair<size_t, Usage>, size_t> written_;
-  std::map<std::pair<Usage, size_t>, size_t> shared_views_;
+  std::map<std::tuple<Usage, size_t, decltype(Packing().Key())>, size_t> shared_views_;
+  /// Index accessors whose order the triangle codec may not change.
+  std::set<size_t> not_triangles_;
+  /// By view.
+  std::map<size_t, Packing> packings_;
+  std::map<size_t, Bytes> filtered_;
+  size_t fallback_size_ = 0;
 };
 
 }  // namespace
 
-Result<Bytes> WriteGlb(Model model) { return GlbWriter(std::move(model)).Write(); }
+Result<Bytes> WriteGlb(Model model, Compression compression) {
+  return GlbWriter(std::move(model), compression).Write();
+}
 
 }  // namespace databuild::model

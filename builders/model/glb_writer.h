@@ -4,7 +4,10 @@
 
 namespace databuild::model {
 
-/// Lays out the data that the model uses in one buffer, and renumbers its accessors to match.
-Result<Bytes> WriteGlb(Model model);
+enum class Compression : uint8_t { kNone, kMeshopt };
+
+/// Lays out the data that the model uses in one buffer, and renumbers its accessors to match. A
+/// view is compressed only where that makes the file smaller.
+Result<Bytes> WriteGlb(Model model, Compression compression);
 
 }  // namespace databuild::model

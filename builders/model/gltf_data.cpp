@@ -4,6 +4,7 @@
 
 #include "builders/model/errors.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/meshopt_views.h"
 #include "builders/model/uri.h"
 
 namespace databuild::model {
@@ -27,6 +28,10 @@ Result<GltfData> GltfData::Load(const GltfFile& file, const Job& job) {
   GltfData data;
   std::vector<ByteView> buffers;
   for (const Json& buffer : file.root["buffers"].items) {
+    if (IsFallbackBuffer(buffer)) {
+      buffers.emplace_back();
+      continue;
+    }
     const bool has_chunk = buffers.empty() && file.chunks;
     DB_ASSIGN(const uint64_t length, ReadSize(buffer, "byteLength"));
     DB_ASSIGN(const ByteView bytes,
@@ -40,20 +45,33 @@ Result<GltfData> GltfData::Load(const GltfFile& file, const Job& job) {
     }
     buffers.push_back(bytes);
   }
-  for (const Json& view : file.root["bufferViews"].items) {
-    if (view["buffer"].is_null()) return Invalid("a buffer view has no buffer", view.at);
-    const ByteView buffer = buffers[IndexOf(view["buffer"])];
-    DB_ASSIGN(const uint64_t offset, ReadSize(view, "byteOffset"));
-    DB_ASSIGN(const uint64_t length, ReadSize(view, "byteLength"));
-    DB_ASSIGN(const uint64_t stride, ReadSize(view, "byteStride"));
-    if (offset + length > buffer.size()) {
-      return Invalid(
-          fmt::format("buffer view {} runs past the end of its buffer", data.views_.size()),
-          view.at);
-    }
-    data.views_.push_back({buffer.substr(offset, length), stride});
-  }
+  for (const Json& view : file.root["bufferViews"].items) DB_TRY(data.AddView(view, buffers));
   return data;
+}
+
+Status GltfData::AddView(const Json& view, const std::vector<ByteView>& buffers) {
+  const Json* compressed = view["extensions"].Find(kMeshoptExtension);
+  const Json& place = compressed != nullptr ? *compressed : view;
+  if (place["buffer"].AsUint().value_or(buffers.size()) >= buffers.size())
+    return Invalid("a buffer view has no buffer", place.at);
+  const ByteView buffer = buffers[IndexOf(place["buffer"])];
+  DB_ASSIGN(const uint64_t offset, ReadSize(place, "byteOffset"));
+  DB_ASSIGN(const uint64_t length, ReadSize(place, "byteLength"));
+  DB_ASSIGN(const uint64_t stride, ReadSize(view, "byteStride"));
+  if (offset + length > buffer.size()) {
+    return Invalid(fmt::format("buffer view {} runs past the end of its buffer", views_.size()),
+                   place.at);
+  }
+  views_.push_back({buffer.substr(offset, length), stride});
+  if (compressed == nullptr) return {};
+  DB_ASSIGN(const uint64_t count, ReadSize(place, "count", 1));
+  DB_ASSIGN(const uint64_t element, ReadSize(place, "byteStride"));
+  decompressed_bytes_ += count * element;
+  if (decompressed_bytes_ > kMaxAccessorBytes)
+    return TooLarge("compressed views may hold 1 GiB in all", place.at);
+  DB_ASSIGN(Bytes plain, DecodeView(place, views_.back().bytes, count, element));
+  views_.back().bytes = decoded_.emplace_back(std::move(plain));
+  return {};
 }
 
 Result<ByteView> GltfData::FindBuffer(const Json& buffer, std::optional<ByteView> chunk,

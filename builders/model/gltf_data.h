@@ -29,12 +29,14 @@ class GltfData {
 
   GltfData() = default;
   Result<ByteView> FindBuffer(const Json& buffer, std::optional<ByteView> chunk, const Job& job);
+  Status AddView(const Json& view, const std::vector<ByteView>& buffers);
   /// Reads from the `bufferView` and `byteOffset` of `place`, padding as Accessor::data does.
   Result<Bytes> ReadElements(const Json& place, ElementType type, uint64_t count) const;
   Status ApplySparse(const Json& sparse, Accessor& accessor) const;
 
-  /// The contents of `data:` URIs.
+  /// The contents of `data:` URIs and of compressed views.
   std::list<Bytes> decoded_;
+  uint64_t decompressed_bytes_ = 0;
   std::vector<View> views_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "builders/model/errors.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/meshopt_views.h"
 #include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 
@@ -48,8 +49,9 @@ Result<GltfFile> ParseGltf(ByteView bytes) {
 
 std::vector<Mention> GltfMentions(const Json& root) {
   std::vector<Mention> mentions;
-  for (const Json* uri : Select(root, "buffers/*/uri")) {
-    if (!IsExternal(*uri)) continue;
+  for (const Json& buffer : root["buffers"].items) {
+    const Json* uri = &buffer["uri"];
+    if (!IsExternal(*uri) || IsFallbackBuffer(buffer)) continue;
     mentions.push_back({{.kind = LinkKind::kInclude, .name = UriToPath(uri->text), .at = uri->at},
                         uri->offset,
                         uri->length});

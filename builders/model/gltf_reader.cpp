@@ -1,10 +1,12 @@
 #include "builders/model/gltf_reader.h"
 
+#include "builders/model/draco_meshes.h"
 #include "builders/model/extensions.h"
 #include "builders/model/gltf_checks.h"
 #include "builders/model/gltf_data.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/meshopt_views.h"
 
 namespace databuild::model {
 namespace {
@@ -34,8 +36,10 @@ Result<Model> ReadGltf(const Job& job) {
   DB_ASSIGN(GltfFile file, ParseAndCheck(job));
   DB_ASSIGN(const GltfData data, GltfData::Load(file, job));
   Model model{.root = std::move(file.root)};
+  RemoveExtension(model.root, kMeshoptExtension);
   model.warnings = DropBufferExtensions(model.root);
   DB_ASSIGN(model.accessors, data.ReadAccessors(model.root));
+  DB_TRY(DecodeDracoMeshes(model, data));
   DB_TRY(CheckPrimitives(model));
   PinWhatExtensionsMayName(model, data);
   DB_ASSIGN(EmbeddedImages embedded, ReadEmbeddedImages(model.root, data));

@@ -25,7 +25,7 @@ struct KeptView {
   Bytes bytes;
 };
 
-/// A checked model, from either format, on its way to a GLB.
+/// A checked model, from any format, on its way to a GLB.
 struct Model {
   /// A glTF document without buffers, buffer views or accessors.
   Json root;
@@ -46,5 +46,13 @@ struct Model {
     return accessors.size() - 1;
   }
 };
+
+/// Of whole triangles, which have positions.
+bool IsTriangleList(const Model& model, const Json& primitive);
+int64_t TrianglesOf(const Model& model, const Json& primitive);
+/// Whether the order of its triangles shows.
+bool IsBlended(const Model& model, const Json& primitive);
+/// The longest side of its box.
+double SizeOfMesh(const Model& model, const Json& mesh);
 
 }  // namespace databuild::model

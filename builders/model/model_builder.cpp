@@ -1,5 +1,6 @@
 #include "builders/model/model_builder.h"
 
+#include <fmt/core.h>
 #include <meshoptimizer.h>
 
 #include <algorithm>
@@ -11,8 +12,11 @@
 #include "builders/model/image_files.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
+#include "builders/model/lods.h"
 #include "builders/model/obj_reader.h"
 #include "builders/model/optimize.h"
+#include "builders/model/quantize.h"
+#include "builders/model/scene_file.h"
 #include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 #include "builders/model/wavefront_text.h"
@@ -22,20 +26,54 @@ namespace databuild {
 namespace model {
 namespace {
 
+SettingSpec OnForWeb(std::string name) {
+  return {.name = std::move(name), .default_value = "auto", .choices = {"auto", "true", "false"}};
+}
+
+bool IsOn(const Job& job, std::string_view setting) {
+  const std::string_view value = job.settings.String(setting);
+  return value == "auto" ? job.options.Bool("web") : value == "true";
+}
+
+Result<std::vector<double>> LodShares(const Job& job) {
+  DB_ASSIGN(const Json list, ParseJsonText(job.settings.String("lods")));
+  std::vector<double> shares;
+  for (const Json& item : list.items) {
+    const double share = item.AsDouble().value_or(0);
+    if (share <= 0 || share >= (shares.empty() ? 1 : shares.back()) || shares.size() == kMostLods) {
+      return Error(
+          codes::kBadSetting, fmt::format("model.lods is {}", WriteJson(list)),
+          fmt::format("give up to {} shares between 0 and 1, each less than the one before",
+                      kMostLods));
+    }
+    shares.push_back(share);
+  }
+  return shares;
+}
+
 BuilderInfo ModelInfo() {
+  std::vector<std::string> facts = LodFactNames();
+  facts.insert(facts.begin(),
+               {"triangles", "vertices", "meshes", "materials", "nodes", "animations"});
   return {.type = "Model",
           .type_id = kModelType,
-          .suffixes = {"gltf", "glb", "obj"},
+          .suffixes = {"gltf", "glb", "obj", "fbx", "dae"},
           .output_suffix = "glb",
-          .settings = {{.name = "optimize", .default_value = true}},
-          .versions = {{"builder", "3"},
+          .settings = {{.name = "optimize", .default_value = true},
+                       OnForWeb("quantize"),
+                       OnForWeb("compress"),
+                       {.name = "lods", .default_value = "[]", .min = 0, .max = 1}},
+          .versions = {{"builder", "4"},
+                       {"assimp", DATABUILD_ASSIMP_VERSION},
+                       {"draco", DATABUILD_DRACO_VERSION},
                        {"meshoptimizer", std::to_string(MESHOPTIMIZER_VERSION)},
                        {"tinyobjloader", DATABUILD_TINYOBJLOADER_VERSION}},
           .feeder_suffixes = {"bin", "mtl"},
           .scans = true,
           .splits = true,
           .isolated = true,
-          .facts = {"triangles", "vertices", "meshes", "materials", "nodes", "animations"},
+          .facts = std::move(facts),
+          .distributable = true,
           .names_files = true};
 }
 
@@ -47,14 +85,9 @@ Settings Measure(const Model& model) {
   for (const Json* primitive : Select(model.root, "meshes/*/primitives/*")) {
     const Json* position = (*primitive)["attributes"].Find("POSITION");
     if (position == nullptr) continue;
-    const auto count = [&](const Json* accessor) {
-      return static_cast<int64_t>(model.accessors[IndexOf(*accessor)].count());
-    };
-    if (counted.insert(IndexOf(*position)).second) vertices += count(position);
-    const Json* indices = primitive->Find("indices");
-    const int64_t corners = count(indices != nullptr ? indices : position);
-    if (ModeOf(*primitive) == kTriangles) triangles += corners / 3;
-    if (ModeOf(*primitive) > kTriangles) triangles += std::max<int64_t>(corners - 2, 0);
+    if (counted.insert(IndexOf(*position)).second)
+      vertices += static_cast<int64_t>(model.accessors[IndexOf(*position)].count());
+    triangles += TrianglesOf(model, *primitive);
   }
   Settings facts;
   facts.Set("triangles", triangles);
@@ -73,6 +106,8 @@ Result<std::vector<Mention>> FindMentions(const ScanInput& input) {
     DB_TRY(AddMtlUses(input.bytes, mentions));
     return mentions;
   }
+  // Only their split can tell.
+  if (IsSceneFile(input.suffix)) return std::vector<Mention>();
   if (input.suffix == "obj") return ObjMentions(input.bytes);
   DB_ASSIGN(const GltfFile file, ParseGltf(input.bytes));
   return GltfMentions(file.root);
@@ -85,6 +120,7 @@ class ModelBuilder final : public Builder {
   Settings Options(const Target& target, Environment) const override {
     Settings options;
     options.Set("images", ImageSuffix(target.texture));
+    options.Set("web", target.texture == "web");
     return options;
   }
 
@@ -102,22 +138,28 @@ class ModelBuilder final : public Builder {
 
   Result<SplitOutput> Split(const Job& job) const override {
     if (job.source().suffix == "obj") return SplitOutput{};
-    return SplitGltf(job);
+    return IsSceneFile(job.source().suffix) ? SplitSceneFile(job) : SplitGltf(job);
   }
 
   Result<CompileOutput> Compile(const Job& job) const override {
     const bool is_obj = job.source().suffix == "obj";
+    const bool is_imported = job.source().suffix == kImportedSuffix;
+    DB_ASSIGN(const std::vector<double> lods, LodShares(job));
     DB_ASSIGN(Model model, is_obj ? ReadObj(job) : ReadGltf(job));
+    if (is_imported) LinkArtistImages(model, job.source());
     NameImageFiles(model, job);
+    if (IsOn(job, "quantize")) QuantizeModel(model);
     if (job.settings.Bool("optimize")) {
       OptimizeMeshes(model, TriangleOrder::kOptimize);
-    } else if (is_obj) {
+    } else if (is_obj || is_imported) {
       OptimizeMeshes(model, TriangleOrder::kKeep);
     }
     CompileOutput output{.references = ImageReferences(model.root),
                          .facts = Measure(model),
                          .diagnostics = std::move(model.warnings)};
-    DB_ASSIGN(output.bytes, WriteGlb(std::move(model)));
+    AddLods(model, lods, output.facts);
+    DB_ASSIGN(output.bytes, WriteGlb(std::move(model), IsOn(job, "compress") ? Compression::kMeshopt
+                                                                             : Compression::kNone));
     return output;
   }
 
@@ -129,6 +171,11 @@ class ModelBuilder final : public Builder {
   }
 
   Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
+    if (IsSceneFile(input.suffix) && !renames.empty()) {
+      return Error(
+          codes::kCannotRewrite, "the paths in an FBX or Collada file cannot be edited",
+          "move the model and its images together, or export it again with their new paths");
+    }
     DB_ASSIGN(const std::vector<Mention> mentions, FindMentions(input));
     std::vector<TextEdit> edits;
     for (const Mention& mention : mentions) {

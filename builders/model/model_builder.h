@@ -5,7 +5,7 @@
 
 namespace databuild {
 
-/// Compiles glTF, GLB and OBJ to one optimized GLB. See docs/types/model.md.
+/// Compiles glTF, GLB, OBJ, FBX and Collada to one optimized GLB. See docs/types/model.md.
 std::unique_ptr<Builder> MakeModelBuilder();
 
 }  // namespace databuild

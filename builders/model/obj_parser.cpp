@@ -11,6 +11,7 @@
 
 #include "builders/model/errors.h"
 #include "builders/model/model.h"
+#include "builders/model/polygon.h"
 #include "builders/model/wavefront_text.h"
 #include "core/text.h"
 
@@ -18,8 +19,6 @@ namespace databuild::model {
 namespace {
 
 constexpr size_t kMaxObjBytes = size_t{1} << 30;
-// Cutting a polygon takes time that grows with the square of this.
-constexpr uint32_t kMaxPolygonCorners = 4096;
 // Of a position without a colour, in a file where others have one.
 constexpr float kNoColor = -std::numeric_limits<float>::infinity();
 // Colours beyond this are taken to run to 255.

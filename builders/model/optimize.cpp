@@ -32,19 +32,6 @@ std::vector<Json*> AttributesOf(Json& primitive) {
   return attributes;
 }
 
-bool IsTriangleList(const Model& model, const Json& primitive) {
-  const Json* position = primitive["attributes"].Find("POSITION");
-  if (position == nullptr || ModeOf(primitive) != kTriangles) return false;
-  const Json* indices = primitive.Find("indices");
-  return model.accessors[IndexOf(indices != nullptr ? *indices : *position)].count() % 3 == 0;
-}
-
-bool IsBlended(const Model& model, const Json& primitive) {
-  const Json* material = primitive.Find("material");
-  return material != nullptr &&
-         model.root["materials"].items[IndexOf(*material)]["alphaMode"].text == "BLEND";
-}
-
 class GroupOptimizer {
  public:
   GroupOptimizer(Model& model, const std::set<size_t>& accessors, Group& group)

@@ -6,6 +6,9 @@
 
 namespace databuild::model {
 
+/// Cutting a polygon takes time that grows with the square of this.
+inline constexpr uint32_t kMaxPolygonCorners = 4096;
+
 using Vector3 = std::array<double, 3>;
 
 /// Perpendicular to a polygon, on the side from which it winds anticlockwise, and twice as long as

@@ -6,9 +6,13 @@ import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { MeshoptCompression } from "@babylonjs/core/Meshes/Compression/meshoptCompression.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import "@babylonjs/core/Loading/loadingScreen.js";
 import "@babylonjs/loaders/glTF/2.0/index.js";
+
+// Its default is on a CDN.
+MeshoptCompression.Configuration.decoder.url = "/node_modules/meshoptimizer/meshopt_decoder.cjs";
 
 const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 256 });
 const engine = new Engine(canvas, false, { preserveDrawingBuffer: true });

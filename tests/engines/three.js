@@ -1,11 +1,13 @@
 // A model's picture, framed by its own bounds, as stock three.js draws it.
 import * as THREE from "three";
+import { MeshoptDecoder } from "three/addons/libs/meshopt_decoder.module.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
 
 const renderer = new THREE.WebGLRenderer({ alpha: true, preserveDrawingBuffer: true });
 renderer.setSize(256, 256);
 const loader = new GLTFLoader().setKTX2Loader(new KTX2Loader().detectSupport(renderer));
+loader.setMeshoptDecoder(MeshoptDecoder);
 
 export async function render(url) {
   const model = (await loader.loadAsync(url)).scene;

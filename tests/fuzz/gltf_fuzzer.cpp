@@ -2,7 +2,13 @@
 #include <algorithm>
 #include <random>
 
+#include "core/platform/module.h"
 #include "tests/fuzz/model_harness.h"
+
+// The fuzzers are built without the modules, which hold other people's parsers.
+databuild::Result<void*> databuild::LoadModuleFunction(std::string_view, const char*) {
+  return Error(codes::kMissingModule, "", "");
+}
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 

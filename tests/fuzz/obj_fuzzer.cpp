@@ -1,5 +1,11 @@
 // The input is a byte of options, an MTL file, and an OBJ file for the Model builder.
+#include "core/platform/module.h"
 #include "tests/fuzz/model_harness.h"
+
+// The fuzzers are built without the modules, which hold other people's parsers.
+databuild::Result<void*> databuild::LoadModuleFunction(std::string_view, const char*) {
+  return Error(codes::kMissingModule, "", "");
+}
 
 namespace databuild::fuzz {
 

@@ -292,9 +292,8 @@ TEST(Gltf, UnknownExtensionOnAPrimitiveKeepsItsVertexOrder) {
 }
 
 TEST(Gltf, OptionalExtensionThatPointsIntoABufferIsDroppedWithAWarning) {
-  Source source = Triangle(R"(, "extensionsUsed": ["EXT_meshopt_compression"])");
-  source.AddView("x",
-                 R"(, "extensions": {"EXT_meshopt_compression": {"buffer": 0, "byteLength": 1}})");
+  Source source = Triangle(R"(, "extensionsUsed": ["ACME_packed"])");
+  source.AddView("x", R"(, "extensions": {"ACME_packed": {"buffer": 0, "byteLength": 1}})");
   const CompileOutput output = MustBuild("glb", source.AsGlb());
   EXPECT_EQ(output.bytes, MustBuild("glb", Triangle().AsGlb()).bytes);
   ASSERT_EQ(output.diagnostics.size(), 1);
@@ -470,7 +469,7 @@ TEST(ModelGolden, OutputChangesOnlyWithTheVersion) {
                         MustBuild("glb", ShuffledGrid(8).AsGlb()).bytes +
                         MustBuild("obj", obj, files).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Hash128(outputs).Hex(),
-            "3 31ce2537c51a50c95410220f4e361d70")
+            "4 31ce2537c51a50c95410220f4e361d70")
       << "raise the builder's version, then pin both anew";
 }
 
