@@ -86,7 +86,9 @@ Json SceneMaterials::Factors(const aiMaterial& source) const {
                             0.0F);
   const aiString tool =
       MetadataOr(conversion_.scene.mMetaData, AI_METADATA_SOURCE_GENERATOR, aiString());
-  if (TextOf(tool).starts_with("Blender")) metallic = Property(source, {"$mat.reflectivity"}, 0.0F);
+  // Blender stores it there in an FBX.
+  if (conversion_.is_fbx && TextOf(tool).starts_with("Blender"))
+    metallic = Property(source, {"$mat.reflectivity"}, 0.0F);
   // The inverse of what Blender's exporter does.
   const float from_shininess = 1 - std::sqrt(Property(source, {"$mat.shininess"}, 0.0F)) / 10;
   float roughness = Property(source,

@@ -166,6 +166,8 @@ class ModelBuilder final : public Builder {
   Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
     // A .gltf is small beside the buffers that it names, which are not known here.
     const bool is_json = !IsGlb(head) && head.substr(0, 16).find('{') != ByteView::npos;
+    // A binary FBX is compressed, and each of its corners becomes a vertex.
+    if (head.starts_with(kFbxMagic)) size *= 8;
     const uint64_t bytes = is_json ? size + std::min<uint64_t>(size * 20, 64 << 20) : size;
     return {.microseconds = 200 + bytes / 25, .memory_bytes = (1 << 20) + bytes * 10};
   }

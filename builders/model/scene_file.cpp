@@ -90,9 +90,10 @@ void KeepImages(Model& model, const std::vector<bool>& found) {
   Renumber(model.part_guids, images);
   Renumber(model.kept_images, images);
   std::vector<bool> whole;
-  for (Json* source : Select(model.root, "textures/*/source")) {
-    whole.push_back(images.contains(IndexOf(*source)));
-    if (whole.back()) *source = images.at(IndexOf(*source));
+  for (Json* texture : Select(model.root, "textures/*")) {
+    const auto image = images.find(IndexOf((*texture)["source"]));
+    whole.push_back(image != images.end());
+    if (whole.back()) texture->Set("source", image->second);
   }
   const std::map<size_t, size_t> textures = KeepItems(model.root, "textures", whole);
   for (const char* path :
@@ -112,9 +113,9 @@ void WhitenMappedColors(Json& root) {
   for (Json* material : Select(root, "materials/*")) {
     if (material->Find("emissiveTexture") != nullptr)
       material->Set("emissiveFactor", Json::Array().Push(1).Push(1).Push(1));
-    Json& pbr = material->At("pbrMetallicRoughness");
-    if (pbr.Find("baseColorTexture") != nullptr)
-      std::fill_n(pbr.At("baseColorFactor").items.begin(), 3, Json(1));
+    if ((*material)["pbrMetallicRoughness"]["baseColorTexture"].is_null()) continue;
+    const std::vector<Json*> color = Select(*material, "pbrMetallicRoughness/baseColorFactor/*");
+    for (size_t i = 0; i + 1 < color.size(); ++i) *color[i] = 1;
   }
 }
 

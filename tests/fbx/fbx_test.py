@@ -1,5 +1,6 @@
 """FBX and Collada files become the Model that glTF does."""
 import hashlib
+import json
 import shutil
 import subprocess
 import unittest
@@ -299,6 +300,21 @@ class Collada(ModelStudio):
         text = COLLADA.replace('<texture texture="i" texcoord="uv"/>', "<color> 1 0 0 1 </color>")
         (material,) = self.model("a.dae", text.encode("utf-16")).root["materials"]
         self.assertEqual(material["pbrMetallicRoughness"]["baseColorFactor"], [1, 0, 0, 1])
+
+
+class Blender(ModelStudio):
+
+    def test_a_skinned_head_moves_as_it_does_in_blender(self):
+        subprocess.run(["blender", "-b", "-t", "1", "--python-exit-code", "1", "--python",
+                        CHECKOUT / "tests/fbx/blender_rig.py", "--", self.top],
+                       check=True, capture_output=True)
+        shapes = json.loads((self.top / "shapes.json").read_text())
+        for suffix in ("fbx", "dae"):
+            glb = self.model(f"head.{suffix}", (self.top / f"head.{suffix}").read_bytes())
+            self.assert_shape(glb.points(0, 0.5), shapes[suffix])
+            self.assertEqual([each["pbrMetallicRoughness"]["metallicFactor"]
+                              for each in glb.root["materials"]], [0, 0])
+        self.assertEqual(self.said(), [])
 
 
 class RealFiles(ModelStudio):
