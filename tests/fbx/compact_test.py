@@ -1,5 +1,4 @@
 """Compressed glTF is read, and models are quantized, compressed and given levels of detail."""
-import hashlib
 import json
 import math
 import subprocess
@@ -117,9 +116,8 @@ class Writing(ModelStudio):
 
     def test_output_changes_only_with_the_version(self):
         self.rules(rule("lods = [0.5]"))
-        self.model("a.obj", hills())
-        self.assertEqual(hashlib.sha256((self.top / "web/a.obj.glb").read_bytes()).hexdigest()[:16],
-                         "39a44c0a58f42d54", "raise the builder's version, then pin this anew")
+        self.add({"a.obj": hills()})
+        self.assert_pinned("39a44c0a58f42d54", "a.obj")
 
 
 class Lods(ModelStudio):

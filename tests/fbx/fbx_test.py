@@ -1,5 +1,4 @@
 """FBX and Collada files become the Model that glTF does."""
-import hashlib
 import json
 import shutil
 import subprocess
@@ -161,10 +160,7 @@ class Scenes(ModelStudio):
 
     def test_output_changes_only_with_the_version(self):
         self.add({"arm.fbx": arm(), "wall.dae": COLLADA})
-        folder = self.export("web")
-        outputs = b"".join((folder / name).read_bytes() for name in ("arm.fbx.glb", "wall.dae.glb"))
-        self.assertEqual(hashlib.sha256(outputs).hexdigest()[:16], "d70ec52fcfe319dd",
-                         "raise the builder's version, then pin this anew")
+        self.assert_pinned("d70ec52fcfe319dd", "arm.fbx", "wall.dae")
 
 
 class Takes(ModelStudio):
