@@ -169,7 +169,7 @@ Json SceneMaterials::TextureInfo(const aiMaterial& source, aiTextureType type) {
   const aiVector2D offset = moved.mTranslation;
   const aiVector2D scale = moved.mScaling;
   if (offset == aiVector2D() && scale == aiVector2D(1, 1)) return info;
-  ListExtension(root, "extensionsUsed", "KHR_texture_transform");
+  DeclareExtension(root, "extensionsUsed", "KHR_texture_transform");
   // V runs upwards here, and downwards in glTF.
   const Json transform = Json::Object()
                              .Add("offset", FloatArray({offset.x, 1 - scale.y - offset.y}))

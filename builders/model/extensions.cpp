@@ -95,7 +95,7 @@ Status CheckRequiredExtensions(const Json& root) {
   return {};
 }
 
-void ListExtension(Json& root, std::string_view list, const std::string& name) {
+void DeclareExtension(Json& root, std::string_view list, const std::string& name) {
   if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
 }
 

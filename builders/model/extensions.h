@@ -13,7 +13,7 @@ namespace databuild::model {
 Status CheckRequiredExtensions(const Json& root);
 
 /// Adds it to `extensionsUsed` or `extensionsRequired`, unless it is there.
-void ListExtension(Json& root, std::string_view list, const std::string& name);
+void DeclareExtension(Json& root, std::string_view list, const std::string& name);
 /// From every object, and from both lists.
 void RemoveExtension(Json& root, std::string_view name);
 

@@ -261,7 +261,7 @@ class GlbWriter {
     Append(model_.root, "buffers",
            Json::Object().Add("byteLength", fallback_size_).Add("extensions", mark));
     for (const char* list : {"extensionsUsed", "extensionsRequired"})
-      ListExtension(model_.root, list, name);
+      DeclareExtension(model_.root, list, name);
   }
 
   Bytes JoinViews() {

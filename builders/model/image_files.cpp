@@ -1,7 +1,8 @@
 #include "builders/model/image_files.h"
 
+#include <algorithm>
+
 #include "builders/builder.h"
-#include "builders/model/extensions.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/texture_uses.h"
@@ -75,6 +76,10 @@ class UseSeparator {
   std::map<std::pair<size_t, Guid>, size_t> copies_;
   std::vector<Json> added_;
 };
+
+void ListExtension(Json& root, std::string_view list, const std::string& name) {
+  if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
+}
 
 }  // namespace
 

@@ -157,7 +157,7 @@ class LodMaker {
       Append(lod, "ids", Append(model_.root, "nodes", std::move(copy)));
     }
     Node(node).Add("extensions", Json::Object().Add("MSFT_lod", std::move(lod)));
-    ListExtension(model_.root, "extensionsUsed", "MSFT_lod");
+    DeclareExtension(model_.root, "extensionsUsed", "MSFT_lod");
   }
 
   Model& model_;

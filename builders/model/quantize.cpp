@@ -97,7 +97,7 @@ class Quantizer {
     }
     if (!needs_extension_) return;
     for (const char* list : {"extensionsUsed", "extensionsRequired"})
-      ListExtension(model_.root, list, "KHR_mesh_quantization");
+      DeclareExtension(model_.root, list, "KHR_mesh_quantization");
   }
 
  private:
