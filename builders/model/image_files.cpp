@@ -1,8 +1,7 @@
 #include "builders/model/image_files.h"
 
-#include <algorithm>
-
 #include "builders/builder.h"
+#include "builders/model/extensions.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/texture_uses.h"
@@ -77,10 +76,6 @@ class UseSeparator {
   std::vector<Json> added_;
 };
 
-void ListExtension(Json& root, std::string_view list, const std::string& name) {
-  if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
-}
-
 }  // namespace
 
 void NameImageFiles(Model& model, const Job& job) {
@@ -110,8 +105,8 @@ void NameImageFiles(Model& model, const Job& job) {
     // Only a PNG or a JPEG may be there. An engine that reads our KTX2 itself still finds it there.
     if (suffix == "webp") Erase(*texture, "source");
   }
-  if (!compiled.empty()) ListExtension(model.root, "extensionsUsed", extension);
-  if (required) ListExtension(model.root, "extensionsRequired", extension);
+  if (!compiled.empty()) DeclareExtension(model.root, "extensionsUsed", extension);
+  if (required) DeclareExtension(model.root, "extensionsRequired", extension);
 }
 
 }  // namespace databuild::model

@@ -25,13 +25,31 @@ std::string OneOf(const std::vector<std::string>& choices) {
   return fmt::format("one of \"{}\"", Join(choices, "\", \""));
 }
 
+// A builder is given a list as its JSON.
+Result<SettingValue> ReadNumbers(const SettingSpec& spec, const std::string& name,
+                                 const Json& value) {
+  Json numbers = Json::Array();
+  for (const Json& item : value.items) {
+    const std::optional<double> number = item.AsDouble();
+    if (number && *number >= spec.min && *number <= spec.max) numbers.Push(*number);
+  }
+  if (value.is_array() && numbers.items.size() == value.items.size())
+    return SettingValue(WriteJson(numbers));
+  return WrongKind(name, value, fmt::format("a list of numbers from {} to {}", spec.min, spec.max));
+}
+
 Result<SettingValue> ReadValue(const SettingSpec& spec, const std::string& name,
                                const Json& value) {
   if (std::holds_alternative<bool>(spec.default_value)) {
     if (value.is_bool()) return SettingValue(value.boolean);
     return WrongKind(name, value, "true or false");
   }
+  // A command's settings have no bounds, and may be any string.
+  if (spec.default_value == SettingValue("[]") && spec.max != SettingSpec().max) return ReadNumbers(spec, name, value);
   if (std::holds_alternative<std::string>(spec.default_value)) {
+    // For a switch whose default depends on the target.
+    if (value.is_bool() && std::ranges::count(spec.choices, WriteJson(value)) > 0)
+      return SettingValue(WriteJson(value));
     if (value.is_string() &&
         (spec.choices.empty() || std::ranges::count(spec.choices, value.text) > 0)) {
       return SettingValue(value.text);
