@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "builders/builder.h"
+#include "builders/model/extensions.h"
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/texture_uses.h"
@@ -77,10 +78,6 @@ class UseSeparator {
   std::vector<Json> added_;
 };
 
-void ListExtension(Json& root, std::string_view list, const std::string& name) {
-  if (std::ranges::count(root[list].items, name, &Json::text) == 0) Append(root, list, name);
-}
-
 struct ImageFile {
   std::string_view suffix;
   std::string_view mime_type;
@@ -131,7 +128,7 @@ std::string_view PlaceSources(Json& texture, const CompiledImages& compiled, boo
   return plainest != nullptr ? plainest->extension : "";
 }
 
-void UnlistExtension(Json& root, std::string_view name) {
+void WithdrawExtension(Json& root, std::string_view name) {
   for (const char* key : {"extensionsUsed", "extensionsRequired"}) {
     for (Json* list : Select(root, key))
       std::erase_if(list->items, [&](const Json& item) { return item.text == name; });
@@ -169,11 +166,11 @@ void NameImageFiles(Model& model, const Job& job) {
     if (file.extension.empty()) continue;
     const std::string name(file.extension);
     if (used.contains(name)) {
-      ListExtension(model.root, "extensionsUsed", name);
+      DeclareExtension(model.root, "extensionsUsed", name);
     } else {
-      UnlistExtension(model.root, name);
+      WithdrawExtension(model.root, name);
     }
-    if (required.contains(name)) ListExtension(model.root, "extensionsRequired", name);
+    if (required.contains(name)) DeclareExtension(model.root, "extensionsRequired", name);
   }
 }
 

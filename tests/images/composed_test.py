@@ -3,11 +3,11 @@ import json
 import unittest
 
 import numpy
+from art import noise, saved
 from PIL import Image
 from programs import must, write_files
 from textures import P3_COLORANTS, ImageStudio, dds, icc, psd, random_pixels
 
-from art import noise, saved  # isort: skip
 from browser import BrowserTest  # isort: skip
 
 FACES = [random_pixels(8, 8, seed=seed) for seed in range(6)]

@@ -4,11 +4,11 @@ import unittest
 import zlib
 
 import numpy
+from art import TARGETS, data_uri, document, gltf, noise, saved, validator_errors
 from PIL import Image
 from programs import must, write_files
-from textures import TARGETS, ImageStudio, Texture, dds, ktx2, opened, random_bytes, random_pixels
+from textures import ImageStudio, Texture, dds, ktx2, opened, random_bytes, random_pixels
 
-from art import data_uri, document, gltf, noise, saved, validator_errors  # isort: skip
 from browser import BrowserTest, difference  # isort: skip
 
 BASIS = ktx2(0, (8, 8), [random_bytes(64)], srgb=True)

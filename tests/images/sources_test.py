@@ -5,12 +5,11 @@ import subprocess
 import unittest
 
 import numpy
+from art import noise, saved
 from PIL import Image, ImageCms
 from programs import BIN, must
 from textures import (P3_COLORANTS, SRGB_COLORANTS, ImageStudio, dds, icc, ktx2, opened, press_icc,
                       psd, random_bytes, random_pixels)
-
-from art import noise, saved  # isort: skip
 
 LINEAR = 'texture.color_space = "linear"'
 

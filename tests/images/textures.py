@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 import numpy
+from art import TARGETS, ArtStudio
 from PIL import Image
 from programs import run
 
-sys.path += [str(Path(__file__).parent.with_name(name)) for name in ("adoption", "engines")]
-from art import TARGETS, ArtStudio  # noqa: E402
+# For browser.py.
+sys.path.append(str(Path(__file__).parent.with_name("engines")))
 
 SRGB_COLORANTS = ((0.4361, 0.2225, 0.0139), (0.3851, 0.7169, 0.0971), (0.1431, 0.0606, 0.7141))
 P3_COLORANTS = ((0.5151, 0.2412, -0.0011), (0.2920, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841))
