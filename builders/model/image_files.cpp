@@ -128,14 +128,6 @@ std::string_view PlaceSources(Json& texture, const CompiledImages& compiled, boo
   return plainest != nullptr ? plainest->extension : "";
 }
 
-void WithdrawExtension(Json& root, std::string_view name) {
-  for (const char* key : {"extensionsUsed", "extensionsRequired"}) {
-    for (Json* list : Select(root, key))
-      std::erase_if(list->items, [&](const Json& item) { return item.text == name; });
-    if (root[key].items.empty()) Erase(root, key);
-  }
-}
-
 }  // namespace
 
 void NameImageFiles(Model& model, const Job& job) {
@@ -168,7 +160,7 @@ void NameImageFiles(Model& model, const Job& job) {
     if (used.contains(name)) {
       DeclareExtension(model.root, "extensionsUsed", name);
     } else {
-      WithdrawExtension(model.root, name);
+      RemoveExtension(model.root, name);
     }
     if (required.contains(name)) DeclareExtension(model.root, "extensionsRequired", name);
   }
