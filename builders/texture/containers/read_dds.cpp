@@ -12,7 +12,7 @@ struct DdsHeader {
   uint32_t levels;
   std::array<uint32_t, 12> reserved;
   uint32_t pixel_flags;
-  std::array<char, 4> code;
+  std::array<char, 4> name;
   uint32_t pixel_bits;
   std::array<uint32_t, 4> masks;
   uint32_t caps;
@@ -44,7 +44,7 @@ struct DxgiFormat {
   uint32_t first;
   uint32_t last;
   /// What a file without the DX10 header has in its place, a name or Direct3D 9's number.
-  std::array<ByteView, 2> codes;
+  std::array<ByteView, 2> names;
   DdsPixels pixels;
 };
 
@@ -95,11 +95,11 @@ std::optional<DdsPixels> MaskedPixels(const DdsHeader& header) {
   return DdsPixels{std::popcount(masks.rgba[0]) > 8 ? Encoding::kRgba16 : Encoding::kRgba8, masks};
 }
 
-std::optional<DdsPixels> CodedPixels(ByteView code, const std::optional<Dx10Header>& dx10) {
-  code = code.substr(0, code.find('\0'));
+std::optional<DdsPixels> NamedPixels(ByteView name, const std::optional<Dx10Header>& dx10) {
+  name = name.substr(0, name.find('\0'));
   for (const DxgiFormat& format : kDxgiFormats) {
     if (dx10 ? dx10->format >= format.first && dx10->format <= format.last
-             : !code.empty() && std::ranges::count(format.codes, code) > 0)
+             : !name.empty() && std::ranges::count(format.names, name) > 0)
       return format.pixels;
   }
   return std::nullopt;
@@ -171,19 +171,19 @@ Status ReadDdsLevels(ByteView data, const DdsPixels& pixels, Container& containe
 }  // namespace
 
 Result<Container> ReadDds(ByteView bytes, ImageSize size) {
-  constexpr uint32_t kHasCode = 0x4;
+  constexpr uint32_t kIsNamed = 0x4;
   if (bytes.size() < sizeof(DdsHeader)) return CutOff("DDS");
   const auto header = LoadRaw<DdsHeader>(bytes, 0);
   ByteView data = bytes.substr(sizeof header);
-  const bool has_code = (header.pixel_flags & kHasCode) != 0;
-  const ByteView code(header.code.data(), header.code.size());
+  const bool is_named = (header.pixel_flags & kIsNamed) != 0;
+  const ByteView name(header.name.data(), header.name.size());
   std::optional<Dx10Header> dx10;
-  if (has_code && code == "DX10") {
+  if (is_named && name == "DX10") {
     if (data.size() < sizeof(Dx10Header)) return CutOff("DDS");
     dx10 = LoadRaw<Dx10Header>(data, 0);
     data.remove_prefix(sizeof(Dx10Header));
   }
-  const std::optional<DdsPixels> pixels = has_code ? CodedPixels(code, dx10) : MaskedPixels(header);
+  const std::optional<DdsPixels> pixels = is_named ? NamedPixels(name, dx10) : MaskedPixels(header);
   if (!pixels) {
     return Error(codes::kTextureCorrupt, "the DDS file's pixel format is not supported",
                  "save it as one of BC1 to BC7 or as RGBA, or give it type = \"Raw\" in a rule");
