@@ -43,7 +43,7 @@ class Names(ArtStudio):
         self.assertEqual([name for name in files_in(self.top / "web") if quote(name) != name], [])
 
     def test_a_models_image_keeps_a_name_that_another_file_has(self):
-        self.add({"t.png": noise(), "t.png.webp": "mine", "t.png.ktx2": "mine",
+        self.add({"t.png": noise(), "t.png.webp": noise(seed=1), "t.png.ktx2": noise(seed=2),
                   "m.gltf": gltf({"baseColor": "t.png"})})
         self.assert_loads("m.gltf.glb")
 

@@ -79,7 +79,7 @@ TEST(Files, LinksInsideAreFollowedAndOthersSkipped) {
 TEST(Files, ClutterAndTheProjectsOwnFilesAreNotAssets) {
   const Sandbox folder;
   for (const char* name :
-       {"Thumbs.db", ".DS_Store", "x.png~", "x.blend1", "x.blend", "art/x.PSD", "x.png.import",
+       {"Thumbs.db", ".DS_Store", "x.png~", "x.blend1", "x.blend", "x.PSD", "x.png.import",
         "keys/winter.key", ".git/config", "schemas/notes.txt", "lone.bin"}) {
     folder.Write(name, "junk");
   }

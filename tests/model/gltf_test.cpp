@@ -348,14 +348,14 @@ TEST(Gltf, EmbeddedImagesBecomeParts) {
 
 TEST(Gltf, EmbeddedImageIsToldByItsContent) {
   Source source = Triangle(R"(, "images": [{"bufferView": 2, "mimeType": "image/png"},
-{"bufferView": 3, "mimeType": "image/webp"}])");
+{"bufferView": 3, "mimeType": "image/avif"}])");
   source.AddView("\xFF\xD8\xFF\xE0");
-  source.AddView("RIFF....WEBP");
+  source.AddView("....ftypavif");
   const Result<SplitOutput> split = Models().Split(*MakeJob("glb", source.AsGlb()));
   ASSERT_EQ(split->parts.size(), 1);
   EXPECT_EQ(split->parts[0].suffix, "jpg");
   const Glb glb(MustBuild("glb", source.AsGlb()).bytes);
-  EXPECT_EQ(glb.View(glb.At("images/1/bufferView")), "RIFF....WEBP");
+  EXPECT_EQ(glb.View(glb.At("images/1/bufferView")), "....ftypavif");
 }
 
 TEST(Gltf, ScansAndRewritesUris) {

@@ -334,13 +334,13 @@ TEST(Obj, ScansAndRewritesLibrariesAndMaps) {
             Replace(obj, "c.MTL", "../x y.mtl"));
 
   const std::string mtl =
-      "newmtl a\nmap_Kd -s 1 1 2 a#.png\n\tbump 2 a#.png\nmap_d .\nmap_Ka b.dds";
+      "newmtl a\nmap_Kd -s 1 1 2 a#.png\n\tbump 2 a#.png\nmap_d .\nmap_Ka b.gif";
   EXPECT_THAT(
       Models().Scan({mtl, "mtl", "mtl"})->requests,
       ElementsAre(
           Request{LinkKind::kReference, "a#.png", {2, 17}, IfMissing::kWarn, "Texture", "color"},
           Request{LinkKind::kReference, "2 a#.png", {3, 7}, IfMissing::kWarn, "Texture", "normal"},
-          Request{LinkKind::kReference, "b.dds", {5, 8}, IfMissing::kWarn, "", "color"}));
+          Request{LinkKind::kReference, "b.gif", {5, 8}, IfMissing::kWarn, "", "color"}));
   EXPECT_EQ(*Models().Rewrite({mtl, "mtl", "mtl"}, {{"a#.png", "new/é.png"}}),
             Replace(mtl, "1 2 a#.png", "1 2 new/é.png"));
 }

@@ -226,7 +226,7 @@ class Workspaces(Studio):
         (self.game / "databuild.toml").unlink()
         self.must("init")
         kept = {
-            "art/hero.psd": b"layers", "hero.blend": b"scene", "a.png.import": b"godot",
+            "art/hero.kra": b"layers", "hero.blend": b"scene", "a.png.import": b"godot",
             "a.png.meta": UNITY_META.encode()}
         self.add(kept)
         self.add({"design/plan.txt": "outside"}, self.game)
@@ -236,13 +236,13 @@ class Workspaces(Studio):
         self.assertLessEqual(kept.items(), files_in(mine / "assets").items())
         self.assertEqual(
             json.loads(self.must("--compile", "all", "--json", folder=mine))["assets"], 2)
-        self.add({"art/new.psd": "new", "hero.blend": "moved"}, mine / "assets")
+        self.add({"art/new.kra": "new", "hero.blend": "moved"}, mine / "assets")
         self.must("asset", "add", "art", folder=mine)
         self.must("asset", "commit", "-m", "Art", folder=mine)
         self.must("--sourcepull")
         self.must("asset", "get", "art")
         self.assertEqual([
-            (self.assets / name).read_text() for name in ("art/new.psd", "hero.blend")],
+            (self.assets / name).read_text() for name in ("art/new.kra", "hero.blend")],
                          ["new", "moved"])
 
 

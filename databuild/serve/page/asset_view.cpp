@@ -42,8 +42,9 @@ Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project
 
 float ChannelAt(const texture::Image& image, uint32_t x, uint32_t y, size_t channel) {
   if (!image.hdr) return image.Row(y)[x * 4 + channel];
-  const float light = texture::FromHalf(
+  const float value = texture::FromHalf(
       LoadRaw<uint16_t>(image.pixels, y * image.row_bytes() + x * 8 + channel * 2));
+  const float light = std::max(value, 0.0F);
   return 255 * (channel == 3 ? std::min(light, 1.0F) : std::sqrt(light / (1 + light)));
 }
 
