@@ -132,7 +132,7 @@ class TextureJob {
     std::vector<std::vector<Image>>& chains = surfaces_.chains;
     for (std::vector<Image>& chain : chains)
       chain = Levels(std::move(chain), settings_.Bool("mips"));
-    facts_.mips = chains[0].size();
+    facts_.mips = LevelsKept(settings_, chains[0].size());
     std::vector<Image> last_first;
     for (size_t level = 0; level < facts_.mips; ++level) {
       for (size_t i = chains.size(); i-- > 0;) last_first.push_back(std::move(chains[i][level]));

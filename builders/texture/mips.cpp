@@ -148,6 +148,11 @@ ImageSize FitWithin(ImageSize size, uint32_t max_side) {
   return {scale(size.width), scale(size.height)};
 }
 
+size_t LevelsKept(const Settings& settings, size_t levels) {
+  const auto most = static_cast<size_t>(settings.Bool("mips") ? settings.Int("max_mips") : 1);
+  return most == 0 ? levels : std::min(levels, most);
+}
+
 std::vector<Image> MakeLevels(Image image, ImageSize top, Content content, bool mips,
                               uint32_t threads) {
   const bool keeps_image = top == image.size;

@@ -25,6 +25,7 @@ BuilderInfo MakeInfo() {
                    "dds", "ktx2", std::string(kCompositionSuffix)},
       .output_suffix = "ktx2",
       .settings = {{"mips", true},
+                   {"max_mips", int64_t{0}, {}, 0, std::bit_width(kMaxImageSide)},
                    {"color_space", "auto", {"auto", "srgb", "linear"}},
                    {"normal_map", false},
                    {"alpha", "auto", {"auto", "coverage", "data"}},

@@ -78,7 +78,7 @@ Result<CompileOutput> KeepBlocks(Container container, ByteView source, const Set
   const size_t stored_levels = levels.size();
   const size_t first = FirstLevelThatFits(container, settings).value_or(0);
   levels.erase(levels.begin(), levels.begin() + static_cast<ptrdiff_t>(first));
-  if (!settings.Bool("mips")) levels.resize(1);
+  levels.resize(LevelsKept(settings, levels.size()));
   facts.size = container.size = LevelSize(container.size, first);
   if (container.shape.depth > 0) container.shape.depth = container.shape.images(first);
   facts.shape = container.shape;
