@@ -1,21 +1,21 @@
-// Shows scene.json with stock three.js: from ./export/, or from a server with ?serve=URL.
+// Shows scene.json with stock three.js.
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
-import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
-import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
+import { clone } from "three/addons/utils/SkeletonUtils.js";
+import { get, ktx2, loadCube, loadModel, server, urlOf } from "./files.js";
+import { loadFont, translate, write } from "./text.js";
 
-/** @typedef {{model: string, at: [number, number, number], turn: number}} Prop */
-/** @typedef {{sky: string, sun: number, props: Prop[]}} Description */
-
-const server = new URLSearchParams(location.search).get("serve");
-const assets = server ? `${server}/assets/` : "export/";
+/** @typedef {[number, number, number]} Point */
+/** @typedef {{model: string, at: Point, turn: number}} Prop */
+/** @typedef {{strings: string, key: string, at: Point, size: number}} Sign */
+/** @typedef {{sky: string, sun: number, font: string, props: Prop[], signs: Sign[]}} Description */
 
 const renderer = new THREE.WebGLRenderer({ antialias: true });
 renderer.shadowMap.enabled = true;
 renderer.toneMapping = THREE.NeutralToneMapping;
 document.body.append(renderer.domElement);
-const loader = new GLTFLoader().setKTX2Loader(new KTX2Loader().detectSupport(renderer));
+ktx2.detectSupport(renderer);
 
 const scene = new THREE.Scene();
 scene.environment = new THREE.PMREMGenerator(renderer).fromScene(new RoomEnvironment()).texture;
@@ -29,8 +29,10 @@ const props = new THREE.Group();
 scene.add(sun, props);
 
 const camera = new THREE.PerspectiveCamera(35);
-camera.position.set(4.2, 4.2, 7.4);
+camera.position.set(4.2, 4.2, 8.6);
 const controls = new OrbitControls(camera, renderer.domElement);
+controls.target.y = 0.7;
+controls.update();
 
 function draw() {
   camera.aspect = innerWidth / innerHeight;
@@ -39,43 +41,41 @@ function draw() {
   renderer.render(scene, camera);
 }
 
-/** @param {string} url */
-async function getJson(url) {
-  const reply = await fetch(url);
-  if (!reply.ok) throw new Error(`${url}: ${reply.status}`);
-  return reply.json();
-}
-
-/** @param {string} path */
-async function loadModel(path) {
-  const file = path.toLowerCase().endsWith(".glb") ? path : `${path}.glb`;
-  const model = await loader.loadAsync(assets + file.split("/").map(encodeURIComponent).join("/"));
-  model.scene.traverse((node) => (node.castShadow = node.receiveShadow = true));
-  return model.scene;
-}
-
 /** @param {THREE.Object3D} node */
 function release(node) {
   if (!(node instanceof THREE.Mesh)) return;
   node.geometry.dispose();
-  for (const map of Object.values(node.material)) if (map instanceof THREE.Texture) map.dispose();
+  const maps = [...Object.values(node.material), node.material.uniforms?.page.value];
+  for (const map of maps) if (map instanceof THREE.Texture) map.dispose();
   node.material.dispose();
 }
 
 async function load() {
   /** @type {Description} */
-  const description = await getJson(`${assets}scene.json`);
+  const description = await (await get(urlOf("scene.json"))).json();
   const paths = [...new Set(description.props.map((prop) => prop.model))];
-  const models = await Promise.all(paths.map(loadModel));
+  const [sky, font, models, texts] = await Promise.all([
+    loadCube(description.sky),
+    loadFont(description.font),
+    Promise.all(paths.map(loadModel)),
+    Promise.all(description.signs.map((sign) => translate(sign.strings, sign.key))),
+  ]);
   props.traverse(release);
   props.clear();
   for (const prop of description.props) {
-    const copy = models[paths.indexOf(prop.model)].clone();
+    const copy = clone(models[paths.indexOf(prop.model)]);
     copy.position.set(...prop.at);
     copy.rotation.y = THREE.MathUtils.degToRad(prop.turn);
     props.add(copy);
   }
-  scene.background = new THREE.Color(description.sky);
+  description.signs.forEach((sign, i) => {
+    const line = write(font, texts[i]);
+    line.position.set(...sign.at);
+    line.scale.multiplyScalar(sign.size);
+    props.add(line);
+  });
+  if (scene.background instanceof THREE.Texture) scene.background.dispose();
+  scene.background = sky;
   sun.intensity = description.sun;
   draw();
   document.body.dataset.loaded = "";
@@ -91,7 +91,7 @@ function show(error) {
 async function follow() {
   for (let status = { version: "", manifest: "" }; ; ) {
     try {
-      const next = await getJson(`${server}/status?after=${status.version}&wait=30`);
+      const next = await (await get(`${server}/status?after=${status.version}&wait=30`)).json();
       const changed = next.manifest !== status.manifest;
       status = next;
       if (changed) await load();

@@ -125,12 +125,22 @@ class Previews(PageTest):
         Image.new("RGB", (1024, 8), (200, 10, 30)).save(source)
         self.serve()
         self.open("asset", path="wide.tga")
-        self.see("1024 × 8")
+        self.see("width\n1024")
         self.assertEqual(self.pixel(511, 3), [200, 10, 30, 255])
         Image.new("RGB", (1024, 8), (0, 90, 0)).save(source)
         self.until(lambda: self.pixel(0, 0) == [0, 90, 0, 255])
         source.write_bytes(b"broken")
         self.see("not a texture that builds")
+
+    def test_an_atlas_shows_its_page_and_a_composed_texture_its_images(self):
+        Image.new("RGB", (4, 4), (200, 10, 30)).save(self.project / "assets/red.png")
+        self.write("assets/a.atlas.json", '{"images": ["red.png"]}')
+        self.write("assets/a.texture.json", '{"layers": ["red.png", "red.png"]}')
+        self.serve()
+        for path, fact in (("a.atlas.json", "frames\n1"), ("a.texture.json", "width\n4")):
+            self.open("asset", path=path)
+            self.see(fact)
+            self.assertEqual(self.pixel(2, 2), [200, 10, 30, 255])
 
     def test_a_sound_plays(self):
         self.serve()
@@ -154,7 +164,7 @@ class Previews(PageTest):
         self.serve()
         shader = self.call("/api/search", q="#shader")["assets"][0]["path"]
         for path, text in (("words.po", f"greeting {MARKUP}"), ("page.html", MARKUP),
-                           ("zeros.dat", "00 01"), (shader, "03 02 23 07")):
+                           ("zeros.dat", "00 01"), (shader, "stage")):
             self.open("asset", path=path)
             self.see(path, "h1")
             self.see(text, ".preview")
