@@ -45,7 +45,8 @@ Result<SettingValue> ReadValue(const SettingSpec& spec, const std::string& name,
     return WrongKind(name, value, "true or false");
   }
   // A command's settings have no bounds, and may be any string.
-  if (spec.default_value == SettingValue("[]") && spec.max != SettingSpec().max) return ReadNumbers(spec, name, value);
+  if (spec.default_value == SettingValue("[]") && spec.max != SettingSpec().max)
+    return ReadNumbers(spec, name, value);
   if (std::holds_alternative<std::string>(spec.default_value)) {
     // For a switch whose default depends on the target.
     if (value.is_bool() && std::ranges::count(spec.choices, WriteJson(value)) > 0)
