@@ -97,12 +97,12 @@ size_t TokenLength(std::string_view text) {
   return std::min(end + 1, text.size());
 }
 
-void AddLine(Part& part, std::string_view line, LineOrigin origin) {
+void AddLine(Part& part, std::string_view line, const LineOrigin& origin) {
   part.bytes.append(line).push_back('\n');
   part.origins.push_back(origin);
 }
 
-void AddDirective(Part& part, std::string_view line, LineOrigin origin) {
+void AddDirective(Part& part, std::string_view line, const LineOrigin& origin) {
   if (line.starts_with("#extension GL_GOOGLE_include_directive") ||
       line.starts_with("#extension GL_GOOGLE_cpp_style_line_directive")) {
     return;

@@ -299,7 +299,7 @@ class Workspace(PageTest):
         self.project = self.scratch / "clone"
         self.serve()
         self.open("asset", path=HEART)
-        self.see("RGBA8")
+        self.see("rgba8")
         self.click(SWORD)
         self.type("power", "7")
         self.until(lambda: SWORD in self.databuild("asset", "status"))

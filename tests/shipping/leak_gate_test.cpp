@@ -106,9 +106,10 @@ TEST_F(LeakGate, CatchesWordsInCompiledAssets) {
   std::string gltf = Gltf("ship.bin");
   ExpectCaughtIn("base/ship.gltf", gltf.insert(gltf.find("\"mesh\""), R"("name": "UmbraRifle", )"));
 
-  // Our shaders keep no names, so one can leak only by its path, or as SPIR-V that ships as it is.
-  const std::string shader =
-      Frag("layout(binding = 0) uniform U { float umbraGlow; };", "umbraGlow");
+  // Our shaders keep only the names that their reflection has.
+  ExpectCaughtIn("base/uniform.frag",
+                 Frag("layout(binding = 0) uniform U { float umbraGlow; };", "umbraGlow"));
+  const std::string shader = Frag("float umbraGlow() { return gl_FragCoord.x; }", "umbraGlow()");
   ExpectCaughtIn("base/umbra.frag", shader);
   Add("base/glow.frag", shader);
   EXPECT_EQ(Invoke("package audit --date 2027-01-01").status, 0);
