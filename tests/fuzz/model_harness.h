@@ -27,7 +27,7 @@ inline Status LinkFile(Job& job, size_t index, const std::string& role, ByteView
   DB_ASSIGN(const ScanOutput scan,
             Models().Scan({job.files[index].bytes, job.files[index].suffix, role}));
   for (const Request& request : scan.requests) {
-    InputLink link{.kind = request.kind, .name = request.name};
+    InputLink link{.kind = request.kind, .name = request.name, .role = request.role};
     if (request.name.starts_with("missing")) {
       if (request.if_missing == IfMissing::kFail) return Error(codes::kMissingFile, "", "");
     } else if (request.kind != LinkKind::kInclude) {
@@ -55,6 +55,11 @@ inline Result<CompileOutput> BuildModel(ByteView bytes, const std::string& suffi
   for (const Part& part : split.ok() ? split->parts : std::vector<Part>()) {
     std::vector<InputLink>& links = job.files[0].links;
     links.push_back({LinkKind::kPart, part.name, Guid::Make(kTextureType, 1 + links.size())});
+  }
+  for (const InputFile& file : job.files) {
+    for (const InputLink& link : file.links) {
+      if (!link.guid.is_null()) job.places[link.guid] = link.guid.ToString();
+    }
   }
   Result<CompileOutput> output = Models().Compile(job);
   Require(split.ok() || !output.ok(), "what compiles also splits");
