@@ -40,11 +40,8 @@ Result<std::vector<std::string_view>> FindNames(const std::string& text,
 class RawBuilder final : public Builder {
  public:
   RawBuilder()
-      : Builder({.type = "Raw",
-                 .type_id = kRawType,
-                 .versions = {{"builder", "1"}},
-                 .copies = true,
-                 .gathers = true}) {}
+      : Builder(
+            {.type = "Raw", .type_id = kRawType, .versions = {{"builder", "1"}}, .copies = true}) {}
 
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     DB_ASSIGN(const std::string text, DecodeText(input.bytes));

@@ -34,7 +34,7 @@ const StoredPart* AssetDiagnostics::FindImported(const Asset& importer, const As
   const auto [place, is_new] = imported_.try_emplace(importer.key);
   for (size_t i = 0; is_new && i < importer.analysis.parts.size(); ++i)
     place->second[importer.analysis.parts[i].name] = &importer.analysis.parts[i];
-  const auto found = place->second.find(file.file.path.substr(importer.file.path.size() + 1));
+  const auto found = place->second.find(std::string(NameWithin(importer, file.file.path)));
   return found != place->second.end() ? found->second : nullptr;
 }
 

@@ -8,10 +8,11 @@
 namespace databuild {
 
 Layers LayersOf(Graph& graph, const Asset& asset) {
+  // A shared part may have very many parents, and takes nothing from them.
+  if (asset.kind == AssetKind::kSharedPart) return {graph.project, graph.builders};
   if (asset.IsPart()) {
     const std::vector<const Asset*> parents = ParentsOf(graph, asset);
-    if (asset.kind == AssetKind::kSharedPart || parents.empty())
-      return {graph.project, graph.builders};
+    if (parents.empty()) return {graph.project, graph.builders};
     return LayersOf(graph, SourceFileOf(graph, *parents.front()));
   }
   const SourceFile& source = SourceFileOf(graph, asset).file;
@@ -46,7 +47,7 @@ Traits TraitsFor(Graph& graph, const Asset& asset, std::string_view use) {
   const Asset* importer = asset.importer ? graph.assets.Find(*asset.importer) : nullptr;
   if (importer == nullptr)
     return TraitsOfSource(graph, file, graph.classifier.Identify(file.path), use);
-  const StoredPart* part = importer->FindPart(file.path.substr(importer->file.path.size() + 1));
+  const StoredPart* part = importer->FindPart(NameWithin(*importer, file.path));
   return part != nullptr ? TraitsOfImported(graph, *importer, *part, use) : *asset.traits;
 }
 

@@ -246,7 +246,7 @@ bool Intake::AddImported(Asset& importer) {
   for (const ImportedFile& file : importer.imported) {
     const Asset& asset = *graph_.assets.Find(file.key);
     if (asset.traits->feeder) continue;
-    links.push_back({{LinkKind::kPart, asset.file.path.substr(importer.file.path.size() + 1)},
+    links.push_back({{LinkKind::kPart, std::string(NameWithin(importer, asset.file.path))},
                      asset.key,
                      asset.guid()});
   }

@@ -25,10 +25,6 @@ const Asset* ImporterOf(Graph& graph, const Asset& asset, size_t file) {
   return own != nullptr && own->importer ? graph.assets.Find(*own->importer) : nullptr;
 }
 
-std::string_view NameWithin(const Asset& importer, const std::string& path) {
-  return std::string_view(path).substr(importer.file.path.size() + 1);
-}
-
 // `name` may lead on through files that are importers themselves.
 void LookAmongImports(Graph& graph, const Asset& importer, const std::string& name,
                       Resolution& found) {
@@ -80,6 +76,10 @@ void NarrowToType(Graph& graph, const std::string& type, Resolution& found) {
 }
 
 }  // namespace
+
+std::string_view NameWithin(const Asset& importer, const std::string& path) {
+  return std::string_view(path).substr(importer.file.path.size() + 1);
+}
 
 const Asset* FindFile(Graph& graph, const Identity& identity, bool any_specialization) {
   for (const Asset* member : graph.assets.FamilyOf(graph.ids.IdOf(identity.folded))) {

@@ -18,6 +18,9 @@ const Asset& SourceFileOf(Graph& graph, const Asset& asset);
 /// Adds to the places of `from`, if its builder names files, that of the asset with this name.
 void NotePlace(const Graph& graph, Guid guid, const std::string& name, Asset& from);
 
+/// The FILE of `PATH#FILE`, where PATH is the importer's.
+std::string_view NameWithin(const Asset& importer, const std::string& path);
+
 struct Resolution {
   /// Null when nothing was found.
   const Asset* target = nullptr;

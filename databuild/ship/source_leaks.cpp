@@ -168,7 +168,7 @@ class Trace {
 bool HasDerivedAssets(const Graph& graph) {
   return std::ranges::any_of(graph.assets.groups(), [&](const auto& stored) {
     const Builder* builder = graph.builders.Find(Group::Unpack(stored.first).type);
-    return builder != nullptr && stored.second.assets > 0 && !builder->info().copies &&
+    return builder != nullptr && stored.second.assets > 0 &&
            (builder->info().gathers || builder->info().derives);
   });
 }

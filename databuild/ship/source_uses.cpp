@@ -105,8 +105,6 @@ class UseFinder {
     ForEachLink(asset, [&](const Link& link) {
       if (link.target && !std::ranges::binary_search(except, link.guid.id()))
         Add(asset, link.guid.id(), kind);
-    });
-    ForEachLink(asset, [&](const Link& link) {
       if (link.file.value_or(0) == 0) return;
       const uint32_t input = IdOf(asset.analysis.includes[*link.file - 1].asset);
       if (std::ranges::binary_search(except, input)) return;
