@@ -21,6 +21,11 @@ template <typename T>
 concept WireRecord = requires(T& record) {
   record.Fields();
 };
+/// A type that is stored as the value that `AsStored` gives, and can be made from that.
+template <typename T>
+concept WireStandIn = requires(const T& value) {
+  value.AsStored();
+};
 
 class WireWriter {
  public:
@@ -75,6 +80,10 @@ class WireWriter {
   template <WireRecord T>
   void Put(const T& record) {
     std::apply([this](const auto&... fields) { this->Add(fields...); }, record.Fields());
+  }
+  template <WireStandIn T>
+  void Put(const T& value) {
+    Put(value.AsStored());
   }
 
   static constexpr size_t kUsualSize = 239;
@@ -165,6 +174,12 @@ class WireReader {
   template <WireRecord T>
   void Get(T& record) {
     std::apply([this](auto&... fields) { this->Read(fields...); }, record.Fields());
+  }
+  template <WireStandIn T>
+  void Get(T& value) {
+    std::remove_cvref_t<decltype(value.AsStored())> stored;
+    Get(stored);
+    value = T(std::move(stored));
   }
 
   static constexpr size_t kReservedPerByte = 16;

@@ -13,79 +13,89 @@ namespace {
 constexpr size_t kEntriesPerShard = 512;
 constexpr uint32_t kPeriodsKept = 2;
 constexpr int kMaxMerges = 5;
+constexpr size_t kBlobsOfferedAtOnce = 50'000;
 
-struct Contents {
-  std::vector<IndexEntry> entries;
+// What an earlier index adds to a publication. Where both have a key, this has the say.
+struct Inherited {
+  IndexEntries entries;
   std::vector<PublishedCompiler> compilers;
+  /// The keys that both have.
+  size_t contested = 0;
 };
 
-Status KeepFirstResults(Endpoint& endpoint, IndexReader& earlier, const Publication& publication,
-                        std::vector<IndexEntry>& entries) {
-  std::vector<IndexEntry*> contested;
-  std::vector<BlobId> blobs;
-  for (IndexEntry& entry : entries) {
-    const Bytes* first =
-        publication.first_wins.contains(entry.key) ? earlier.Find(entry.key) : nullptr;
-    if (first == nullptr || *first == entry.value) continue;
-    if (const std::optional<BlobId> blob = publication.blob_of(*first)) {
-      contested.push_back(&entry);
-      blobs.push_back(*blob);
-    }
-  }
-  DB_ASSIGN(std::vector<BlobId> evicted, endpoint.FindMissing(blobs, {}));
-  std::ranges::sort(evicted);
-  for (size_t i = 0; i < contested.size(); ++i) {
-    if (std::ranges::binary_search(evicted, blobs[i])) continue;
-    contested[i]->value = *earlier.Find(contested[i]->key);
+Status UploadStored(Endpoint& endpoint, BlobStore& store, const std::deque<BlobId>& ids) {
+  std::vector<OutgoingBlob> blobs;
+  for (const BlobId& id : ids) {
+    blobs.push_back(OutgoingBlob::In(store, id));
+    if (blobs.size() == kBlobsOfferedAtOnce || &id == &ids.back())
+      DB_TRY(UploadMissing(endpoint, std::exchange(blobs, {}), {}));
   }
   return {};
 }
 
-Result<Contents> Merge(Endpoint& endpoint, IndexReader* earlier, const Publication& publication,
-                       uint32_t period) {
-  Contents merged{publication.entries, publication.compilers};
-  for (IndexEntry& entry : merged.entries) entry.period = period;
-  for (PublishedCompiler& compiler : merged.compilers) compiler.period = period;
-  if (earlier != nullptr) {
-    DB_TRY(KeepFirstResults(endpoint, *earlier, publication, merged.entries));
-    for (size_t index = 0; index < earlier->root().shards.size(); ++index) {
-      const std::vector<IndexEntry>* shard = earlier->Shard(index);
-      if (shard == nullptr) continue;
-      for (const IndexEntry& entry : *shard) {
-        if (entry.period + kPeriodsKept < period ||
-            std::ranges::binary_search(publication.entries, entry.key, {}, &IndexEntry::key)) {
-          continue;
-        }
-        merged.entries.push_back(entry);
-      }
-    }
-    for (const PublishedCompiler& compiler : earlier->root().compilers) {
-      if (compiler.period + kPeriodsKept >= period &&
-          std::ranges::count(merged.compilers, compiler.hash, &PublishedCompiler::hash) == 0) {
-        merged.compilers.push_back(compiler);
+Result<Inherited> Inherit(Endpoint& endpoint, const IndexReader* earlier,
+                          const Publication& publication, uint32_t period) {
+  Inherited inherited{IndexEntries(publication.scratch)};
+  if (earlier == nullptr) return inherited;
+  std::vector<IndexEntry> firsts;
+  std::vector<BlobId> blobs;
+  for (size_t index = 0; index < earlier->root().shards.size(); ++index) {
+    for (IndexEntry& entry : earlier->ReadShard(index).value_or(std::vector<IndexEntry>())) {
+      const std::optional<size_t> ours = publication.entries.PlaceOf(entry.key);
+      if (!ours && entry.period + kPeriodsKept >= period) inherited.entries.Add(entry);
+      if (!ours || !publication.first_wins.contains(entry.key) ||
+          entry.value == publication.entries.At(*ours).value)
+        continue;
+      if (const std::optional<BlobId> blob = publication.blob_of(entry.value)) {
+        firsts.push_back({entry.key, std::move(entry.value), period});
+        blobs.push_back(*blob);
       }
     }
   }
-  std::ranges::sort(merged.entries, {}, &IndexEntry::key);
-  std::ranges::sort(merged.compilers, {}, &PublishedCompiler::hash);
-  return merged;
+  DB_ASSIGN(std::vector<BlobId> evicted, endpoint.FindMissing(blobs, {}));
+  std::ranges::sort(evicted);
+  for (size_t i = 0; i < firsts.size(); ++i) {
+    if (std::ranges::binary_search(evicted, blobs[i])) continue;
+    inherited.entries.Add(firsts[i]);
+    ++inherited.contested;
+  }
+  inherited.entries.Sort();
+  for (const PublishedCompiler& compiler : earlier->root().compilers) {
+    if (compiler.period + kPeriodsKept >= period &&
+        std::ranges::count(publication.compilers, compiler.hash, &PublishedCompiler::hash) == 0) {
+      inherited.compilers.push_back(compiler);
+    }
+  }
+  return inherited;
 }
 
 // The shards, and last the root. They go through the local store, so the next pull has them.
-Result<std::vector<OutgoingBlob>> WriteIndex(Contents contents, BlobStore& store) {
-  std::vector<OutgoingBlob> blobs;
+Result<std::deque<BlobId>> WriteIndex(const Publication& publication, uint32_t period,
+                                      const Inherited& inherited, BlobStore& store) {
+  std::deque<BlobId> blobs;
   const auto add = [&](const Bytes& bytes) -> Result<BlobId> {
     DB_ASSIGN(const Digest digest, store.Put(bytes));
-    return blobs.emplace_back(OutgoingBlob::In(store, {digest, bytes.size()})).id;
+    return blobs.emplace_back(BlobId{digest, bytes.size()});
   };
-  IndexRoot root{.compilers = std::move(contents.compilers)};
-  root.shards.resize(std::bit_ceil(contents.entries.size() / kEntriesPerShard + 1));
-  auto next = contents.entries.begin();
-  for (size_t index = 0; index < root.shards.size(); ++index) {
+  IndexRoot root{.compilers = publication.compilers};
+  for (PublishedCompiler& compiler : root.compilers) compiler.period = period;
+  std::ranges::copy(inherited.compilers, std::back_inserter(root.compilers));
+  std::ranges::sort(root.compilers, {}, &PublishedCompiler::hash);
+
+  const IndexEntries& ours = publication.entries;
+  const IndexEntries& theirs = inherited.entries;
+  const size_t count = ours.size() + theirs.size() - inherited.contested;
+  root.shards.resize(std::bit_ceil(count / kEntriesPerShard + 1));
+  for (size_t index = 0, our = 0, their = 0; index < root.shards.size(); ++index) {
     std::vector<IndexEntry> shard;
-    for (; next != contents.entries.end() && root.ShardOf(next->key) == index; ++next) {
-      shard.push_back(std::move(*next));
+    for (; their < theirs.size() && root.ShardOf(theirs.KeyAt(their)) == index; ++their)
+      shard.push_back(theirs.At(their));
+    const auto inherited_here = std::ssize(shard);
+    for (; our < ours.size() && root.ShardOf(ours.KeyAt(our)) == index; ++our) {
+      if (inherited.contested > 0 && theirs.PlaceOf(ours.KeyAt(our))) continue;
+      shard.emplace_back(ours.At(our)).period = period;
     }
+    std::ranges::inplace_merge(shard, shard.begin() + inherited_here, {}, &IndexEntry::key);
     DB_ASSIGN(root.shards[index], add(EncodeIndexShard(shard)));
   }
   DB_TRY(add(EncodeIndexRoot(root)));
@@ -103,32 +113,35 @@ Status PublishBranch(Endpoint& endpoint, BlobStore& store, const ActionSpec& nam
                      const Publication& publication, uint32_t period) {
   const EncodedAction action = endpoint.Describe(name);
   DB_TRY(UploadMissing(endpoint, action.blobs, {}));
-  DB_TRY(UploadMissing(endpoint, publication.blobs, {}));
+  DB_TRY(UploadStored(endpoint, store, publication.blobs));
   for (int merge = 1;; ++merge) {
-    DB_ASSIGN(const auto earlier, IndexReader::Pull(endpoint, action.id, store, {}));
-    DB_ASSIGN(Contents merged, Merge(endpoint, earlier.get(), publication, period));
-    DB_ASSIGN(const std::vector<OutgoingBlob> index, WriteIndex(std::move(merged), store));
-    DB_TRY(UploadMissing(endpoint, index, {}));
+    DB_ASSIGN(const auto earlier,
+              IndexReader::Pull(endpoint, action.id, store, publication.scratch, {}));
+    DB_ASSIGN(const Inherited inherited, Inherit(endpoint, earlier.get(), publication, period));
+    DB_ASSIGN(const std::deque<BlobId> index, WriteIndex(publication, period, inherited, store));
+    DB_TRY(UploadStored(endpoint, store, index));
     // The API cannot compare and swap. This narrows the time in which two publishes can lose one's
     // entries, which costs others a compile and nothing else.
     DB_ASSIGN(const std::optional<BlobId> now, FindIndex(endpoint, action.id, {}));
     const bool overtaken = now && (earlier == nullptr || earlier->id() != *now);
     if (overtaken && merge < kMaxMerges) continue;
-    return endpoint.PutResult(action.id, {{std::string(kIndexFile), index.back().id}}, false, {});
+    return endpoint.PutResult(action.id, {{std::string(kIndexFile), index.back()}}, false, {});
   }
 }
 
 Status ReserveBuild(Endpoint& endpoint, BlobStore& store, const ActionSpec& name,
                     const Publication& publication) {
-  DB_ASSIGN(std::vector<OutgoingBlob> blobs,
-            WriteIndex({publication.entries, publication.compilers}, store));
-  BlobFolder outputs = {{std::string(kIndexFile), blobs.back().id}};
+  DB_ASSIGN(const std::deque<BlobId> index,
+            WriteIndex(publication, 0, {IndexEntries(publication.scratch)}, store));
+  DB_TRY(UploadStored(endpoint, store, index));
   Bytes keep_list;
-  for (const OutgoingBlob& blob : blobs) keep_list += blob.id.digest.view();
-  for (const OutgoingBlob& blob : publication.blobs) keep_list += blob.id.digest.view();
-  outputs[std::string(kKeepListFile)] = blobs.emplace_back(OutgoingBlob::Of(keep_list)).id;
+  for (const BlobId& blob : index) keep_list += blob.digest.view();
+  for (const BlobId& blob : publication.blobs) keep_list += blob.digest.view();
   const EncodedAction action = endpoint.Describe(name);
-  blobs.insert(blobs.end(), action.blobs.begin(), action.blobs.end());
+  std::vector<OutgoingBlob> blobs = action.blobs;
+  const BlobFolder outputs = {
+      {std::string(kIndexFile), index.back()},
+      {std::string(kKeepListFile), blobs.emplace_back(OutgoingBlob::Of(std::move(keep_list))).id}};
   DB_TRY(UploadMissing(endpoint, std::move(blobs), {}));
   return endpoint.PutResult(action.id, outputs, true, {});
 }

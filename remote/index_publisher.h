@@ -2,16 +2,18 @@
 #include <functional>
 #include <set>
 
-#include "remote/index_format.h"
+#include "remote/index_entries.h"
 
 namespace databuild {
 
 /// One build's scans and results, and the blobs that they name.
 struct Publication {
-  /// In key order, each key once.
-  std::vector<IndexEntry> entries;
+  ScratchFile& scratch;
+  /// Sorted.
+  IndexEntries entries{scratch};
   std::vector<PublishedCompiler> compilers;
-  std::vector<OutgoingBlob> blobs;
+  /// They lie in the local store.
+  std::deque<BlobId> blobs;
   /// The keys whose bytes may differ between processors. An earlier result stands for as long as
   /// the server has the blob that `blob_of` finds in it.
   std::set<Hash> first_wins;

@@ -2,9 +2,11 @@
 
 namespace databuild {
 
-PublishedIndexes::PublishedIndexes(Farm& farm, BlobStore& store, std::string branch)
+PublishedIndexes::PublishedIndexes(Farm& farm, BlobStore& store, std::string scratch_folder,
+                                   std::string branch)
     : farm_(farm),
       store_(store),
+      scratch_(std::move(scratch_folder)),
       branch_(std::move(branch)),
       thread_([this](const std::stop_token& stop) {
         Pull(stop);
@@ -18,7 +20,7 @@ bool PublishedIndexes::PullBranch(const std::string& branch, const std::stop_tok
     const BlobId action =
         server->endpoint->Describe(IndexAction(farm_.settings().project, branch)).id;
     Result<std::unique_ptr<IndexReader>> index =
-        IndexReader::Pull(*server->endpoint, action, store_, stop);
+        IndexReader::Pull(*server->endpoint, action, store_, scratch_, stop);
     if (!index.ok()) {
       farm_.Report(address, index.error());
       continue;
@@ -40,12 +42,12 @@ void PublishedIndexes::Pull(const std::stop_token& stop) {
   }
 }
 
-const Bytes* PublishedIndexes::Find(const Hash& key) {
+std::optional<Bytes> PublishedIndexes::Find(const Hash& key) {
   Wait();
   for (const std::unique_ptr<IndexReader>& index : indexes_) {
-    if (const Bytes* value = index->Find(key)) return value;
+    if (std::optional<Bytes> value = index->Find(key)) return value;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace databuild

@@ -15,11 +15,10 @@ namespace databuild {
 class PublishedIndexes {
  public:
   /// The indexes' shards are kept in `store`.
-  PublishedIndexes(Farm& farm, BlobStore& store, std::string branch);
+  PublishedIndexes(Farm& farm, BlobStore& store, std::string scratch_folder, std::string branch);
 
   void Wait() const { pulled_.wait(); }
-  /// Null for a miss.
-  const Bytes* Find(const Hash& key);
+  std::optional<Bytes> Find(const Hash& key);
 
   const std::string& branch() const { return branch_; }
   /// After Wait: those that were found, and whether any server answered.
@@ -32,6 +31,7 @@ class PublishedIndexes {
 
   Farm& farm_;
   BlobStore& store_;
+  ScratchFile scratch_;
   const std::string branch_;
   /// These are the thread's until `pulled_` is ready.
   std::vector<std::unique_ptr<IndexReader>> indexes_;

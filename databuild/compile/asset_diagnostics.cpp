@@ -142,7 +142,7 @@ void DropWaived(Graph& graph, const Asset* about, const std::set<std::string>& t
     const Identity identity = graph.classifier.Identify(found.path);
     const Asset* named = FindFile(graph, identity);
     return waives(graph.classifier.LayersOf(found.path, identity,
-                                            named != nullptr ? named->file.sidecar : Bytes()));
+                                            named != nullptr ? *named->file.sidecar : Bytes()));
   });
 }
 

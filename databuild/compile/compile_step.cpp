@@ -19,8 +19,8 @@
 namespace databuild {
 namespace {
 
-// Results are held in memory a wave at a time. Each wave is a range of ids, and so has its share of
-// every type.
+// Assets and results are held in memory a wave at a time. Each wave is a range of ids, and so has
+// its share of every type.
 constexpr uint64_t kLargestWave = 150'000;
 constexpr uint64_t kWaveShare = 8192;
 
@@ -45,6 +45,8 @@ class CompileStep {
     const size_t most = std::min<uint64_t>(kLargestWave, graph_.project.memory_budget / kWaveShare);
     const size_t waves = (due_.size() + most - 1) / most;
     for (size_t wave = 0; wave < waves; ++wave) {
+      // Whoever compiles without linking may be holding assets.
+      if (waves > 1 && options_.will_link) graph_.assets.Unload();
       DB_TRY(
           RunWave(due_.size() * wave / waves, due_.size() * (wave + 1) / waves,
                   waves == 1 ? "Compiling" : fmt::format("Compiling ({} of {})", wave + 1, waves)));
@@ -160,8 +162,8 @@ class CompileStep {
     CompiledRow& row = *task.row;
     if (row.result.ok() || (!options_.incremental && selection_.Contains(*task.asset))) return;
     if (FindCached(results_.cache.store, task) || results_.cache.published == nullptr) return;
-    const Bytes* published = results_.cache.FindPublished(task.key);
-    if (auto result = published != nullptr ? DecodeSharedResult(*published) : std::nullopt) {
+    const std::optional<Bytes> published = results_.cache.FindPublished(task.key);
+    if (auto result = published ? DecodeSharedResult(*published) : std::nullopt) {
       row.result = *std::move(result);
       row.pulled = true;
       ++counts_.pulled;
@@ -242,7 +244,9 @@ class CompileStep {
 
   void FailParentsOfFailedParts() {
     std::set<const Asset*> parents;
-    for (const Asset* part : failed_parts_) {
+    for (const AssetKey key : failed_parts_) {
+      const Asset* part = graph_.assets.Find(key);
+      if (part == nullptr) continue;
       for (const Asset* parent : ParentsOf(graph_, *part)) parents.insert(parent);
     }
     for (const Asset* parent : parents) {
@@ -268,7 +272,7 @@ class CompileStep {
         if (!candidate.stored.empty()) results_.rows.Erase(compiler, row.key);
         continue;
       }
-      if (candidate.asset->IsPart() && !row.result.ok()) failed_parts_.push_back(candidate.asset);
+      if (candidate.asset->IsPart() && !row.result.ok()) failed_parts_.push_back(row.key);
       row.noisy = row.failed() || !row.result.diagnostics.empty() ||
                   !candidate.asset->analysis.problems.empty() ||
                   !candidate.asset->traits->problems.empty();
@@ -290,7 +294,7 @@ class CompileStep {
   /// A deque, as tasks point into it.
   std::deque<Candidate> candidates_;
   std::vector<Task> tasks_;
-  std::vector<const Asset*> failed_parts_;
+  std::vector<AssetKey> failed_parts_;
   /// The results to look at, as assets and compilers, and the compilers that had any rows before.
   std::vector<std::pair<AssetKey, int64_t>> due_;
   std::set<int64_t> with_rows_;

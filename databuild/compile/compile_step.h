@@ -21,7 +21,8 @@ struct CompileOptions {
   BlobFilter needs_bytes;
   /// The same goes for those that a cache lacks, which a publish will have to upload.
   bool will_publish = false;
-  /// A manifest will be made, so no out-of-date row may be left, selected or not.
+  /// A manifest will be made, so no out-of-date row may be left, selected or not. Pointers to
+  /// assets do not outlast such a step.
   bool will_link = true;
   /// Receives the keys of the results that are compiled. May be null.
   std::unordered_set<Hash>* compiled_keys = nullptr;

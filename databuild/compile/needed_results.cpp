@@ -25,10 +25,9 @@ std::vector<NeededResult> ObtainNeededResults(Graph& graph, Executor& executor,
     const Task& task = tasks.emplace_back(
         Task{ResultKey(compiler.hash, SourceHashFor(*assets[i], compiler.target)), &compiler,
              assets[i], &rows[i]});
-    const Bytes* published =
-        FindCached(graph.cache.store, task) ? nullptr : graph.cache.FindPublished(task.key);
-    if (published != nullptr)
-      rows[i].result = DecodeSharedResult(*published).value_or(CompiledResult{});
+    const std::optional<Bytes> published =
+        FindCached(graph.cache.store, task) ? std::nullopt : graph.cache.FindPublished(task.key);
+    if (published) rows[i].result = DecodeSharedResult(*published).value_or(CompiledResult{});
     if (rows[i].result.ok()) blobs.push_back(rows[i].result.blob());
   }
   graph.cache.Fetch(std::move(blobs));

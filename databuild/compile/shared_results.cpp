@@ -70,15 +70,15 @@ std::string ExplainMiss(const Graph& graph, const Hash& key, const Compiler& com
   }
   if (std::string cause = ExplainCompiler(graph, compiler); !cause.empty()) return cause;
   for (const std::unique_ptr<IndexReader>& index : published.indexes()) {
-    if (index->Shard(index->root().ShardOf(key)) == nullptr) {
+    if (!index->HasShardOf(key)) {
       return "a part of the published index was evicted or damaged";
     }
   }
   if (asset.traits->target_settings.contains(compiler.target))
     return fmt::format("no published build has it with its settings for '{}'", compiler.target);
   const IndexEntry ours = OutlineOf(asset);
-  const Bytes* theirs = published.Find(ours.key);
-  if (theirs == nullptr) return "no published build has this asset";
+  const std::optional<Bytes> theirs = published.Find(ours.key);
+  if (!theirs) return "no published build has this asset";
   return CompareOutlines(*Decode<Outline>(ours.value),
                          Decode<Outline>(*theirs).value_or(Outline{}));
 }

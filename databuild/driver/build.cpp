@@ -52,7 +52,8 @@ class BuildRun final : private BuildPass {
     }
     DB_ASSIGN(const std::string branch, BranchToPublish());
     if (request_.farm.pull)
-      engine_.cache.published = &shared_.emplace(engine_.farm, *engine_.store, PublishedBranch());
+      engine_.cache.published = &shared_.emplace(
+          engine_.farm, *engine_.store, engine_.graph.project.state().folder(), PublishedBranch());
     engine_.executor.distributes = request_.farm.distribute;
     for (int pass = 1; pass <= kMaxPasses; ++pass) {
       DB_TRY(Pass());

@@ -49,7 +49,8 @@ class Analyzer {
     }
     if (CheckReadable(0) && graph_.IsScanned(asset_)) Visit(0);
     FollowListed();
-    SortLookups();
+    analysis_.lookups.Add(std::move(lookups_));
+    graph_.assets.Stow(asset_);
   }
 
   void Add(StoredSplit split) {
@@ -62,26 +63,20 @@ class Analyzer {
     std::vector<Link> links;
     for (Request& request : split.requests) Follow(0, std::move(request), links);
     analysis_.links.Add(links);
-    SortLookups();
+    analysis_.lookups.Add(std::move(lookups_));
   }
 
  private:
   void Report(Diagnostic diagnostic, size_t file, std::string missing = "") {
     if (diagnostic.path.empty())
       diagnostic.path = asset_.FileAt(file < asset_.tree_size() ? file : 0).path;
-    analysis_.problems.push_back({std::move(diagnostic), std::move(missing)});
+    analysis_.problems.Edit().push_back({std::move(diagnostic), std::move(missing)});
   }
 
   bool CheckReadable(size_t file) {
     const std::string& error = asset_.FileAt(file).read_error;
     if (!error.empty()) Report(ReadFault(error), file);
     return error.empty();
-  }
-
-  void SortLookups() {
-    std::vector<Lookup>& lookups = analysis_.lookups;
-    std::ranges::sort(lookups);
-    lookups.erase(std::unique(lookups.begin(), lookups.end()), lookups.end());
   }
 
   Result<ScanOutput> Scan(size_t file) {
@@ -105,9 +100,9 @@ class Analyzer {
     open_files_.push_back(file);
     std::vector<Link> links;
     links.reserve(scan->requests.size());
-    analysis_.lookups.reserve(scan->requests.size());
+    lookups_.reserve(scan->requests.size());
     for (Request& request : scan->requests) Follow(file, std::move(request), links);
-    (file == 0 ? analysis_.links : analysis_.includes[file - 1].links).Add(links);
+    (file == 0 ? analysis_.links : analysis_.includes.Edit()[file - 1].links).Add(links);
     open_files_.pop_back();
   }
 
@@ -118,12 +113,12 @@ class Analyzer {
       if (Glob::HasWildcards(name)) request.kind = LinkKind::kGlob;
       Follow(0, std::move(request), links);
     }
-    if (!links.empty()) analysis_.links.Add(links);
+    analysis_.links.Add(links);
   }
 
   void Follow(size_t file, Request request, std::vector<Link>& links) {
     const Resolution found = Resolve(graph_, asset_, file, request);
-    analysis_.lookups.insert(analysis_.lookups.end(), found.lookups.begin(), found.lookups.end());
+    lookups_.insert(lookups_.end(), found.lookups.begin(), found.lookups.end());
     // A file may have a pattern's characters in its name.
     if (const auto pattern =
             found.target == nullptr ? PatternOf(graph_, asset_, file, request) : std::nullopt)
@@ -158,7 +153,7 @@ class Analyzer {
     link.guid = target.guid();
     const bool at_run_time = kind == LinkKind::kReference || kind == LinkKind::kWeakReference;
     link.target = at_run_time ? KeyOf(link.guid.id(), {}) : target.key;
-    if (kind == LinkKind::kDependency) analysis_.dependencies.push_back({*link.target});
+    if (kind == LinkKind::kDependency) analysis_.dependencies.Edit().push_back({*link.target});
     analysis_.refers_to_raw |= link.RefersToRaw();
     analysis_.derived |= link.NeedsResult();
     const bool is_use =
@@ -170,7 +165,7 @@ class Analyzer {
   // Returns the name of the asset that serves it.
   std::string ConnectUse(const Asset& target, Link& link) {
     analysis_.has_uses = true;
-    analysis_.lookups.push_back({UseName(target, link.request.role), LookupKind::kIdentity});
+    lookups_.push_back({UseName(target, link.request.role), LookupKind::kIdentity});
     const ServedUse* served = target.FindUse(link.request.role);
     if (served == nullptr || served->variant.empty()) return target.name();
     link.guid = Guid::Make(target.traits->type, served->id);
@@ -182,7 +177,7 @@ class Analyzer {
   void FollowPattern(size_t file, Request request, const PathPattern& pattern,
                      std::vector<Link>& links) {
     analysis_.derived |= KindOfMatches(request) != LinkKind::kReference;
-    analysis_.lookups.push_back(LookupOf(pattern));
+    lookups_.push_back(LookupOf(pattern));
     const bool rooted = request.name.find_first_of("/\\") == 0;
     const std::string folder = FolderOfNames(graph_, asset_, file);
     for (const std::string& path : patterns_->Of(pattern)) {
@@ -190,7 +185,7 @@ class Analyzer {
       if (match == nullptr || match->file.path != path || IsOpen(path) ||
           path == SourceFileOf(graph_, asset_).file.path)
         continue;
-      analysis_.lookups.push_back({match->NameHash(), LookupKind::kContent});
+      lookups_.push_back({match->NameHash(), LookupKind::kContent});
       Link link = Link::Implied(rooted ? "/" + path : RelativeName(folder, path));
       link.request.at = request.at;
       link.request.role = request.role;
@@ -299,10 +294,10 @@ class Analyzer {
     if (const auto [known, is_new] = included_.try_emplace({target.key, request.role}, file);
         !is_new)
       return known->second;
-    analysis_.includes.push_back(
+    analysis_.includes.Edit().push_back(
         {target.file, target.traits->suffix, request.role, target.key,
          target.importer ? IncludedFile::Content::kImported : IncludedFile::Content::kSource});
-    analysis_.includes.back().file.sidecar.clear();
+    analysis_.includes.Edit().back().file.sidecar.clear();
     analysis_.derived |= builder_.info().derives;
     if (CheckReadable(file) && !request.role.empty()) Visit(file);
     return file;
@@ -313,6 +308,7 @@ class Analyzer {
   Analysis& analysis_;
   const Builder& builder_;
   const Hash& version_;
+  std::vector<Lookup> lookups_;
   /// The chain of includes that leads to the file being scanned.
   std::vector<size_t> open_files_;
   /// Indices in the tree, by asset and role.
@@ -329,7 +325,7 @@ void PrefetchForScans(Graph& graph, const std::vector<Asset*>& assets) {
     const Asset& asset = *assets[i];
     if (asset.importer || !graph.IsScanned(asset)) return;
     const Hash key = ScanKey(graph.builders.VersionOf(asset.traits->type), asset, 0);
-    const bool known = graph.cache.FindPublished(key) != nullptr || graph.cache.store.FindScan(key);
+    const bool known = graph.cache.FindPublished(key) || graph.cache.store.FindScan(key);
     needed[i] = known ? 0 : 1;
   });
   std::vector<const SourceFile*> files;

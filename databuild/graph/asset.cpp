@@ -38,16 +38,33 @@ uint64_t FolderName(std::string_view folded_folder) {
 }
 
 void LinkList::Add(const std::vector<Link>& links) {
+  if (links.empty()) return;
   WireWriter out;
   for (const Link& link : links) out.Add(link);
-  bytes_ += out.bytes();
+  bytes = empty() ? StowableBytes(out.bytes()) : StowableBytes(bytes.Read() + out.bytes());
 }
 
 std::vector<Link> LinkList::Unpack() const {
   std::vector<Link> links;
-  links.reserve(bytes_.size() / kShortLinkBytes);
-  for (WireReader reader(bytes_); reader.has_more();) reader.Read(links.emplace_back());
+  const Bytes packed = bytes.Read();
+  links.reserve(packed.size() / kShortLinkBytes);
+  for (WireReader reader(packed); reader.has_more();) reader.Read(links.emplace_back());
   return links;
+}
+
+LookupList::LookupList(std::vector<Lookup> lookups) { Add(std::move(lookups)); }
+
+void LookupList::Add(std::vector<Lookup> lookups) {
+  if (lookups.empty()) return;
+  for (const Lookup& known : Unpack()) lookups.push_back(known);
+  std::ranges::sort(lookups);
+  lookups.erase(std::unique(lookups.begin(), lookups.end()), lookups.end());
+  bytes = StowableBytes(Encode(lookups));
+}
+
+std::vector<Lookup> LookupList::Unpack() const {
+  if (bytes.size() == 0) return {};
+  return Decode<std::vector<Lookup>>(bytes.Read()).value();
 }
 
 const Traits& SharedTraits::operator*() const {
@@ -92,7 +109,7 @@ bool Asset::IsBlocked() const {
 }
 
 std::string_view Asset::Use() const {
-  if (kind != AssetKind::kVariant) return uses.empty() ? std::string_view() : uses.front().use;
+  if (kind != AssetKind::kVariant) return uses.empty() ? std::string_view() : uses[0].use;
   return std::string_view(name()).substr(VariantName(OriginalName(name()), "").size());
 }
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "builders/job.h"
+#include "core/rare.h"
+#include "databuild/graph/stowable_bytes.h"
 #include "databuild/project/classifier.h"
 #include "databuild/source/source_file.h"
 
@@ -63,17 +65,17 @@ struct Link {
   DATABUILD_FIELDS(request, target, guid, file)
 };
 
-/// A file's links, kept encoded: as objects they would be half of a large project's memory.
-class LinkList {
- public:
-  bool empty() const { return bytes_.empty(); }
+/// A file's links, kept encoded: as objects they would be most of a large project's memory.
+struct LinkList {
+  LinkList() = default;
+  explicit LinkList(ByteView stored) : bytes(stored) {}
+
+  bool empty() const { return bytes.size() == 0; }
   void Add(const std::vector<Link>& links);
   std::vector<Link> Unpack() const;
+  Bytes AsStored() const { return bytes.Read(); }
 
-  DATABUILD_FIELDS(bytes_)
-
- private:
-  Bytes bytes_;
+  StowableBytes bytes;
 };
 
 struct Dependency {
@@ -148,6 +150,18 @@ struct Lookup {
   DATABUILD_FIELDS(name, kind)
 };
 
+/// Sorted and distinct, and kept encoded.
+struct LookupList {
+  LookupList() = default;
+  explicit LookupList(std::vector<Lookup> lookups);
+
+  void Add(std::vector<Lookup> lookups);
+  std::vector<Lookup> Unpack() const;
+  std::vector<Lookup> AsStored() const { return Unpack(); }
+
+  StowableBytes bytes;
+};
+
 uint64_t ImportsName(std::string_view folded_importer);
 uint64_t FolderName(std::string_view folded_folder);
 
@@ -163,13 +177,12 @@ struct Problem {
 struct Analysis {
   LinkList links;
   /// One for each dependency link of the tree that was found.
-  std::vector<Dependency> dependencies;
+  Rare<std::vector<Dependency>> dependencies;
   /// Entry `i` has index `i + 1` in the tree, whose first file is the asset's own.
-  std::vector<IncludedFile> includes;
-  std::vector<StoredPart> parts;
-  /// Sorted and distinct.
-  std::vector<Lookup> lookups;
-  std::vector<Problem> problems;
+  Rare<std::vector<IncludedFile>> includes;
+  Rare<std::vector<StoredPart>> parts;
+  LookupList lookups;
+  Rare<std::vector<Problem>> problems;
   std::optional<Environment> declared_stage;
   /// A builder failed, perhaps by accident, so every build tries again.
   bool retry = false;
@@ -180,7 +193,7 @@ struct Analysis {
   /// It uses an asset whose type has uses.
   bool has_uses = false;
   /// As Job::places.
-  std::map<Guid, std::string> places;
+  Rare<std::map<Guid, std::string>> places;
   DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
                    refers_to_raw, derived, has_uses, places)
 };
@@ -220,15 +233,16 @@ struct ImportedFile {
   DATABUILD_FIELDS(name, key, type)
 };
 
+/// Millions may be in memory, so what most of them lack is Rare.
 struct Asset {
   AssetKey key = 0;
   AssetKind kind = AssetKind::kFile;
   /// A part's bytes are in the store, and its path is made up.
   SourceFile file;
   /// Other files that claim the same GUID, which is an error.
-  std::vector<SourceFile> twins;
+  Rare<std::vector<SourceFile>> twins;
   /// Identity::name, or empty when that is the path.
-  std::string base_name;
+  Rare<std::string> base_name;
   SharedTraits traits;
   /// Of the builder that analysed it.
   uint64_t builder_version = 0;
@@ -236,10 +250,10 @@ struct Asset {
   /// Only Intake writes these two, so threads may read them while others are analysed. The files
   /// are in name order.
   std::optional<AssetKey> importer;
-  std::vector<ImportedFile> imported;
+  Rare<std::vector<ImportedFile>> imported;
   /// The same throughout a family, and in name order. Its traits are for the first. A variant has
   /// none.
-  std::vector<ServedUse> uses;
+  Rare<std::vector<ServedUse>> uses;
 
   /// After inheriting from its base, or from its parents.
   Environment stage = Environment::kShipping;
@@ -255,13 +269,13 @@ struct Asset {
   /// The same, unless a part is compiled in the asset's place.
   Hash source_hash;
   /// Why the source hash last changed, and in which generation. Empty when the asset is new.
-  std::vector<Change> changes;
+  Rare<std::vector<Change>> changes;
   int64_t changed_in = 0;
 
   uint32_t id() const { return IdOf(key); }
   Specialization specialization() const { return Specialization::Unpack(key); }
   Guid guid() const { return Guid::Make(traits->type, id()); }
-  const std::string& name() const { return base_name.empty() ? file.path : base_name; }
+  const std::string& name() const { return base_name.empty() ? file.path : *base_name; }
   uint64_t NameHash() const;
   /// 0 when it is not built.
   int64_t PackedGroup() const;

@@ -18,14 +18,14 @@ Layers LayersOf(Graph& graph, const Asset& asset) {
   const SourceFile& source = SourceFileOf(graph, asset).file;
   if (!asset.importer)
     return graph.classifier.LayersOf(source.path, graph.classifier.Identify(source.path),
-                                     source.sidecar);
-  return graph.classifier.LayersOfImported(source.path, source.sidecar,
+                                     *source.sidecar);
+  return graph.classifier.LayersOfImported(source.path, *source.sidecar,
                                            std::string(OriginalName(asset.name())));
 }
 
 Traits TraitsOfSource(Graph& graph, const SourceFile& file, const Identity& identity,
                       std::string_view use) {
-  return graph.classifier.Classify(file.path, identity, file.sidecar,
+  return graph.classifier.Classify(file.path, identity, *file.sidecar,
                                    {.use = use, .head = [&] { return graph.reader.Head(file); }});
 }
 
@@ -37,7 +37,7 @@ Traits TraitsOfImported(Graph& graph, const Asset& importer, const StoredPart& f
     return bytes.ok() ? *bytes : Bytes();
   };
   return graph.classifier
-      .LayersOfImported(source.path, source.sidecar, importer.name() + "#" + file.name)
+      .LayersOfImported(source.path, *source.sidecar, importer.name() + "#" + file.name)
       .OfFile(file.suffix.empty() ? std::string(FileNameOf(file.name)) : "_." + file.suffix,
               {use, file.settings, head});
 }

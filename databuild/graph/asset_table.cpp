@@ -19,14 +19,32 @@ std::vector<AssetKey> Keys(Rows rows) {
 
 }  // namespace
 
-AssetTable::AssetTable(Database& database)
+AssetTable::AssetTable(Database& database, uint64_t memory, std::string scratch_folder)
     : database_(database),
+      memory_(memory),
+      stowed_(std::move(scratch_folder)),
       generation_(Decode<int64_t>(GetProperty(database, "generation")).value_or(0)),
       all_loaded_(generation_ == 0) {
   for (Rows row = database_.Query("SELECT asset_group, assets, generation FROM asset_groups");
        row.Next();) {
     groups_[row.Int(0)] = {row.Int(1), row.Int(2)};
   }
+}
+
+void AssetTable::Stow(Asset& asset) {
+  for (StowableBytes* bytes : {&asset.analysis.links.bytes, &asset.analysis.lookups.bytes}) {
+    if (link_bytes_ < memory_) {
+      link_bytes_ += bytes->size();
+    } else if (!stowed_.is_stuck()) {
+      bytes->Stow(stowed_);
+    }
+  }
+}
+
+void AssetTable::Unload() {
+  families_.Clear();
+  all_loaded_ = false;
+  link_bytes_ = 0;
 }
 
 AssetNode* AssetTable::Load(uint32_t id) {
@@ -37,14 +55,18 @@ AssetNode* AssetTable::Load(uint32_t id) {
   }
   const std::lock_guard lock(mutex_);
   if (const std::optional<AssetNode*> found = families_.Find(id)) return *found;
-  std::unique_ptr<AssetNode>* link = &families_.Add(id);
+  AssetNode** link = &families_.Add(id);
   const AssetKey first = KeyOf(id, {});
   Rows row = database_.Query("SELECT key, record FROM assets WHERE key >= ? AND key < ?", first,
                              first + (1 << Specialization::kBits));
   while (row.Next()) {
-    auto node = std::make_unique<AssetNode>(AssetNode{DecodeRecord<Asset>(database_, row.Blob(1))});
-    node->key = row.Int(0);
-    if (database_.status().ok()) link = &(*link = std::move(node))->next_in_family;
+    auto asset = DecodeRecord<Asset>(database_, row.Blob(1));
+    if (!database_.status().ok()) break;
+    asset.key = row.Int(0);
+    Stow(asset);
+    *link = families_.NewNode();
+    **link = {std::move(asset)};
+    link = &(*link)->next_in_family;
   }
   return *families_.Find(id);
 }
@@ -53,15 +75,15 @@ Family AssetTable::FamilyOf(uint32_t id) { return Family(Load(id)); }
 
 AssetNode* AssetTable::FindNode(AssetKey key) {
   AssetNode* node = Load(IdOf(key));
-  while (node != nullptr && node->key != key) node = node->next_in_family.get();
+  while (node != nullptr && node->key != key) node = node->next_in_family;
   return node;
 }
 
 const Asset* AssetTable::Find(AssetKey key) { return FindNode(key); }
 
-std::unique_ptr<AssetNode>& AssetTable::LinkTo(AssetKey key) {
+AssetNode*& AssetTable::LinkTo(AssetKey key) {
   Load(IdOf(key));
-  std::unique_ptr<AssetNode>* link = &families_.Add(IdOf(key));
+  AssetNode** link = &families_.Add(IdOf(key));
   while (*link != nullptr && (*link)->key < key) link = &(*link)->next_in_family;
   return *link;
 }
@@ -81,38 +103,41 @@ uint32_t AssetTable::StartEdit(AssetKey key) {
 
 Asset& AssetTable::Change(AssetKey key) {
   const uint32_t edit = StartEdit(key);
-  std::unique_ptr<AssetNode>& link = LinkTo(key);
+  AssetNode*& link = LinkTo(key);
   if (link == nullptr || link->key != key) {
-    auto node = std::make_unique<AssetNode>();
+    AssetNode* const node = families_.NewNode();
     node->key = key;
-    node->next_in_family = std::move(link);
-    link = std::move(node);
+    node->next_in_family = std::exchange(link, node);
   }
   link->edit = edit;
-  return *(edits_[edit].after = link.get());
+  return *(edits_[edit].after = link);
 }
 
 void AssetTable::Remove(AssetKey key) {
   const uint32_t edit = StartEdit(key);
   edits_[edit].after = nullptr;
   removed_[key] = edit;
-  std::unique_ptr<AssetNode>& link = LinkTo(key);
-  if (link != nullptr && link->key == key) link = std::move(link->next_in_family);
+  AssetNode*& link = LinkTo(key);
+  if (link != nullptr && link->key == key)
+    families_.GiveBack(std::exchange(link, link->next_in_family));
 }
 
 void AssetTable::SaveEdit(const Edit& edit, ByteView record, std::deque<Reference>& references) {
-  const auto account = [&](const Asset* asset, const Asset* other, bool added) {
-    if (asset == nullptr) return;
+  const auto account = [&](const Asset* asset, int change) {
+    if (asset == nullptr) return std::vector<Lookup>();
     GroupState& group = groups_[asset->PackedGroup()];
-    group = {group.assets + (added ? 1 : -1), next_generation()};
-    tallies_.Count(*asset, added ? 1 : -1);
-    for (const Lookup& lookup : asset->analysis.lookups) {
-      if (other != nullptr && std::ranges::binary_search(other->analysis.lookups, lookup)) continue;
-      references.push_back({static_cast<int64_t>(lookup.name), edit.key, lookup.kind, added});
-    }
+    group = {group.assets + change, next_generation()};
+    tallies_.Count(*asset, change);
+    return asset->analysis.lookups.Unpack();
   };
-  account(edit.before.get(), edit.after, false);
-  account(edit.after, edit.before.get(), true);
+  const std::vector<Lookup> before = account(edit.before.get(), -1);
+  const std::vector<Lookup> after = account(edit.after, 1);
+  for (const bool added : {false, true}) {
+    for (const Lookup& lookup : added ? after : before) {
+      if (!std::ranges::binary_search(added ? before : after, lookup))
+        references.push_back({static_cast<int64_t>(lookup.name), edit.key, lookup.kind, added});
+    }
+  }
   if (edit.after == nullptr) return database_.Run("DELETE FROM assets WHERE key = ?", edit.key);
   database_.Run("REPLACE INTO assets VALUES(?, ?, ?, ?, ?)", edit.key, edit.after->PackedGroup(),
                 next_generation(), edit.after->analysis.retry, record);

@@ -1,4 +1,5 @@
 #pragma once
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -38,10 +39,18 @@ class AssetTable {
     LookupKind kind = LookupKind::kContent;
   };
 
-  explicit AssetTable(Database& database);
+  /// Links past `memory` bytes go to a scratch file in `scratch_folder`.
+  explicit AssetTable(Database& database, uint64_t memory = UINT64_MAX,
+                      std::string scratch_folder = "");
 
   Family FamilyOf(uint32_t id);
   const Asset* Find(AssetKey key);
+
+  /// Counts the asset's links against the table's memory. Any thread may call it, for its own
+  /// asset.
+  void Stow(Asset& asset);
+  /// Lets go of all that is in memory, after a Save. Every pointer to an asset is then invalid.
+  void Unload();
 
   /// For a thread that must use the database itself, while others may be loading.
   std::unique_lock<std::shared_mutex> LockDatabase() { return std::unique_lock(mutex_); }
@@ -81,11 +90,14 @@ class AssetTable {
   AssetNode* Load(uint32_t id);
   AssetNode* FindNode(AssetKey key);
   /// The link that leads to the key's node, or to where that would go.
-  std::unique_ptr<AssetNode>& LinkTo(AssetKey key);
+  AssetNode*& LinkTo(AssetKey key);
   uint32_t StartEdit(AssetKey key);
   void SaveEdit(const Edit& edit, ByteView record, std::deque<Reference>& references);
 
   Database& database_;
+  const uint64_t memory_;
+  std::atomic<uint64_t> link_bytes_ = 0;
+  ScratchFile stowed_;
   Tallies tallies_{database_};
   int64_t generation_;
   std::map<int64_t, GroupState> groups_;

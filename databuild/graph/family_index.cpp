@@ -6,10 +6,12 @@
 
 namespace databuild {
 
-FamilyIndex::~FamilyIndex() {
-  tbb::parallel_for(tbb::blocked_range<size_t>(0, slots_.size(), 4096), [&](const auto& range) {
-    for (size_t at = range.begin(); at < range.end(); ++at) slots_[at].first.reset();
-  });
+void FamilyIndex::Clear() {
+  tbb::parallel_for(size_t{0}, blocks_.size(), [&](size_t at) { blocks_[at].reset(); });
+  blocks_.clear();
+  spare_.clear();
+  slots_ = std::vector<Slot>(kFewestSlots);
+  used_ = 0;
 }
 
 size_t FamilyIndex::SlotOf(uint32_t id) const {
@@ -22,13 +24,28 @@ size_t FamilyIndex::SlotOf(uint32_t id) const {
 
 std::optional<AssetNode*> FamilyIndex::Find(uint32_t id) const {
   const Slot& slot = slots_[SlotOf(id)];
-  return slot.used ? std::optional(slot.first.get()) : std::nullopt;
+  return slot.used ? std::optional(slot.first) : std::nullopt;
 }
 
-std::unique_ptr<AssetNode>& FamilyIndex::Add(uint32_t id) {
+AssetNode* FamilyIndex::NewNode() {
+  if (spare_.empty()) {
+    blocks_.push_back(std::make_unique<std::array<AssetNode, kNodesPerBlock>>());
+    for (AssetNode& node : *blocks_.back()) spare_.push_back(&node);
+  }
+  AssetNode* const node = spare_.back();
+  spare_.pop_back();
+  return node;
+}
+
+void FamilyIndex::GiveBack(AssetNode* node) {
+  *node = {};
+  spare_.push_back(node);
+}
+
+AssetNode*& FamilyIndex::Add(uint32_t id) {
   if (used_ * 10 > slots_.size() * 7) {
-    for (Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
-      if (slot.used) slots_[SlotOf(slot.id)] = std::move(slot);
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
+      if (slot.used) slots_[SlotOf(slot.id)] = slot;
     }
   }
   Slot& slot = slots_[SlotOf(id)];

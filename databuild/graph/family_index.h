@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -12,7 +13,7 @@ namespace databuild {
 struct AssetNode : Asset {
   static constexpr uint32_t kUnedited = ~0U;
 
-  std::unique_ptr<AssetNode> next_in_family;
+  AssetNode* next_in_family = nullptr;
   /// Its place among the table's edits.
   uint32_t edit = kUnedited;
 };
@@ -27,8 +28,8 @@ class Family {
     const AssetNode* node = nullptr;
 
     const Asset* operator*() const { return node; }
-    Iterator& operator++() { return *this = {node->next_in_family.get()}; }
-    Iterator operator++(int) { return std::exchange(*this, {node->next_in_family.get()}); }
+    Iterator& operator++() { return *this = {node->next_in_family}; }
+    Iterator operator++(int) { return std::exchange(*this, {node->next_in_family}); }
     bool operator==(const Iterator&) const = default;
   };
 
@@ -49,24 +50,34 @@ class FamilyIndex {
   FamilyIndex() = default;
   FamilyIndex(const FamilyIndex&) = delete;
   FamilyIndex& operator=(const FamilyIndex&) = delete;
-  ~FamilyIndex();
+  ~FamilyIndex() { Clear(); }
 
+  void Clear();
   /// Nullopt when the id has never been added. Null when its family is empty.
   std::optional<AssetNode*> Find(uint32_t id) const;
   /// The link to its first member, which is valid until the next call.
-  std::unique_ptr<AssetNode>& Add(uint32_t id);
+  AssetNode*& Add(uint32_t id);
+  /// An empty node, which keeps its address until it is given back or all is cleared.
+  AssetNode* NewNode();
+  void GiveBack(AssetNode* node);
 
  private:
+  static constexpr size_t kFewestSlots = 64;
+  static constexpr size_t kNodesPerBlock = 190;
+
   struct Slot {
     uint32_t id = 0;
     bool used = false;
-    std::unique_ptr<AssetNode> first;
+    AssetNode* first = nullptr;
   };
 
   size_t SlotOf(uint32_t id) const;
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::vector<Slot> slots_ = std::vector<Slot>(kFewestSlots);
   size_t used_ = 0;
+  /// The allocator would round each node up by a ninth.
+  std::vector<std::unique_ptr<std::array<AssetNode, kNodesPerBlock>>> blocks_;
+  std::vector<AssetNode*> spare_;
 };
 
 }  // namespace databuild

@@ -12,6 +12,8 @@
 
 namespace databuild {
 
+inline constexpr uint64_t kMostLinkBytes = uint64_t{32} << 20;
+
 /// What Builder::Flatten has made in this build, by type and tree hash.
 struct FlattenedAssets {
   std::mutex mutex;
@@ -47,7 +49,8 @@ struct Graph {
   SourceTable sources{database};
   SourceReader reader{project.assets_folder, project.memory_budget / 8, project.state().folder(),
                       &provider};
-  AssetTable assets{database};
+  AssetTable assets{database, std::min(project.memory_budget / 8, kMostLinkBytes),
+                    project.state().folder()};
   FlattenedAssets flattened;
   /// Runs of importers since the graph was opened, and those of them that were a worker's.
   size_t imports = 0;

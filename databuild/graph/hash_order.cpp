@@ -25,12 +25,14 @@ std::vector<Asset*> HashInRounds(AssetTable& assets, std::vector<Asset*> waiting
   while (!waiting.empty()) {
     std::vector<char> ready(waiting.size());
     tbb::parallel_for(size_t{0}, waiting.size(), [&](size_t i) {
-      ready[i] =
-          std::ranges::all_of(waiting[i]->analysis.dependencies, [&](Dependency& dependency) {
-            const Asset* target = assets.Find(dependency.key);
-            if (target != nullptr && !target->cyclic) dependency.tree_hash = target->tree_hash;
-            return !dependency.tree_hash.is_zero();
-          });
+      auto& dependencies = waiting[i]->analysis.dependencies;
+      ready[i] = dependencies.empty() ||
+                 std::ranges::all_of(dependencies.Edit(), [&](Dependency& dependency) {
+                   const Asset* target = assets.Find(dependency.key);
+                   if (target != nullptr && !target->cyclic)
+                     dependency.tree_hash = target->tree_hash;
+                   return !dependency.tree_hash.is_zero();
+                 });
     });
     tbb::parallel_for(size_t{0}, waiting.size(), [&](size_t i) {
       if (ready[i] != 0) ComputeHashes(*std::exchange(waiting[i], nullptr));
@@ -61,7 +63,7 @@ void HashInOrder(AssetTable& assets, const std::vector<Asset*>& waiting) {
       if (next == asset->analysis.dependencies.size()) {
         ComputeHashes(*asset);
         stack.pop_back();
-      } else if (Dependency& dependency = asset->analysis.dependencies[next];
+      } else if (Dependency& dependency = asset->analysis.dependencies.Edit()[next];
                  !open(dependency.key)) {
         const Asset* target = assets.Find(dependency.key);
         // One that is still without a hash lies lower on the stack.
@@ -92,7 +94,7 @@ void ReportCycle(AssetTable& assets, Asset& asset) {
     if (stop) break;
     chain.push_back(next);
   }
-  asset.analysis.problems.push_back(
+  asset.analysis.problems.Edit().push_back(
       {Error(codes::kCycle, "build dependencies form a cycle: " + text, "remove one of these links",
              at.value_or(Position{}))
            .In(asset.file.path)});

@@ -169,7 +169,7 @@ void Intake::AddFile(SourceFile file, Classified classified) {
 void Intake::SetFiles(Asset& asset, std::vector<SourceFile> files) {
   std::ranges::sort(files, {}, &SourceFile::path);
   SetFile(asset, files.front(), Classify(files.front()));
-  asset.twins.assign(files.begin() + 1, files.end());
+  asset.twins = std::vector(files.begin() + 1, files.end());
 }
 
 void Intake::SetFile(Asset& asset, SourceFile file, Classified classified) {
@@ -215,7 +215,7 @@ bool Intake::AddImported(Asset& importer) {
     if (!part.IsImported()) continue;
     made.emplace_back(&part, TraitsOfImported(graph_, importer, part));
     if (const Status fit = CheckImportable(importer, part, made.back().second); !fit.ok()) {
-      importer.analysis.problems.push_back({fit.error().In(importer.file.path)});
+      importer.analysis.problems.Edit().push_back({fit.error().In(importer.file.path)});
       made.clear();
       break;
     }
@@ -237,9 +237,9 @@ bool Intake::AddImported(Asset& importer) {
       asset.importer = importer.key;
       SetFile(asset, {importer.file.path + "#" + part->name, part->digest, part->size},
               {{.name = name}, std::move(traits)});
-      importer.imported.push_back({Fold(part->name), asset.key, asset.traits->type});
+      importer.imported.Edit().push_back({Fold(part->name), asset.key, asset.traits->type});
     }
-    std::ranges::sort(importer.imported, {}, &ImportedFile::name);
+    std::ranges::sort(importer.imported.Edit(), {}, &ImportedFile::name);
   }
   // A feeder ships only when something else refers to it.
   std::vector<Link> links;
@@ -263,6 +263,8 @@ uint32_t Intake::VariantId(const Asset& original, std::string_view use) {
 void Intake::AddParts(Asset& parent) {
   const Layers none(graph_.project, graph_.builders);
   std::optional<Layers> inherited;
+  std::vector<Link> links;
+  std::vector<Lookup> lookups;
   for (const StoredPart& stored : parent.analysis.parts) {
     if (stored.name.empty() || stored.IsImported()) continue;
     const std::string name = PartName(parent.name(), stored);
@@ -283,13 +285,11 @@ void Intake::AddParts(Asset& parent) {
                       .OfPart({graph_.builders.Find(stored.type)->info().type_id, stored.suffix,
                                stored.settings});
     NotePlace(graph_, part.guid(), name, parent);
-    parent.analysis.links.Add({Link{{LinkKind::kPart, stored.name}, part.key, part.guid()}});
-
-    std::vector<Lookup>& lookups = parent.analysis.lookups;
-    const Lookup lookup{Hash64(folded), LookupKind::kPart};
-    const auto place = std::ranges::lower_bound(lookups, lookup);
-    if (place == lookups.end() || *place != lookup) lookups.insert(place, lookup);
+    links.push_back({{LinkKind::kPart, stored.name}, part.key, part.guid()});
+    lookups.push_back({Hash64(folded), LookupKind::kPart});
   }
+  parent.analysis.links.Add(links);
+  parent.analysis.lookups.Add(std::move(lookups));
 }
 
 }  // namespace databuild

@@ -47,7 +47,7 @@ class FileSettler {
     const auto cause = std::ranges::find_if(
         inputs, [&](const IncludedFile& input) { return own.Within(OfInput(input)) != own; });
     if (cause == inputs.end()) return;
-    asset.analysis.problems.push_back(
+    asset.analysis.problems.Edit().push_back(
         {Warning(codes::kStage,
                  fmt::format("this is made from '{}', and so is left out wherever that is",
                              cause->file.path),

@@ -104,7 +104,8 @@ const Asset& SourceFileOf(Graph& graph, const Asset& asset) {
 
 void NotePlace(const Graph& graph, Guid guid, const std::string& name, Asset& from) {
   if (graph.BuilderOf(from).info().names_files)
-    from.analysis.places[guid] = RelativeName(FolderOf(LoosePath(from.name())), LoosePath(name));
+    from.analysis.places.Edit()[guid] =
+        RelativeName(FolderOf(LoosePath(from.name())), LoosePath(name));
 }
 
 std::string FolderOfNames(Graph& graph, const Asset& asset, size_t file) {

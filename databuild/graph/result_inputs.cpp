@@ -15,7 +15,7 @@ Status AddResultInput(Graph& graph, const Link& link, const Asset& target,
   Analysis& analysis = asset.analysis;
   if (result.blob.digest.is_zero()) {
     analysis.retry = true;
-    analysis.problems.push_back(
+    analysis.problems.Edit().push_back(
         {Error(codes::kImportFailed,
                fmt::format("this needs the result of '{}', which has errors", target.file.path),
                "correct those", link.request.at)
@@ -37,7 +37,7 @@ Status AddResultInput(Graph& graph, const Link& link, const Asset& target,
   const std::string ending = included.suffix.empty() ? "" : "." + included.suffix;
   analysis.links.Add(
       {Link::Implied(link.request.name + ending, static_cast<uint32_t>(asset.tree_size()))});
-  analysis.includes.push_back(std::move(included));
+  analysis.includes.Edit().push_back(std::move(included));
   return {};
 }
 

@@ -86,7 +86,7 @@ class Rounds {
   }
 
   static void ReportCycle(Asset& asset) {
-    asset.analysis.problems.push_back(
+    asset.analysis.problems.Edit().push_back(
         {Error(codes::kCycle,
                "this needs a result or an imported file that is made from it in turn",
                "narrow its inputs, `results` or `facts`")
@@ -162,7 +162,7 @@ class Rounds {
 
   // The saved index knows nothing of what has been analysed since.
   void NoteLookups(const Asset& asset) {
-    for (const Lookup& lookup : asset.analysis.lookups) {
+    for (const Lookup& lookup : asset.analysis.lookups.Unpack()) {
       if (lookup.kind == LookupKind::kImports) lookers_[lookup.name].push_back(asset.key);
     }
   }

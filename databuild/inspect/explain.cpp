@@ -42,7 +42,7 @@ const Asset* FindPart(Graph& graph, const std::string& path) {
 const Asset* FindVariant(Graph& graph, const std::string& path, const Audience& audience) {
   const std::string name(OriginalName(path));
   const Asset* original = FindAsset(graph, name, audience);
-  for (const ServedUse& served : original != nullptr ? original->uses : std::vector<ServedUse>()) {
+  for (const ServedUse& served : original != nullptr ? *original->uses : std::vector<ServedUse>()) {
     if (!served.variant.empty() && VariantName(name, served.variant) == path)
       return graph.assets.Find(KeyOf(served.id, original->specialization()));
   }

@@ -6,16 +6,15 @@
 
 namespace databuild {
 
-const Bytes* Cache::FindPublished(const Hash& key) const {
-  return published != nullptr ? published->Find(key) : nullptr;
+std::optional<Bytes> Cache::FindPublished(const Hash& key) const {
+  return published != nullptr ? published->Find(key) : std::nullopt;
 }
 
 std::optional<Bytes> Cache::FindScan(const Hash& key) const {
   if (std::optional<Bytes> stored = store.FindScan(key)) return stored;
-  const Bytes* shared = FindPublished(key);
-  if (shared == nullptr) return std::nullopt;
-  store.AddScan(key, *shared);
-  return *shared;
+  std::optional<Bytes> shared = FindPublished(key);
+  if (shared) store.AddScan(key, *shared);
+  return shared;
 }
 
 std::vector<BlobId> Cache::Fetch(std::vector<BlobId> blobs) const {

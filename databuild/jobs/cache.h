@@ -12,8 +12,8 @@ class PublishedIndexes;
 
 /// All that is known by content, on any branch: on this machine, and then on the farm.
 struct Cache {
-  /// What others have published under a key, or null.
-  const Bytes* FindPublished(const Hash& key) const;
+  /// What others have published under a key.
+  std::optional<Bytes> FindPublished(const Hash& key) const;
   /// From the store, or else from what is published.
   std::optional<Bytes> FindScan(const Hash& key) const;
   /// Downloads those that the store lacks. Returns those that cannot be had.

@@ -137,7 +137,7 @@ class Mover {
       for (const AssetTable::User& user : graph_.assets.UsersOf(asset->NameHash())) {
         affected.insert(graph_.assets.Find(user.key));
       }
-      if (RulesDifferAt(graph_, *asset->traits, new_path, asset->file.sidecar, asset->Use()))
+      if (RulesDifferAt(graph_, *asset->traits, new_path, *asset->file.sidecar, asset->Use()))
         report_.warnings.push_back(RulesDiffer(new_path));
     }
     for (const Asset* package : PackageFiles(graph_)) affected.insert(package);

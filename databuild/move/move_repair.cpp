@@ -123,7 +123,7 @@ class Repairer {
 
   const Bytes& SidecarOf(const Asset& asset) const {
     const auto arriving = arriving_sidecars_.find(asset.file.path);
-    return arriving != arriving_sidecars_.end() ? arriving->second : asset.file.sidecar;
+    return arriving != arriving_sidecars_.end() ? arriving->second : *asset.file.sidecar;
   }
   // A sidecar may say what the file is, and how it names others.
   Traits TraitsOf(const Asset& asset) const {

@@ -1,7 +1,5 @@
 #include "databuild/sharing/publish.h"
 
-#include <tbb/parallel_sort.h>
-
 #include <algorithm>
 
 #include "core/platform/system.h"
@@ -24,7 +22,7 @@ void AddScans(Graph& graph, Publication& publication) {
     const Hash& version = graph.builders.VersionOf(info.type_id);
     const auto add = [&](const Hash& key) {
       if (std::optional<Bytes> scan = graph.cache.store.FindScan(key)) {
-        publication.entries.push_back({key, *std::move(scan)});
+        publication.entries.Add({key, *std::move(scan)});
       }
     };
     for (size_t file = 0; graph.IsScanned(asset) && file < asset.tree_size(); ++file) {
@@ -32,7 +30,7 @@ void AddScans(Graph& graph, Publication& publication) {
     }
     if (info.splits) add(SplitKey(version, asset));
     if (PartBlobOf(asset)) with_parts.push_back(asset.key);
-    publication.entries.push_back(OutlineOf(asset));
+    publication.entries.Add(OutlineOf(asset));
   });
   // For whoever compiles a part, for another target, and has only a pointer to its parent.
   std::vector<const Asset*> assets;
@@ -43,8 +41,7 @@ void AddScans(Graph& graph, Publication& publication) {
     std::set<BlobId> blobs = {*PartBlobOf(*asset)};
     if (asset->importer) blobs.insert({asset->file.digest, asset->file.size});
     for (const BlobId& blob : blobs) {
-      if (graph.cache.store.Has(blob.digest))
-        publication.blobs.push_back(OutgoingBlob::In(graph.cache.store, blob));
+      if (graph.cache.store.Has(blob.digest)) publication.blobs.push_back(blob);
     }
   }
 }
@@ -64,8 +61,8 @@ size_t AddResults(Graph& graph, Results& results, const Plan& plan, Publication&
       if (!row.result.ok()) return;
       ++count;
       const Hash key = ResultKey(compiler.hash, row.source_hash);
-      publication.entries.push_back({key, EncodeSharedResult(row.result)});
-      publication.blobs.push_back(OutgoingBlob::In(results.cache.store, row.result.blob()));
+      publication.entries.Add({key, EncodeSharedResult(row.result)});
+      publication.blobs.push_back(row.result.blob());
       if (!info.portable) publication.first_wins.insert(key);
     });
   }
@@ -87,18 +84,17 @@ Status PublishTo(Graph& graph, Endpoint& endpoint, const Publication& publicatio
 
 Result<PublishOutcome> PublishResults(Graph& graph, Results& results, const Plan& plan,
                                       const std::string& branch, const std::string& reservation) {
-  Publication publication{.blob_of = [](ByteView value) {
-    const std::optional<CompiledResult> result = DecodeSharedResult(value);
-    return result ? std::optional(result->blob()) : std::nullopt;
-  }};
+  // The publication takes their room.
+  graph.assets.Unload();
+  ScratchFile scratch(graph.project.state().folder());
+  Publication publication{.scratch = scratch, .blob_of = [](ByteView value) {
+                            const std::optional<CompiledResult> result = DecodeSharedResult(value);
+                            return result ? std::optional(result->blob()) : std::nullopt;
+                          }};
   PublishOutcome outcome{AddResults(graph, results, plan, publication)};
   AddScans(graph, publication);
   DB_TRY(results.database.status());
-  std::vector<IndexEntry>& entries = publication.entries;
-  tbb::parallel_sort(entries,
-                     [](const IndexEntry& a, const IndexEntry& b) { return a.key < b.key; });
-  const auto same_key = [](const IndexEntry& a, const IndexEntry& b) { return a.key == b.key; };
-  entries.erase(std::unique(entries.begin(), entries.end(), same_key), entries.end());
+  publication.entries.Sort();
 
   for (const Address& address : results.cache.farm.settings().caches) {
     const Farm::Server* server = results.cache.farm.Reach(address);

@@ -228,8 +228,8 @@ class Walk {
                                   old != nullptr ? old->file.digest : Digest{}),
                   stamp};
     row.file.path = entry.name;
-    if (sidecar != nullptr && !has_sidecar) row.file.read_error = kSidecarNoFile;
-    if (sidecars_ == Sidecars::kOurs && IsAnotherEngines(row.file.sidecar))
+    if (sidecar != nullptr && !has_sidecar) row.file.read_error = std::string(kSidecarNoFile);
+    if (sidecars_ == Sidecars::kOurs && IsAnotherEngines(*row.file.sidecar))
       row.file.sidecar.clear();
     if (!row.file.read_error.empty() && !StatusOf(JoinPath(project_.assets_folder, path)))
       return {};

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/digest.h"
+#include "core/rare.h"
 #include "core/result.h"
 
 namespace databuild {
@@ -16,9 +17,9 @@ struct SourceFile {
   /// Git LFS has not fetched the file. The digest and size are those of the real one.
   bool is_pointer = false;
   /// The text of its sidecar, or empty.
-  std::string sidecar;
+  Rare<std::string> sidecar;
   /// Why it or its sidecar could not be read, or empty.
-  std::string read_error;
+  Rare<std::string> read_error;
 
   bool operator==(const SourceFile&) const = default;
   DATABUILD_FIELDS(path, digest, size, is_pointer, sidecar, read_error)

@@ -13,7 +13,7 @@
 namespace databuild {
 namespace {
 
-constexpr size_t kMostKept = size_t{64} << 20;
+constexpr size_t kMostKept = size_t{32} << 20;
 constexpr size_t kKeepOverhead = 96;
 constexpr size_t kLargestKept = size_t{16} << 20;
 constexpr size_t kLargestRead = size_t{2} << 30;

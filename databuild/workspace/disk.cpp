@@ -53,10 +53,9 @@ Result<std::optional<Content>> ReadDisk(Workspace& copy, const std::string& path
   if (!status || status->kind != FileKind::kFile) return std::optional<Content>();
   SourceReader reader(copy.binding().root, 0, "");
   SourceFile file = reader.Measure(path, status->size, IsFile(copy.OnDisk(path + ".meta")), {});
-  if (!file.read_error.empty()) return ReadFault(file.read_error).In(path);
-  return std::optional(Content{{file.digest, file.size},
-                               std::move(file.sidecar),
-                               project_file && IsExecutable(copy.OnDisk(path))});
+  if (!file.read_error.empty()) return ReadFault(*file.read_error).In(path);
+  return std::optional(Content{
+      {file.digest, file.size}, file.sidecar, project_file && IsExecutable(copy.OnDisk(path))});
 }
 
 bool IsBetween(const std::optional<Content>& disk, const std::optional<Content>& from,

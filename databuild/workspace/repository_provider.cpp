@@ -122,7 +122,7 @@ class ViewPull {
     std::vector<SourceRow> rows;
     rows.reserve(files.size());
     for (auto& [name, file] : files) {
-      if (IsAnotherEngines(file.sidecar)) file.sidecar.clear();
+      if (IsAnotherEngines(*file.sidecar)) file.sidecar.clear();
       if (!filter_.SkipsFile(JoinPath(folder, name))) rows.push_back({std::move(file)});
     }
     return rows;

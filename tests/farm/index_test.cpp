@@ -18,9 +18,10 @@ class Index : public ::testing::Test, public Sandbox {
   // One entry, whose value is also its blob.
   void Publish(const std::string& key, const Bytes& value, uint32_t period,
                bool first_wins = false) {
-    Publication publication{.entries = {{Hash128(key), value}},
-                            .blobs = {OutgoingBlob::Of(value)},
+    Publication publication{.scratch = scratch_,
+                            .blobs = {{*store_->Put(value), value.size()}},
                             .blob_of = [](ByteView bytes) { return BlobId::Of(bytes); }};
+    publication.entries.Add({Hash128(key), value});
     if (first_wins) publication.first_wins = {Hash128(key)};
     ASSERT_TRUE(
         PublishBranch(*endpoint_, *store_, IndexAction("game", "main"), publication, period).ok());
@@ -28,12 +29,12 @@ class Index : public ::testing::Test, public Sandbox {
 
   Bytes Find(const std::string& key) {
     const auto index = IndexReader::Pull(
-        *endpoint_, endpoint_->Describe(IndexAction("game", "main")).id, *store_, {});
-    const Bytes* value = (*index)->Find(Hash128(key));
-    return value != nullptr ? *value : "absent";
+        *endpoint_, endpoint_->Describe(IndexAction("game", "main")).id, *store_, scratch_, {});
+    return (*index)->Find(Hash128(key)).value_or("absent");
   }
 
   Worker worker_;
+  ScratchFile scratch_{root().string()};
   std::unique_ptr<BranchlessStore> store_;
   std::unique_ptr<Endpoint> endpoint_;
 };

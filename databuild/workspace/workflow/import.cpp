@@ -49,7 +49,7 @@ Result<std::vector<repository::Change>> ListProject(const OpenProject& open,
   std::vector<repository::Change> changes;
   const auto add = [&](const std::string& path, const SourceFile& file) -> Status {
     DB_TRY(repository::CheckPath(path));
-    if (!file.read_error.empty()) return ReadFault(file.read_error).In(path);
+    if (!file.read_error.empty()) return ReadFault(*file.read_error).In(path);
     const bool is_own = project_files.contains(path);
     changes.push_back({{.path = path,
                         .project_file = is_own,
