@@ -37,9 +37,10 @@ def add_options(group: argparse._ArgumentGroup) -> None:
                        help="build only this folder of the game, such as snd, for a quick trial")
 
 
-def fetch_game(folder: Path) -> Path:
-    execute(["apt-get", "download", "neverball-common"], folder)
-    execute(["dpkg", "-x", next(folder.glob("neverball-common_*.deb")), "package"], folder)
+def fetch_game(folder: Path, packages: tuple[str, ...] = ("neverball-common",)) -> Path:
+    execute(["apt-get", "download", *packages], folder)
+    for package in folder.glob("*.deb"):
+        execute(["dpkg", "-x", package, "package"], folder)
     return folder / "package/usr/share/games/neverball"
 
 
@@ -52,13 +53,13 @@ def make_project(bench: Bench, game: Path, name: str, extra_settings: str) -> Pa
     return project
 
 
-def ninja_file(assets: list[dict[str, str]]) -> str:
+def ninja_file(assets: list[dict[str, str]], tools: dict[str, tuple[str, str]]) -> str:
     lines = ["builddir = out"]
-    for kind, (_, command) in PEERS.items():
+    for kind, (_, command) in tools.items():
         lines += [f"rule {kind}", f"  command = {command}"]
     for asset in assets:
         path = asset["path"].replace("$", "$$").replace(" ", "$ ").replace(":", "$:")
-        lines.append(f"build out/{path}{PEERS[asset['type']][0]}: {asset['type']} game/{path}")
+        lines.append(f"build out/{path}{tools[asset['type']][0]}: {asset['type']} game/{path}")
     return "\n".join(lines) + "\n"
 
 
@@ -73,7 +74,7 @@ def run(bench: Bench, args: argparse.Namespace) -> None:
     assets = [json.loads(line) for line in listing.splitlines()]
     peer = bench.folder / "peer"
     shutil.copytree(game, peer / "game", symlinks=True)
-    (peer / "build.ninja").write_text(ninja_file(assets))
+    (peer / "build.ninja").write_text(ninja_file(assets, PEERS))
 
     def cold(name: str, project: Path, jobs: int) -> Case:
         return Case(name, bench.build_command(*TARGET, f"-j{jobs}"), project,

@@ -62,6 +62,7 @@ class Case:
     prepare: Callable[[], object] = lambda: None
     most_runs: int = sys.maxsize  # For one that takes minutes.
     seconds: list[float] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)
     mebibytes: list[float] = field(default_factory=list)
 
 
@@ -90,9 +91,11 @@ class Bench:
         # Through GNU time, because a direct child's peak would start at this interpreter's size.
         peak = self.folder / "peak-kib"
         start = time.perf_counter()
-        output = execute(["time", "-f", "%M", "-o", peak, *case.command], case.folder)
+        output = execute(["time", "-f", "%U %S %M", "-o", peak, *case.command], case.folder)
         case.seconds.append(time.perf_counter() - start)
-        case.mebibytes.append(int(peak.read_text()) / 1024)
+        user, system, kibibytes = map(float, peak.read_text().split())
+        case.cpu_seconds.append(user + system)
+        case.mebibytes.append(kibibytes / 1024)
         if not case.did_its_work(output):
             raise BenchError(f"'{case.name}' did other work than expected:\n{output[-2000:]}")
 

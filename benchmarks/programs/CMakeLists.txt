@@ -20,3 +20,8 @@ databuild_generate_schema(TARGET load_benchmark HEADER older_items.h SCHEMAS old
 
 add_executable(farm_simulation farm_simulation.cpp)
 target_link_libraries(farm_simulation PRIVATE databuild_remote)
+
+find_library(SQUISH_LIBRARY squish REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+add_executable(encoder_benchmark encoder_benchmark.cpp)
+target_link_libraries(encoder_benchmark PRIVATE databuild_texture PkgConfig::stb ${SQUISH_LIBRARY})

@@ -6,6 +6,9 @@
 
 namespace databuild::texture {
 
+/// Of a block in any BC format.
+inline constexpr size_t kPixels = 16;
+
 class BitWriter {
  public:
   void Put(uint64_t value, int bits) {

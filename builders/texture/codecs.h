@@ -19,7 +19,9 @@ struct Strip {
 };
 
 /// Each writes one compressed block to `out` for every block of the strip.
-void CompressBc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);
+/// BC1, which ignores alpha, BC3, BC4 or BC5.
+void CompressBc(const Strip& strip, Encoding encoding, Quality quality, Instructions instructions,
+                char* out);
 void CompressBc6h(const Strip& strip, Quality quality, char* out);
 void CompressBc7(const Strip& strip, Quality quality, Instructions instructions, char* out);
 Status CompressAstc(const Strip& strip, const TextureFormat& format, Quality quality, char* out);

@@ -138,7 +138,8 @@ class TextureJob {
       for (size_t i = chains.size(); i-- > 0;) last_first.push_back(std::move(chains[i][level]));
     }
     Bytes out = Ktx2Head(format, storage.size, surfaces_.shape, facts_.mips);
-    DB_TRY(AppendLevels(std::move(last_first), format, QualityOf(settings_), job_.threads, out));
+    const Effort effort{QualityOf(settings_), settings_.Number("rdo")};
+    DB_TRY(AppendLevels(std::move(last_first), format, effort, job_.threads, out));
     return out;
   }
 

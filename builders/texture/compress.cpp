@@ -6,6 +6,7 @@
 
 #include "builders/texture/block_grid.h"
 #include "builders/texture/parallel.h"
+#include "builders/texture/tune.h"
 
 namespace databuild::texture {
 namespace {
@@ -21,7 +22,7 @@ Status CompressStrip(const Strip& strip, const TextureFormat& format, Quality qu
   } else if (format.encoding == Encoding::kBc6h) {
     CompressBc6h(strip, quality, out);
   } else {
-    CompressBc(strip, format, quality, out);
+    CompressBc(strip, format.encoding, quality, BestInstructions(), out);
   }
   return {};
 }
@@ -60,27 +61,44 @@ Status CompressOriginals(const BlockGrid& grid, const std::vector<uint32_t>& ori
   return outcome;
 }
 
+/// The largest image comes last. Where it has room, the rest go in front of it, which spares a
+/// copy.
+void AppendPixels(std::vector<Image> levels, size_t end, Bytes& out) {
+  Bytes& largest = levels.front().pixels;
+  const bool has_room = largest.capacity() >= end;
+  out.reserve(has_room ? end - largest.size() : end);
+  for (; levels.size() > 1; levels.pop_back()) out += levels.back().pixels;
+  if (has_room) {
+    out = std::move(largest.insert(0, out));
+  } else {
+    out += largest;
+  }
+}
+
 }  // namespace
 
-Status AppendLevels(std::vector<Image> levels, const TextureFormat& format, Quality quality,
+Status AppendLevels(std::vector<Image> levels, const TextureFormat& format, Effort effort,
                     uint32_t threads, Bytes& out) {
   const size_t start = out.size();
   size_t end = start;
   for (const Image& level : levels) end += format.BytesFor(level.size);
-  out.reserve(end);
   if (!format.is_compressed()) {
-    for (; !levels.empty(); levels.pop_back()) out += levels.back().pixels;
+    AppendPixels(std::move(levels), end, out);
     return {};
   }
   const BlockGrid grid(levels, format.block);
   const std::vector<uint32_t> originals = grid.FindOriginals(threads);
   out.resize(end);
   char* blocks = &out[start];
-  DB_TRY(CompressOriginals(grid, originals, format, quality, threads, blocks));
+  DB_TRY(CompressOriginals(grid, originals, format, effort.quality, threads, blocks));
   const size_t block_bytes = format.block_bytes();
   for (uint32_t i = 0; i < grid.size(); ++i) {
     if (originals[i] == i) continue;
     std::memcpy(blocks + i * block_bytes, blocks + originals[i] * block_bytes, block_bytes);
+  }
+  for (size_t i = levels.size(); effort.rdo > 0 && i-- > 0;) {
+    TuneForZstd(levels[i], format.encoding, effort.rdo, threads, BestInstructions(), blocks);
+    blocks += format.BytesFor(levels[i].size);
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "builders/texture/decode.h"
 #include "builders/texture/depth.h"
+#include "builders/texture/plain_png.h"
 #include "builders/texture/unpack.h"
 
 namespace databuild::texture {
@@ -90,7 +91,7 @@ std::optional<Bytes> PngProfile(ByteView png) {
 
 Result<Decoded> DecodePng(ByteView bytes, ImageSize size) {
   Image image = Image::Blank(size, false, IsDeepPng(bytes));
-  DB_TRY(PngReader(bytes).Read(image));
+  if (!ReadPlainPng(bytes, image)) DB_TRY(PngReader(bytes).Read(image));
   return Decoded{std::move(image), ExifOrientation(FindPngChunk(bytes, "eXIf")), PngProfile(bytes)};
 }
 

@@ -18,13 +18,15 @@ void NarrowToBytes(Image& image) {
 }
 
 bool HasAlpha(const Image& image) {
-  const size_t step = image.pixel_bytes();
-  for (size_t at = step - 1; at < image.pixels.size(); at += step) {
-    if (image.hdr ? LoadRaw<uint16_t>(image.pixels, at - 1) != kHalfOne
-                  : image.pixels[at] != '\xFF')
-      return true;
+  const uint64_t alpha = image.hdr    ? uint64_t{0xFFFF} << 48
+                         : image.deep ? uint64_t{0xFF} << 56
+                                      : 0xFF000000FF000000;
+  const uint64_t opaque = image.hdr ? uint64_t{kHalfOne} << 48 : alpha;
+  const ByteView pixels = image.pixels;
+  for (size_t at = 0; at + 8 <= pixels.size(); at += 8) {
+    if ((LoadRaw<uint64_t>(pixels, at) & alpha) != opaque) return true;
   }
-  return false;
+  return pixels.size() % 8 != 0 && pixels.back() != '\xFF';
 }
 
 bool ExceedsBlockRange(const Image& image) {

@@ -20,8 +20,15 @@ struct Image {
   Bytes pixels;
   bool deep = false;
 
+  /// A large one has room to grow by its mips. That takes no memory until it is used.
+  /// Any has room for the byte that starts each row of a PNG.
   static Image Blank(ImageSize size, bool hdr = false, bool deep = false) {
-    return {size, hdr, Bytes(size.pixels() * (hdr || deep ? 8 : 4), '\0'), deep};
+    constexpr size_t kLarge = size_t{1} << 20;
+    Image image{size, hdr, {}, deep};
+    const size_t bytes = size.pixels() * image.pixel_bytes();
+    image.pixels.reserve(bytes + (bytes < kLarge ? size.height + 1 : bytes / 8 * 3));
+    image.pixels.resize(bytes);
+    return image;
   }
   size_t pixel_bytes() const { return hdr || deep ? 8 : 4; }
   size_t row_bytes() const { return size.width * pixel_bytes(); }

@@ -108,18 +108,21 @@ class Stage {
     std::ranges::fill(row.texels, Texel{});
     for (auto under = step.FirstRowUnder(y); under != step.rows.end() && under->to == y; ++under) {
       Fill(rows, depth - 1, under->from);
-      AddRow(rows[depth - 1].texels.data(), under->share, step.columns, row.texels.data());
+      AddRow(rows[depth - 1].texels, under->share, step.columns, row.texels);
     }
     if (y < row.next_band) StoreRow(row.texels, content_, *step.level, y);
   }
 
-  static void AddRow(const Texel* in, float row_share, std::span<const Overlap> columns,
-                     Texel* out) {
-    for (const Overlap& column : columns) {
-      const Texel texel = in[column.from];
-      const float share = row_share * column.share;
-      for (int c = 0; c < 4; ++c) out[column.to][c] += texel[c] * share;
+  static void AddRow(std::span<const Texel> in, float row_share, std::span<const Overlap> columns,
+                     std::span<Texel> out) {
+    if (in.size() == out.size() * 2) {
+      const float share = row_share / 2;
+      for (size_t x = 0; x < out.size(); ++x)
+        out[x] = out[x] + in[x * 2] * share + in[x * 2 + 1] * share;
+      return;
     }
+    for (const Overlap& column : columns)
+      out[column.to] += in[column.from] * (row_share * column.share);
   }
 
   ImageSize source_;

@@ -48,9 +48,9 @@ Decoded Interleave(const Raster& raster, std::vector<Diagnostic>& warnings) {
       for (size_t c = 0; c < raster.colors; ++c)
         color[c] = WithoutMatte(PlaneValue(raster, c, pixel), alpha, raster.matte);
       if (raster.colors == 1) color[1] = color[2] = color[0];
-      row[x] = {color[0], color[1], color[2], alpha};
+      row[x] = Texel{color[0], color[1], color[2], alpha};
       if (!hdr) continue;
-      for (float& value : row[x]) value = FromHalf(range.Fit(value));
+      for (int c = 0; c < 4; ++c) row[x][c] = FromHalf(range.Fit(row[x][c]));
     }
     StoreRow(row, kNumbers, decoded.image, y);
     if (cmyk) StoreRow(colors, kNumbers, inks, y);

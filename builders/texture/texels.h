@@ -15,7 +15,7 @@ struct Content {
 };
 
 /// Linear values, times any weight, and then alpha: a form that averages by plain sums.
-using Texel = std::array<float, 4>;
+using Texel = float __attribute__((vector_size(16)));
 
 /// `row` starts at column `x`, and ends within the image.
 void LoadRow(const Image& image, uint32_t y, Content content, std::span<Texel> row, uint32_t x = 0);

@@ -169,7 +169,7 @@ TEST_F(TextureOutput, BcIsAsGoodAsLibsquishAlone) {
 for n in (1, 3, 4, 5):
     ours = psnr(decode_bc(*level(f'bc{n}'), n), load(f'bc{n}.tga'))
     theirs = psnr(decode_bc(Path(f'bc{n}.direct').read_bytes(), (60, 44), n), load(f'bc{n}.tga'))
-    assert ours > 25 and ours > theirs - 0.5, (n, ours, theirs))");
+    assert ours > 25 and ours > theirs - 0.05, (n, ours, theirs))");
 }
 
 TEST_F(TextureOutput, AstcIsAsGoodAsItsOwnTool) {
@@ -194,9 +194,13 @@ TEST_F(TextureOutput, RepeatedBlocksLandInEveryPlace) {
     const auto pixel = tile.begin() + (i / 52 % 8 * 12 + i % 52 % 12) * 4;
     tiles.insert(tiles.end(), pixel, pixel + 4);
   }
-  std::vector<uint8_t> direct(squish::GetStorageRequirements(52, 28, squish::kDxt5));
-  squish::CompressImage(tiles.data(), 52, 28, direct.data(), squish::kDxt5);
-  EXPECT_EQ(Level(Build(Tga(52, 28, tiles), "bc"), 0), direct);
+  const std::vector<uint8_t> blocks = Level(Build(Tga(52, 28, tiles), "bc"), 0);
+  const std::vector<uint8_t> of_tile = Level(Build(Tga(12, 8, tile), "bc"), 0);
+  ASSERT_EQ(blocks.size(), 13 * 7 * 16);
+  for (size_t at = 0; at < blocks.size(); ++at) {
+    const size_t block = at / 16;
+    ASSERT_EQ(blocks[at], of_tile[(block / 13 % 2 * 3 + block % 13 % 3) * 16 + at % 16]) << block;
+  }
 }
 
 // Large enough that mips and the search for equal blocks are divided too.
@@ -226,8 +230,7 @@ TEST_F(TextureOutput, EstimatesFollowPixelsNotBytes) {
 
 TEST_F(TextureOutput, Golden) {
   const auto& versions = builder_->info().versions;
-  if (versions.at("astcenc") != "4.2.0" || versions.at("libsquish") != "1.15" ||
-      versions.at("libwebp") != "10204") {
+  if (versions.at("astcenc") != "4.2.0" || versions.at("libwebp") != "10204") {
     GTEST_SKIP() << "the codecs' versions differ from the pinned ones";
   }
   Bytes all;

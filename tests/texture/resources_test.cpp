@@ -7,6 +7,8 @@
 #include <fstream>
 #include <mutex>
 
+#include "builders/texture/compress.h"
+#include "builders/texture/mips.h"
 #include "builders/texture/parallel.h"
 #include "tests/texture/fixture.h"
 
@@ -96,6 +98,20 @@ TEST_F(TextureResources, OtherThreadsShareTheWork) {
   EXPECT_LT(share_of_others("rgba", {}, 1), 0.01);
   EXPECT_GT(share_of_others("rgba", {}, 8), 0.01);
   EXPECT_GT(share_of_others("bc", {{"format", "bc7"}, {"mips", false}}, 8), 0.2);
+}
+
+TEST(AppendLevels, KeepsALargeImageInItsOwnMemory) {
+  using namespace texture;
+  Image image = Image::Blank({1024, 600});
+  image.pixels.front() = 'a';
+  const void* const memory = image.pixels.data();
+  std::vector<Image> levels = MakeLevels(std::move(image), {1024, 600}, {}, true, 1);
+  Bytes expected = "head";
+  for (size_t i = levels.size(); i-- > 0;) expected += levels[i].pixels;
+  Bytes out = "head";
+  ASSERT_TRUE(AppendLevels(std::move(levels), {}, {}, 1, out).ok());
+  EXPECT_EQ(static_cast<const void*>(out.data()), memory);
+  EXPECT_TRUE(out == expected);
 }
 
 TEST(InParallel, RunsEachPieceOnceWithAllThreadsAtWork) {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "builders/texture/bc7/partitions.h"
+#include "builders/texture/block_bits.h"
 
 namespace databuild::texture::bc6h {
 
-inline constexpr size_t kPixels = 16;
 /// Those of two regions are the first of BC7's.
 inline constexpr int kPartitionBits = 5;
 

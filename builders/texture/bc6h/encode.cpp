@@ -208,7 +208,7 @@ class Search {
 }  // namespace bc6h
 
 void CompressBc6h(const Strip& strip, Quality quality, char* out) {
-  constexpr size_t kPixelBytes = bc6h::kPixels * 8;
+  constexpr size_t kPixelBytes = kPixels * 8;
   for (size_t i = 0; i < strip.visible.size(); ++i) {
     bc6h::Search search(ByteView(strip.pixels).substr(i * kPixelBytes, kPixelBytes));
     bc6h::Pack(search.Run(quality), out + i * 16);

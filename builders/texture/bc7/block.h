@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "builders/texture/block_bits.h"
+
 namespace databuild::texture::bc7 {
 
-inline constexpr size_t kPixels = 16;
 inline constexpr size_t kBlockBytes = 16;
 
 /// Which endpoint values share their lowest bit, the specification's P-bit.

@@ -1,6 +1,7 @@
 // How a set of pixels is spread in colour space, and the line that lies closest to it.
 #pragma once
-#include "builders/texture/bc7/lanes.h"
+#include "builders/texture/bc7/block.h"
+#include "builders/texture/lanes.h"
 
 namespace databuild::texture::bc7 {
 

@@ -103,7 +103,7 @@ class Composer {
       any_wide |= image.deep || image.hdr;
       if (&input == &first()) packed = Image::Blank(size_, false, true);
       std::vector<Texel> from(size_.width);
-      std::vector<Texel> to(size_.width, composition_.constants);
+      std::vector<Texel> to(size_.width, std::bit_cast<Texel>(composition_.constants));
       bool clipped = false;
       for (uint32_t y = 0; y < size_.height; ++y) {
         LoadRow(image, y, kNumbers, from);

@@ -1,12 +1,13 @@
-// The search works on several blocks at once, one in each lane of a vector `F`. Lanes never mix,
+// The encoders work on several blocks at once, one in each lane of a vector `F`. Lanes never mix,
 // and only IEEE 754's exactly rounded +, -, * and / are used, so a block's result is the same at
 // any vector width and on any processor.
 #pragma once
 #include <array>
+#include <cstddef>
 
-#include "builders/texture/bc7/block.h"
+#include "builders/texture/block_bits.h"
 
-namespace databuild::texture::bc7 {
+namespace databuild::texture {
 
 using FourLanes = float __attribute__((vector_size(16)));
 using EightLanes = float __attribute__((vector_size(32)));
@@ -54,6 +55,16 @@ F Round(F value) {
   return value + 0x1.8p23F - 0x1.8p23F;
 }
 
+template <typename F>
+F ToFloats(Mask<F> whole) {
+  return __builtin_convertvector(whole, F);
+}
+
+template <typename F>
+Mask<F> ToInts(F whole) {
+  return __builtin_convertvector(whole, Mask<F>);
+}
+
 template <typename F, size_t kChannels>
 F Dot(const Color<F, kChannels>& a, const Color<F, kChannels>& b) {
   F sum = a[0] * b[0];
@@ -78,4 +89,4 @@ void CopyWhere(const M& where, const std::array<T, kSize>& from, std::array<T, k
   for (size_t i = 0; i < kSize; ++i) CopyWhere(where, from[i], to[i]);
 }
 
-}  // namespace databuild::texture::bc7
+}  // namespace databuild::texture
