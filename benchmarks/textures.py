@@ -12,7 +12,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.harness import Bench, BenchError, Command, compiled, positive, remove
+from benchmarks.harness import Bench, BenchError, Case, Command, compiled, positive, remove, report
 
 # Sampling more often takes a tenth of a core from the build.
 SAMPLE_SECONDS = 0.02
@@ -136,6 +136,22 @@ def print_row(name: str, usages: list[Usage]) -> None:
     print(f"| {name} | {seconds:.1f} | {cores:.2f} | {peak:.0f} |", flush=True)
 
 
+def compare_with_vips(bench: Bench, project: Path, budget: int) -> None:
+    """Both decode, make every mip and write raw pixels. libvips averages the stored values, which
+    is less work than averaging light, and neither hashes nor syncs its file."""
+    configure(project, "rgba", budget)
+    ours = Case("databuild, as rgba", bench.build_command(), project,
+                prepare=lambda: remove(project / ".databuild"),
+                did_its_work=lambda output: compiled(output) == 1)
+    peer = Case("vips, as an RGBA TIFF pyramid",
+                ["vips", "bandjoin_const", "assets/0.png", "../out.tif[tile,pyramid]", "255"],
+                project, did_its_work=lambda _: (bench.folder / "out.tif").exists(),
+                prepare=lambda: (bench.folder / "out.tif").unlink(missing_ok=True))
+    bench.measure([ours, peer])
+    print("\nHere memory is that of the largest process.\n")
+    report([ours, peer], [(ours, peer)])
+
+
 def run(bench: Bench, args: argparse.Namespace) -> None:
     project = bench.folder / "project"
     (project / "assets").mkdir(parents=True)
@@ -143,8 +159,9 @@ def run(bench: Bench, args: argparse.Namespace) -> None:
     picture.save_another(project / "assets/0.png")
     command = bench.build_command("--targetplatform", "bench")
     print(f"{picture.side}x{picture.side} PNGs with mips, quality fast, "
-          f"and a budget of {args.texture_budget} MiB\n\n"
-          "| Textures | Seconds | Cores busy | Peak MiB, all processes |\n|---|---|---|---|")
+          f"and a budget of {args.texture_budget} MiB")
+    compare_with_vips(bench, project, args.texture_budget)
+    print("\n| Textures | Seconds | Cores busy | Peak MiB, all processes |\n|---|---|---|---|")
     for name in args.texture_formats:
         configure(project, name, args.texture_budget)
         print_row(f"1 as {name}", [watch_build(command, project, 1) for _ in range(bench.runs)])

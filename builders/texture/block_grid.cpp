@@ -29,21 +29,23 @@ void BlockGrid::AppendTo(Strip& strip, uint32_t number) const {
   const ImageSize visible = {std::min(block_.width, image.size.width - left),
                              std::min(block_.height, image.size.height - top)};
   const size_t pixel = image.pixel_bytes();
-  const size_t row_bytes = block_.width * pixel;
-  strip.pixels.resize(strip.pixels.size() + row_bytes * block_.height);
-  char* out = strip.pixels.data() + strip.pixels.size() - row_bytes * block_.height;
-  for (uint32_t y = 0; y < block_.height; ++y, out += row_bytes) {
-    const uint8_t* first = image.Row(top + std::min(y, visible.height - 1)) + left * pixel;
-    // The commonest size is copied without a call.
-    if (visible.width * pixel == 16) {
-      std::memcpy(out, first, 16);
-    } else {
-      std::memcpy(out, first, visible.width * pixel);
-    }
-    for (uint32_t x = visible.width; x < block_.width; ++x)
-      std::memcpy(out + x * pixel, first + (visible.width - 1) * pixel, pixel);
-  }
   strip.visible.push_back(visible);
+  // The commonest block is gathered by copies of a fixed size.
+  if (block_ == kBcBlock && visible == kBcBlock && pixel == 4) {
+    std::array<char, 64> block;
+    for (size_t y = 0; y < 4; ++y)
+      std::memcpy(&block[y * 16], image.Row(top + y) + left * pixel, 16);
+    strip.pixels.append(block.data(), block.size());
+    return;
+  }
+  for (uint32_t y = 0; y < block_.height; ++y) {
+    const size_t row = top + std::min(y, visible.height - 1);
+    const char* first = &image.pixels[row * image.row_bytes() + left * pixel];
+    strip.pixels.append(first, visible.width * pixel);
+    for (uint32_t x = visible.width; x < block_.width; ++x) {
+      strip.pixels.append(first + (visible.width - 1) * pixel, pixel);
+    }
+  }
 }
 
 const Strip& BlockGrid::Read(uint32_t number, Strip& scratch) const {

@@ -141,7 +141,7 @@ class TextureBuilder final : public Builder {
     const bool planar = kind == ImageKind::kPsd || kind == ImageKind::kTiff;
     if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
     const std::string_view family = options.String("texture");
-    const uint64_t nanoseconds_per_pixel = family == "rgba" ? 40 : 2000;
+    const uint64_t nanoseconds_per_pixel = family == "rgba" ? 20 : family == "bc" ? 200 : 2000;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
             .memory_bytes = PeakMemory(size, pixels, wide || planar, family)};
   }

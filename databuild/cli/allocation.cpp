@@ -2,12 +2,18 @@
 #include <cstdlib>
 #include <new>
 
+#include "core/platform/huge_pages.h"
+
 // A sanitizer needs to keep its own.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 
 void* operator new(std::size_t size) {
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc();
+  // mimalloc gives a block this large a segment of its own.
+  constexpr std::size_t kLarge = std::size_t{32} << 20;
+  void* memory = std::malloc(size);
+  if (memory == nullptr) throw std::bad_alloc();
+  if (size >= kLarge) databuild::PreferHugePages(memory, size);
+  return memory;
 }
 void* operator new[](std::size_t size) { return operator new(size); }
 

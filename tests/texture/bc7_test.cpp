@@ -202,7 +202,7 @@ TEST_F(Bc7, Golden) {
     all += BuildBc7(Tga(4, 256, {every_mode.begin(), every_mode.end()}), quality).bytes;
   }
   EXPECT_EQ(builder_->info().versions.at("builder") + " " + Sha256(all).Hex(),
-            "3 d629f4055092832e161921cda2d58b2a4c7a765e1ec678792d49ec475bb0ad5d")
+            "4 d629f4055092832e161921cda2d58b2a4c7a765e1ec678792d49ec475bb0ad5d")
       << "when the output changes, raise the builder's version and pin both";
 }
 

@@ -242,6 +242,9 @@ TEST_F(TextureOutput, Golden) {
     all += Build(Tga(33, 17, Pattern(33, 17, false)), family, {{"max_size", int64_t{20}}}).bytes;
     all += Build(Tga(36, 20, Pattern(36, 20, false)), family, {{"normal_map", true}}).bytes;
   }
+  for (const char* quality : {"fast", "thorough"})
+    all +=
+        Build(Tga(36, 20, Pattern(36, 20, true)), "bc", {{"quality", quality}, {"rdo", 1.0}}).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
             "3 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
       << "when the output changes, raise the builder's version and pin both";
@@ -265,7 +268,7 @@ TEST_F(TextureOutput, GoldenSky) {
   const Bytes bc7 = Build(Tga(256, 128, pattern), "bc", {{"format", "bc7"}}).bytes;
   EXPECT_EQ(builder_->info().versions.at("builder") + " " +
                 Sha256(cube + Build(cube, "rgba").bytes + Build(bc7, "rgba").bytes).Hex(),
-            "3 8cf0b0e2d8e5b9a5e1efbc7a726c2e9a460a54dea0ef9de58d7b922f6130211e")
+            "4 8cf0b0e2d8e5b9a5e1efbc7a726c2e9a460a54dea0ef9de58d7b922f6130211e")
       << "when the output changes, raise the builder's version and pin both";
 }
 
