@@ -63,7 +63,7 @@ void TuneWithin(std::vector<uint64_t>& blocks, double allowed,
                 const std::function<double(std::vector<uint64_t>&, float)>& tune) {
   const double before = tune(blocks, 0);
   const double most = before * allowed;
-  if (most == 0) return;
+  if (most < 1) return;
   const std::vector<uint64_t> untuned = blocks;
   double price = most / static_cast<double>(blocks.size()) / 3;
   double within = 0;
@@ -74,7 +74,7 @@ void TuneWithin(std::vector<uint64_t>& blocks, double allowed,
     (added <= most ? within : beyond) = price;
     if (added <= most) blocks = std::move(tuned);
     if (added <= most && added >= most * 0.94) return;
-    price *= std::min(most * 0.98 / std::max(added, 1.0), 8.0);
+    price *= most * 0.98 / std::max(added, most / 8);
     if (price <= within || price >= beyond) price = std::sqrt(within * beyond);
   }
 }

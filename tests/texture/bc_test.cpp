@@ -172,6 +172,16 @@ assert tuned < plain * (0.8 if {0} < 4 else 0.97), ({0}, plain, tuned))",
   }
 }
 
+TEST_F(Bc, TuningKeepsANearlyExactImageSo) {
+  for (int faults = 0; faults < 8; ++faults) {
+    Image image{{4, 400}, false, Bytes(size_t{4} * 400 * 4, '\x40')};
+    Bytes blocks = Compress(image.pixels, Encoding::kBc3, Quality::kMedium);
+    for (int i = 0; i < faults; ++i) ++image.pixels[i * 640 + 3];
+    TuneForZstd(image, Encoding::kBc3, 1, 1, BestInstructions(), blocks.data());
+    EXPECT_LE(Errors(blocks, squish::kDxt5, image.pixels)[1], faults * 1.26) << faults;
+  }
+}
+
 TEST_F(Bc, TuningLeavesOtherFormats) {
   const Bytes source = Tga(36, 20, Pattern(36, 20, true));
   for (const char* family : {"bc", "astc", "rgba"}) {

@@ -246,7 +246,7 @@ TEST_F(TextureOutput, Golden) {
     all +=
         Build(Tga(36, 20, Pattern(36, 20, true)), "bc", {{"quality", quality}, {"rdo", 1.0}}).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
-            "3 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
+            "4 86076eca9d135267eaee1afe9810f7582aa8fb10b5807af04987d927be3dc446")
       << "when the output changes, raise the builder's version and pin both";
 }
 

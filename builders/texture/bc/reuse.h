@@ -40,7 +40,7 @@ class ColorReuse {
     return {pixel[0][0], pixel[1][0], pixel[2][0]};
   }
 
-  Line LineOf(uint64_t block) const {
+  static Line LineOf(uint64_t block) {
     const Palette<Eight> palette = PaletteOf(Candidates::Of(block));
     const std::array<float, 4> shares = {0, 1, palette.share[0], 1 - palette.share[0]};
     Line line;
@@ -58,8 +58,10 @@ class ColorReuse {
     Eight error = squares_;
     for (size_t c = 0; c < 3; ++c)
       error += ChannelError(clusters, c, Shades(palette.first[c], palette.last[c], palette.share));
-    const Mask<Eight> has_black = (blocks.second & blocks.second >> 1 & 0x55555555) != 0;
-    return has_black & (palette.share == kThreeColors) ? Splat<Eight>(kHuge) : error;
+    // With ends in this order, BC1's last index is black, and GPUs disagree on BC3's last two.
+    const Mask<Eight> unsafe = allows_three_ ? blocks.second & blocks.second >> 1 & 0x55555555
+                                             : blocks.second & ~0x55555555;
+    return (unsafe != 0) & (palette.share == kThreeColors) ? Splat<Eight>(kHuge) : error;
   }
 
   Candidates WithNewEnds(const Candidates& blocks) const {
@@ -78,11 +80,10 @@ class ColorReuse {
             Widen(ToFloats<Eight>(color & 31), 2)};
   }
 
-  Palette<Eight> PaletteOf(const Candidates& blocks) const {
+  static Palette<Eight> PaletteOf(const Candidates& blocks) {
     const Mask<Eight> first = blocks.first & 0xFFFF;
     const Mask<Eight> last = blocks.first >> 16 & 0xFFFF;
-    const Eight unordered = Splat<Eight>(allows_three_ ? kThreeColors : kFourColors);
-    const Eight share = first > last ? Splat<Eight>(kFourColors) : unordered;
+    const Eight share = first > last ? Splat<Eight>(kFourColors) : Splat<Eight>(kThreeColors);
     return {From565(first), From565(last), share, Eight{}, Eight{}};
   }
 

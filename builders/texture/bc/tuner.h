@@ -49,11 +49,11 @@ class Tuner {
 
   /// Changes `block`, and returns its error.
   float Tune(const Reuse& reuse, uint64_t& block) {
-    Choice best;
+    Choice best{block, kHuge};
     const Candidates own = Candidates::Of(block);
     const Eight none = Splat<Eight>(kHuge);
     Consider(reuse, own, none, none, best);
-    const Likely likely = FindLikely(reuse, reuse.LineOf(block));
+    const Likely likely = FindLikely(reuse, Reuse::LineOf(block));
     const Eight whole_bits = MatchBits(likely.whole.Ages(count_));
     Consider(reuse, Recall(likely.whole), whole_bits, Eight{}, best);
     const Candidates with_indices = Recall(likely.indices);
@@ -69,7 +69,7 @@ class Tuner {
     block = best.block;
     if (best.end_bits == kHuge) literals_.Count(block, Reuse::kEndBytes);
     if (best.index_bits == kHuge) literals_.Count(block >> Reuse::kEndBytes * 8, kIndexBytes);
-    Remember(block, reuse.LineOf(block));
+    Remember(block, Reuse::LineOf(block));
     return best.error;
   }
 
