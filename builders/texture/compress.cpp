@@ -65,14 +65,15 @@ Status CompressOriginals(const BlockGrid& grid, const std::vector<uint32_t>& ori
 /// copy.
 void AppendPixels(std::vector<Image> levels, size_t end, Bytes& out) {
   Bytes& largest = levels.front().pixels;
-  const bool has_room = largest.capacity() >= end;
-  out.reserve(has_room ? end - largest.size() : end);
-  for (; levels.size() > 1; levels.pop_back()) out += levels.back().pixels;
-  if (has_room) {
-    out = std::move(largest.insert(0, out));
-  } else {
-    out += largest;
+  if (largest.capacity() < end) {
+    out.reserve(end);
+    for (; !levels.empty(); levels.pop_back()) out += levels.back().pixels;
+    return;
   }
+  largest.insert(0, end - largest.size(), '\0');
+  size_t at = out.copy(largest.data(), out.size());
+  for (size_t i = levels.size(); --i > 0;) at += levels[i].pixels.copy(&largest[at], Bytes::npos);
+  out = std::move(largest);
 }
 
 }  // namespace

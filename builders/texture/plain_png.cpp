@@ -42,17 +42,23 @@ std::optional<PlainFile> ReadChunks(ByteView rest) {
   return std::nullopt;
 }
 
-bool InflateExactly(const std::vector<ByteView>& parts, char* out, size_t size) {
-  Bytes joined;
+/// Into `size` bytes at `start` in `out`, which may grow within its capacity.
+bool InflateExactly(const std::vector<ByteView>& parts, Bytes& out, size_t start, size_t size) {
+  ByteView stream = parts[0];
+  Bytes own;
   if (parts.size() > 1) {
-    joined.reserve(parts.back().end() - parts.front().begin());
+    // The room that an image has for its mips usually holds the joined parts.
+    const size_t most = parts.back().end() - parts.front().begin();
+    Bytes& joined = out.capacity() - out.size() >= most ? out : own;
+    const size_t before = joined.size();
+    joined.reserve(before + most);
     for (const ByteView part : parts) joined += part;
+    stream = ByteView(joined).substr(before);
   }
-  const ByteView stream = parts.size() > 1 ? joined : parts[0];
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (inflater == nullptr) throw std::bad_alloc();
-  return libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), out, size,
+  return libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), &out[start], size,
                                     nullptr) == LIBDEFLATE_SUCCESS;
 }
 
@@ -141,7 +147,7 @@ bool ReadPlainPng(ByteView png, Image& image) {
   const size_t filtered = (image.size.width * file->channels + 1) * image.size.height;
   const size_t start = bytes + image.size.height - filtered;
   image.pixels.resize(start + filtered + 1);
-  const bool is_read = png::InflateExactly(file->parts, &image.pixels[start], filtered) &&
+  const bool is_read = png::InflateExactly(file->parts, image.pixels, start, filtered) &&
                        png::UnfilterRows(image.Row(0) + start, file->channels, image);
   image.pixels.resize(bytes);
   return is_read;

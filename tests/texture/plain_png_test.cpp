@@ -32,8 +32,12 @@ for width in (1, 2, 333):
     for (const int channels : {3, 4}) {
       const std::string name = fmt::format("{}-{}", width, channels);
       texture::Image image = texture::Image::Blank({width, 40});
-      ASSERT_TRUE(texture::ReadPlainPng(box_.Read(name + ".png"), image)) << name;
-      EXPECT_TRUE(image.pixels == box_.Read(name)) << name;
+      // Without room for the joined chunks, and with it.
+      for (const size_t capacity : {0, 1 << 20}) {
+        image.pixels.assign(image.pixels.size(), 'x').reserve(capacity);
+        ASSERT_TRUE(texture::ReadPlainPng(box_.Read(name + ".png"), image)) << name;
+        EXPECT_TRUE(image.pixels == box_.Read(name)) << name;
+      }
     }
   }
 }
