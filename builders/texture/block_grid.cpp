@@ -29,6 +29,15 @@ void BlockGrid::AppendTo(Strip& strip, uint32_t number) const {
   const ImageSize visible = {std::min(block_.width, image.size.width - left),
                              std::min(block_.height, image.size.height - top)};
   const size_t pixel = image.pixel_bytes();
+  strip.visible.push_back(visible);
+  // The commonest block is gathered by copies of a fixed size.
+  if (block_ == kBcBlock && visible == kBcBlock && pixel == 4) {
+    std::array<char, 64> block;
+    for (size_t y = 0; y < 4; ++y)
+      std::memcpy(&block[y * 16], image.Row(top + y) + left * pixel, 16);
+    strip.pixels.append(block.data(), block.size());
+    return;
+  }
   for (uint32_t y = 0; y < block_.height; ++y) {
     const size_t row = top + std::min(y, visible.height - 1);
     const char* first = &image.pixels[row * image.row_bytes() + left * pixel];
@@ -37,7 +46,6 @@ void BlockGrid::AppendTo(Strip& strip, uint32_t number) const {
       strip.pixels.append(first + (visible.width - 1) * pixel, pixel);
     }
   }
-  strip.visible.push_back(visible);
 }
 
 const Strip& BlockGrid::Read(uint32_t number, Strip& scratch) const {

@@ -35,14 +35,14 @@ BuilderInfo MakeInfo() {
                    {"compress", true},
                    {"format", "auto", {"auto", "bc1", "bc3", "bc4", "bc5", "bc6h", "bc7"}},
                    {"quality", "medium", {"fast", "medium", "thorough"}},
+                   {"rdo", 0.0, {}, 0, 6},
                    {"astc_block", "4x4", blocks}},
-      .versions = {{"builder", "3"},
+      .versions = {{"builder", "4"},
                    {"astcenc", DATABUILD_ASTCENC_VERSION},
                    {"lcms2", DATABUILD_LCMS_VERSION},
                    {"libexif", DATABUILD_EXIF_VERSION},
                    {"libjpeg", JpegLibraryVersion()},
                    {"libpng", PngLibraryVersion()},
-                   {"libsquish", DATABUILD_SQUISH_VERSION},
                    {"libwebp", WebpLibraryVersion()},
                    {"openexr", DATABUILD_OPENEXR_VERSION},
                    {"stb_image", DATABUILD_STB_IMAGE_VERSION}},
@@ -141,7 +141,7 @@ class TextureBuilder final : public Builder {
     const bool planar = kind == ImageKind::kPsd || kind == ImageKind::kTiff;
     if (pixels > kMaxPixels) pixels = peeked ? 0 : kMaxPixels;
     const std::string_view family = options.String("texture");
-    const uint64_t nanoseconds_per_pixel = family == "rgba" ? 40 : 2000;
+    const uint64_t nanoseconds_per_pixel = family == "rgba" ? 20 : family == "bc" ? 200 : 2000;
     return {.microseconds = 20 + pixels * nanoseconds_per_pixel / 1000,
             .memory_bytes = PeakMemory(size, pixels, wide || planar, family)};
   }

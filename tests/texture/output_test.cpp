@@ -169,7 +169,7 @@ TEST_F(TextureOutput, BcIsAsGoodAsLibsquishAlone) {
 for n in (1, 3, 4, 5):
     ours = psnr(decode_bc(*level(f'bc{n}'), n), load(f'bc{n}.tga'))
     theirs = psnr(decode_bc(Path(f'bc{n}.direct').read_bytes(), (60, 44), n), load(f'bc{n}.tga'))
-    assert ours > 25 and ours > theirs - 0.5, (n, ours, theirs))");
+    assert ours > 25 and ours > theirs - 0.05, (n, ours, theirs))");
 }
 
 TEST_F(TextureOutput, AstcIsAsGoodAsItsOwnTool) {
@@ -194,9 +194,13 @@ TEST_F(TextureOutput, RepeatedBlocksLandInEveryPlace) {
     const auto pixel = tile.begin() + (i / 52 % 8 * 12 + i % 52 % 12) * 4;
     tiles.insert(tiles.end(), pixel, pixel + 4);
   }
-  std::vector<uint8_t> direct(squish::GetStorageRequirements(52, 28, squish::kDxt5));
-  squish::CompressImage(tiles.data(), 52, 28, direct.data(), squish::kDxt5);
-  EXPECT_EQ(Level(Build(Tga(52, 28, tiles), "bc"), 0), direct);
+  const std::vector<uint8_t> blocks = Level(Build(Tga(52, 28, tiles), "bc"), 0);
+  const std::vector<uint8_t> of_tile = Level(Build(Tga(12, 8, tile), "bc"), 0);
+  ASSERT_EQ(blocks.size(), 13 * 7 * 16);
+  for (size_t at = 0; at < blocks.size(); ++at) {
+    const size_t block = at / 16;
+    ASSERT_EQ(blocks[at], of_tile[(block / 13 % 2 * 3 + block % 13 % 3) * 16 + at % 16]) << block;
+  }
 }
 
 // Large enough that mips and the search for equal blocks are divided too.
@@ -226,8 +230,7 @@ TEST_F(TextureOutput, EstimatesFollowPixelsNotBytes) {
 
 TEST_F(TextureOutput, Golden) {
   const auto& versions = builder_->info().versions;
-  if (versions.at("astcenc") != "4.2.0" || versions.at("libsquish") != "1.15" ||
-      versions.at("libwebp") != "10204") {
+  if (versions.at("astcenc") != "4.2.0" || versions.at("libwebp") != "10204") {
     GTEST_SKIP() << "the codecs' versions differ from the pinned ones";
   }
   Bytes all;
@@ -239,8 +242,11 @@ TEST_F(TextureOutput, Golden) {
     all += Build(Tga(33, 17, Pattern(33, 17, false)), family, {{"max_size", int64_t{20}}}).bytes;
     all += Build(Tga(36, 20, Pattern(36, 20, false)), family, {{"normal_map", true}}).bytes;
   }
+  for (const char* quality : {"fast", "thorough"})
+    all +=
+        Build(Tga(36, 20, Pattern(36, 20, true)), "bc", {{"quality", quality}, {"rdo", 1.0}}).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
-            "3 1757add63681f435e4818ea42838d06745774c7d519a790c58a21754c8685470")
+            "4 86076eca9d135267eaee1afe9810f7582aa8fb10b5807af04987d927be3dc446")
       << "when the output changes, raise the builder's version and pin both";
 }
 
@@ -262,7 +268,7 @@ TEST_F(TextureOutput, GoldenSky) {
   const Bytes bc7 = Build(Tga(256, 128, pattern), "bc", {{"format", "bc7"}}).bytes;
   EXPECT_EQ(builder_->info().versions.at("builder") + " " +
                 Sha256(cube + Build(cube, "rgba").bytes + Build(bc7, "rgba").bytes).Hex(),
-            "3 8cf0b0e2d8e5b9a5e1efbc7a726c2e9a460a54dea0ef9de58d7b922f6130211e")
+            "4 8cf0b0e2d8e5b9a5e1efbc7a726c2e9a460a54dea0ef9de58d7b922f6130211e")
       << "when the output changes, raise the builder's version and pin both";
 }
 
