@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "builders/package/package_builder.h"
 #include "core/path.h"
@@ -70,20 +71,36 @@ class FeederSettler {
     return roots;
   }
 
-  bool IsRoot(const Asset& feeder) {
-    if (!roots_) {
-      std::vector<const Asset*> packages = PackageFiles(graph_);
-      std::erase_if(packages, [&](const Asset* each) { return assets_.IsEdited(each->key); });
-      packages.insert(packages.end(), edited_packages_.begin(), edited_packages_.end());
-      roots_.emplace();
-      for (const Asset* package : packages) {
-        for (PathPattern& root : RootsOf(*package)) roots_->push_back(std::move(root));
+  // Of all that are due, at once: there may be thousands of these, and of roots.
+  std::set<AssetKey> FindRootFeeders() {
+    std::vector<AssetKey> keys;
+    PathIndex index;
+    for (const auto& [id, needs] : due_) {
+      for (const Asset* member : assets_.FamilyOf(id)) {
+        if (!member->traits->feeder) continue;
+        for (const std::string* name : {&member->name(), &member->file.path})
+          index.Add(Fold(*name), static_cast<uint32_t>(keys.size()));
+        keys.push_back(member->key);
       }
     }
-    const std::string name = Fold(feeder.name());
-    const std::string path = Fold(feeder.file.path);
-    return std::ranges::any_of(
-        *roots_, [&](const PathPattern& root) { return root.Matches(name) || root.Matches(path); });
+    std::vector<const Asset*> packages = PackageFiles(graph_);
+    std::erase_if(packages, [&](const Asset* each) { return assets_.IsEdited(each->key); });
+    packages.insert(packages.end(), edited_packages_.begin(), edited_packages_.end());
+    std::set<AssetKey> found;
+    for (const Asset* package : packages) {
+      for (const PathPattern& root : RootsOf(*package)) {
+        index.ForEachMatch(root, [&](uint32_t number) {
+          found.insert(keys[number]);
+          return true;
+        });
+      }
+    }
+    return found;
+  }
+
+  bool IsRoot(const Asset& feeder) {
+    if (!roots_) roots_ = FindRootFeeders();
+    return roots_->contains(feeder.key);
   }
 
   int SavedNeeds(const Asset& feeder, int known) {
@@ -117,7 +134,7 @@ class FeederSettler {
   /// By id, with what edited assets need it for.
   std::map<uint32_t, int> due_;
   std::vector<const Asset*> edited_packages_;
-  std::optional<std::vector<PathPattern>> roots_;
+  std::optional<std::set<AssetKey>> roots_;
 };
 
 }  // namespace

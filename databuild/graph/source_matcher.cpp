@@ -3,34 +3,99 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "builders/package/package_builder.h"
 #include "core/path.h"
 #include "core/text.h"
 
 namespace databuild {
+namespace {
 
-std::vector<std::string> SourceMatcher::Files(const PathPattern& pattern, size_t limit) {
-  std::vector<std::string> files;
+// A subtree is indexed once its searches have cost about this many readings of it. Its size is a
+// guess until one has read it all.
+constexpr size_t kReadingsBeforeIndex = 2;
+constexpr size_t kUsualFolderSize = 32;
+
+}  // namespace
+
+std::span<const SourceMatcher::Folder> SourceMatcher::FoldersBelow(const std::string& above) {
   if (folders_.empty()) {
-    for (const auto& [folder, fingerprint] : graph_.sources.Fingerprints()) {
+    for (const auto& [folder, fingerprint] : graph_.sources.Fingerprints())
       folders_.emplace_back(folder.empty() ? "" : Fold(folder) + "/", folder);
-    }
+    std::ranges::sort(folders_);
+    for (uint32_t i = 0; i < folders_.size(); ++i) samples_.Add(folders_[i].first + "_", i);
   }
-  const std::string_view above =
-      std::string_view(pattern.prefix).substr(0, pattern.prefix.rfind('/') + 1);
-  for (const auto& [folded, folder] : folders_) {
-    if (!folded.starts_with(above)) continue;
-    for (const SourceRow& row : graph_.sources.Load(folder)) {
-      const std::string path = JoinPath(folder, row.file.path);
-      const std::string base = graph_.classifier.Identify(path).folded;
-      if (base.ends_with(".package.json") ||
-          !(pattern.Matches(base) || pattern.Matches(Fold(path))))
-        continue;
-      files.push_back(path);
-      if (files.size() == limit) return files;
-    }
+  const auto first = std::ranges::lower_bound(folders_, above, {}, &Folder::first);
+  return {first, std::partition_point(first, folders_.end(), [&](const Folder& folder) {
+            return folder.first.starts_with(above);
+          })};
+}
+
+size_t SourceMatcher::ForEachFile(const Folder& folder,
+                                  const std::function<bool(std::string, std::string)>& visit) {
+  const std::vector<SourceRow> rows = graph_.sources.Load(folder.second);
+  for (const SourceRow& row : rows) {
+    std::string path = JoinPath(folder.second, row.file.path);
+    std::string base = graph_.classifier.Identify(path).folded;
+    if (!base.ends_with(".package.json") && !visit(std::move(path), std::move(base))) break;
   }
+  return rows.size() + 1;
+}
+
+void SourceMatcher::Index(std::span<const Folder> folders, Subtree& subtree) {
+  subtree.indexed = true;
+  for (const Folder& folder : folders) {
+    ForEachFile(folder, [&](std::string path, std::string base) {
+      const auto number = static_cast<uint32_t>(subtree.files.size());
+      if (std::string folded = Fold(path); folded != base)
+        subtree.index.Add(std::move(folded), number);
+      subtree.index.Add(std::move(base), number);
+      subtree.files.push_back(std::move(path));
+      return true;
+    });
+  }
+}
+
+std::vector<std::string> SourceMatcher::ReadAndSearch(const PathPattern& pattern, bool wants_one,
+                                                      std::span<const Folder> folders,
+                                                      Subtree& subtree) {
+  std::vector<std::string> files;
+  size_t rows = 0;
+  const auto goes_on = [&] { return !wants_one || files.empty(); };
+  const auto search = [&](const Folder& folder) {
+    rows += ForEachFile(folder, [&](std::string path, const std::string& base) {
+      if (pattern.Matches(base) || pattern.Matches(Fold(path))) files.push_back(std::move(path));
+      return goes_on();
+    });
+    return goes_on();
+  };
+  // First where any name would match, so that `/**/cave/*` reads one folder.
+  if (wants_one) samples_.ForEachMatch(pattern, [&](uint32_t i) { return search(folders_[i]); });
+  for (size_t i = 0; i < folders.size() && goes_on(); ++i) search(folders[i]);
+  subtree.rows_read += rows;
+  subtree.most_rows_read = std::max(subtree.most_rows_read, rows);
+  return files;
+}
+
+std::vector<std::string> SourceMatcher::Search(const PathPattern& pattern, bool wants_one) {
+  const std::string above = pattern.prefix.substr(0, pattern.prefix.rfind('/') + 1);
+  const std::span<const Folder> folders = FoldersBelow(above);
+  Subtree& subtree = subtrees_[above];
+  if (!subtree.indexed) {
+    const size_t size = std::max(subtree.most_rows_read, folders.size() * kUsualFolderSize);
+    if (subtree.rows_read <= kReadingsBeforeIndex * size)
+      return ReadAndSearch(pattern, wants_one, folders, subtree);
+    Index(folders, subtree);
+  }
+  std::set<uint32_t> numbers;
+  subtree.index.ForEachMatch(pattern, [&](uint32_t number) {
+    numbers.insert(number);
+    return !wants_one;
+  });
+  std::vector<std::string> files;
+  files.reserve(numbers.size());
+  for (const uint32_t number : numbers) files.push_back(subtree.files[number]);
   return files;
 }
 

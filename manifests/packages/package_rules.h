@@ -36,6 +36,9 @@ struct PackageDefinition {
   /// One with a key goes out ahead of its date, for players to preload.
   bool ShipsOn(std::string_view date) const { return !left_out && (ships <= date || !key.empty()); }
   bool IsGuardedOn(std::string_view date) const { return !key.empty() || ships > date; }
+
+  DATABUILD_FIELDS(name, file, ships, key, id, root_patterns, private_patterns, secrets, allow,
+                   left_out)
 };
 
 struct Package : PackageDefinition {

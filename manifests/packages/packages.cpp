@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "formats/package_file.h"
+#include "manifests/packages/path_index.h"
 
 namespace databuild {
 namespace {
@@ -32,27 +33,23 @@ class EntryGraph final : public AssetGraph {
 
   void AddMatches(const PathPattern& pattern, std::vector<uint32_t>& out) const override {
     if (paths_.empty()) IndexPaths();
-    auto path = std::ranges::lower_bound(paths_, pattern.prefix, {}, &Path::first);
-    for (; path != paths_.end() && path->first.starts_with(pattern.prefix); ++path) {
-      if (pattern.Matches(path->first)) out.push_back(path->second);
-    }
+    paths_.ForEachMatch(pattern, [&](uint32_t asset) {
+      out.push_back(asset);
+      return true;
+    });
   }
 
  private:
-  using Path = std::pair<std::string, uint32_t>;
-
   void IndexPaths() const {
     for (uint32_t i = 0; i < size(); ++i) {
       const ManifestEntry& entry = set_.entries[i];
-      paths_.emplace_back(Fold(entry.path), i);
-      if (!entry.source.empty()) paths_.emplace_back(Fold(entry.source), i);
+      paths_.Add(Fold(entry.path), i);
+      if (!entry.source.empty()) paths_.Add(Fold(entry.source), i);
     }
-    std::ranges::sort(paths_);
   }
 
   const PackageSet& set_;
-  /// Folded and sorted, so that a pattern looks only at those that share its start.
-  mutable std::vector<Path> paths_;
+  mutable PathIndex paths_;
 };
 
 }  // namespace

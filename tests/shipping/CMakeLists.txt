@@ -1,2 +1,2 @@
-databuild_test(shipping)
+databuild_test(shipping databuild_manifests)
 add_dependencies(shipping_test databuild)
