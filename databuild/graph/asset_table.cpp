@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "databuild/graph/asset_shape.h"
 #include "databuild/graph/branch_database.h"
 #include "databuild/graph/pipeline.h"
 
@@ -119,6 +120,7 @@ void AssetTable::SaveEdit(const Edit& edit, ByteView record, std::deque<Referenc
 }
 
 void AssetTable::Save() {
+  const bool keeps_shape = KeepsShapeMark(database_, generation_, edits_);
   // Rows go in twice as fast in key order.
   tbb::parallel_sort(edits_, [](const Edit& a, const Edit& b) { return a.key < b.key; });
   std::deque<Reference> references;
@@ -156,6 +158,7 @@ void AssetTable::Save() {
     changed = true;
   }
   if (changed) SetProperty(database_, "generation", Encode(++generation_));
+  if (changed && keeps_shape) CarryShapeMark(database_, generation_);
 }
 
 std::vector<AssetTable::User> AssetTable::UsersOf(uint64_t name) {

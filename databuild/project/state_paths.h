@@ -38,6 +38,8 @@ class StatePaths {
   ByConfiguration Manifests() const { return {In("manifests"), ".manifest"}; }
   ByConfiguration ManifestHistory() const { return {In("manifest-history"), ""}; }
   ByConfiguration LoadTimes() const { return {In("load-times"), ".jsonl"}; }
+  ByConfiguration GateMemories() const { return {In("shipped"), ".gate"}; }
+  ByConfiguration BundleMemories() const { return {In("shipped"), ".blocks"}; }
 
  private:
   std::string In(const char* name) const { return folder_ + "/" + name; }

@@ -7,10 +7,36 @@
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/graph/branch_database.h"
+#include "databuild/ship/outgoing.h"
 #include "formats/toml_reader.h"
+#include "manifests/manifest_edits.h"
 
 namespace databuild {
 namespace {
+
+struct BudgetsMet {
+  // Of the budgets and the day.
+  Hash terms;
+  // It stands for the sources that the manifest leaves out, which decide packages too.
+  int64_t generation = 0;
+  Digest manifest;
+  std::optional<Hash> outline;
+  // No budget has fewer bytes to spare.
+  uint64_t spare = UINT64_MAX;
+
+  DATABUILD_FIELDS(terms, generation, manifest, outline, spare)
+};
+
+// Nullopt when it may be nothing.
+std::optional<uint64_t> SpareAfterEdits(const BudgetsMet& met, const ManifestReader& manifest) {
+  const Result<Bytes> root = manifest.store().Get(met.manifest);
+  const auto edits = root.ok() ? FindByteEdits(*root, manifest) : std::nullopt;
+  if (!edits) return std::nullopt;
+  uint64_t growth = 0;
+  for (const auto& [before, after] : *edits)
+    growth += after.size - std::min(after.size, before.size);
+  return growth <= met.spare ? std::optional(met.spare - growth) : std::nullopt;
+}
 
 Result<Budget> ReadBudget(const Graph& graph, const Json& json) {
   DB_ASSIGN(TableReader table, TableReader::Of(json, "budget"));
@@ -54,16 +80,28 @@ Result<std::vector<Diagnostic>> CheckBudgets(Graph& graph, GuardReader& guards,
                                              const std::string& date) {
   DB_ASSIGN(const std::vector<Budget> budgets, ReadBudgets(graph));
   std::vector<Diagnostic> found;
-  WireWriter inputs;
-  // The generation stands for the sources that the manifest leaves out, which decide packages too.
-  inputs.Add(manifest.digest(), graph.assets.next_generation(), date);
-  for (const Budget& budget : budgets) inputs.Add(budget.pattern, budget.type, budget.limit);
-  const Bytes passed(Hash128(inputs.bytes()).view());
+  if (budgets.empty()) return found;
+  WireWriter terms;
+  terms.Add(date);
+  for (const Budget& budget : budgets) terms.Add(budget.pattern, budget.type, budget.limit);
+  BudgetsMet met{Hash128(terms.bytes()), graph.assets.next_generation(), manifest.digest()};
   const std::string verdict = "budgets of " + configuration.name;
-  if (budgets.empty() || GetProperty(graph.database, verdict) == passed) return found;
+  const BudgetsMet last =
+      Decode<BudgetsMet>(GetProperty(graph.database, verdict)).value_or(BudgetsMet());
+  if (last.terms == met.terms && last.generation == met.generation && last.manifest == met.manifest)
+    return found;
 
-  DB_ASSIGN(const PackageSet set, guards.Resolve(configuration, manifest, date));
-  for (const BudgetUse& use : MeasureBudgets(manifest, set, budgets)) {
+  Outgoing outgoing(graph, guards, configuration, manifest, date);
+  met.outline = outgoing.Outline();
+  const bool same_packages = last.terms == met.terms && met.outline && last.outline == met.outline;
+  if (const auto spare = same_packages ? SpareAfterEdits(last, manifest) : std::nullopt) {
+    met.spare = *spare;
+    SetProperty(graph.database, verdict, Encode(met));
+    return found;
+  }
+  DB_ASSIGN(const PackageSet* const set, outgoing.Packages());
+  for (const BudgetUse& use : MeasureBudgets(manifest, *set, budgets)) {
+    met.spare = std::min(met.spare, use.limit - std::min(use.bytes, use.limit));
     if (use.bytes <= use.limit) continue;
     found.push_back(
         Error(codes::kBudget,
@@ -74,7 +112,7 @@ Result<std::vector<Diagnostic>> CheckBudgets(Graph& graph, GuardReader& guards,
             .In(std::string(kProjectFile)));
   }
   for (const Budget& budget : budgets) {
-    if (std::ranges::any_of(set.packages, [&](const Package& package) {
+    if (std::ranges::any_of(set->packages, [&](const Package& package) {
           return budget.packages.Matches(Fold(package.name));
         }))
       continue;
@@ -83,7 +121,7 @@ Result<std::vector<Diagnostic>> CheckBudgets(Graph& graph, GuardReader& guards,
                             "see `databuild package list`", budget.at)
                         .In(std::string(kProjectFile)));
   }
-  if (found.empty()) SetProperty(graph.database, verdict, passed);
+  if (found.empty()) SetProperty(graph.database, verdict, Encode(met));
   return found;
 }
 

@@ -50,11 +50,17 @@ class Finder {
     }
   }
 
-  std::vector<MistakenGuard> TakeFound() { return std::move(found_); }
+  MistakenGuards TakeFound() { return {std::move(found_), read_all_}; }
 
  private:
+  Result<Bytes> Read(const Asset& asset) {
+    Result<Bytes> bytes = graph_.reader.Read(asset.file);
+    read_all_ = read_all_ && bytes.ok();
+    return bytes;
+  }
+
   Result<Json> ReadJson(const Asset& asset) {
-    DB_ASSIGN(const Bytes bytes, graph_.reader.Read(asset.file));
+    DB_ASSIGN(const Bytes bytes, Read(asset));
     return ParseJson(bytes);
   }
 
@@ -137,7 +143,7 @@ class Finder {
       }
     }
     if (std::ranges::count(name, '.') < 2 || asset.file.size > kLargestMisnamedSidecar) return;
-    const Result<Bytes> text = graph_.reader.Read(asset.file);
+    const Result<Bytes> text = Read(asset);
     if (text.ok() && !ParseJson(*text).ok() && MentionsGuard(*text))
       Report(asset, true, "this file reads as a sidecar, and is not named as one",
              "name it FILE.meta");
@@ -148,6 +154,7 @@ class Finder {
   const std::vector<std::string>& keys_;
   std::vector<const schema::AssetType*> guarding_types_;
   std::vector<MistakenGuard> found_;
+  bool read_all_ = true;
 };
 
 // One with no suffix may have been a folder of them, unless it leads to one that is read anyway.
@@ -162,10 +169,11 @@ bool MayNameGuard(const Graph& graph, const std::string& path) {
 
 }  // namespace
 
-std::vector<MistakenGuard> FindMistakenGuards(Graph& graph, const std::string& date,
-                                              const std::vector<std::string>& keys) {
+MistakenGuards FindMistakenGuards(Graph& graph, const std::string& date,
+                                  const std::vector<std::string>& keys,
+                                  const std::function<void(const AssetVisitor&)>& for_each) {
   Finder finder(graph, date, keys);
-  graph.assets.ForEachSaved([&](const Asset& asset) { finder.Check(asset); });
+  for_each([&](const Asset& asset) { finder.Check(asset); });
   return finder.TakeFound();
 }
 

@@ -7,17 +7,14 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/wire.h"
-#include "databuild/ship/gate_inputs.h"
+#include "databuild/ship/bundle_output.h"
+#include "databuild/ship/gate_keeper.h"
 #include "databuild/ship/loose_files.h"
 #include "manifests/bundles/bundle_planner.h"
 #include "manifests/output_folder.h"
 
 namespace databuild {
 namespace {
-
-void Append(std::vector<Diagnostic> from, std::vector<Diagnostic>& to) {
-  std::ranges::move(from, std::back_inserter(to));
-}
 
 // What is left out decides too, and two configurations can differ in that alone.
 Hash ContentOf(Graph& graph, const Configuration& configuration, const ManifestReader& manifest,
@@ -30,6 +27,20 @@ Hash ContentOf(Graph& graph, const Configuration& configuration, const ManifestR
 }
 
 }  // namespace
+
+struct Shipment::Prepared {
+  std::vector<Diagnostic> diagnostics;
+  std::optional<PlannedBundles> bundles;
+  LooseFiles loose;
+  // These loose files go out whatever has failed.
+  bool is_development = false;
+};
+
+struct Shipment::Added {
+  Outgoing outgoing;
+  Prepared* prepared = nullptr;
+  std::optional<BundleOutput> output;
+};
 
 std::string BundleFolderOf(const Project& project, const std::string& out,
                            const std::string& configuration) {
@@ -44,81 +55,55 @@ Shipment::Shipment(Graph& graph, GuardReader& guards, ShipRequest request,
   doubts_ = DoubtsAmong(graph, warnings);
 }
 
+Shipment::~Shipment() = default;
+
 Status Shipment::LoadKeys() {
   if (keys_) return {};
   const std::string beside = graph_.project.root + "/keys";
   DB_ASSIGN(KeyRing keys,
             KeyRing::Load(request_.keys.empty() && IsFolder(beside) ? beside : request_.keys));
   keys_.emplace(std::move(keys));
+  gate_ = std::make_unique<GateKeeper>(graph_, request_, *keys_, doubts_);
   return {};
 }
 
-std::vector<Diagnostic> Shipment::Doubts(const PackageSet& set, Environment environment) {
-  std::vector<Diagnostic> doubts = doubts_;
-  Append(set.doubts, doubts);
-  if (!mistaken_) mistaken_ = FindMistakenGuards(graph_, request_.date, keys_->names());
-  for (const MistakenGuard& mistaken : *mistaken_) {
-    if (mistaken.stage >= environment) doubts.push_back(mistaken.error);
-  }
-  return doubts;
-}
-
-Result<std::vector<Diagnostic>> Shipment::RunGate(const PackageSet& set,
-                                                  std::vector<std::string> given) {
-  const Project& project = graph_.project;
-  given.insert(given.end(), request_.executables.begin(), request_.executables.end());
-  for (const std::string& path : project.gate_executables) {
-    if (request_.reads_project_executables) given.push_back(AbsolutePath(path, project.root));
-  }
-  DB_ASSIGN(const std::vector<std::string> files, ListGivenFiles(given));
-  DB_ASSIGN(GateResult gate, RunLeakGate(set, graph_.cache.store, *keys_,
-                                         {request_.date, project.gate_allow, files,
-                                          DeclaredContent(graph_.schema)}));
-  GateCounts& counts = report_.gate;
-  counts = {std::max(counts.guarded_packages, gate.counts.guarded_packages),
-            std::max(counts.words, gate.counts.words), counts.scanned + gate.counts.scanned};
-  DB_ASSIGN(std::vector<Diagnostic> leaks, source_leaks_.Find(set, request_.date, files));
-  Append(std::move(leaks), gate.diagnostics);
-  return std::move(gate.diagnostics);
-}
-
-Status Shipment::Prepare(const Configuration& configuration, const ManifestReader& manifest,
-                         const std::vector<std::string>& strays, Prepared& prepared) {
-  DB_ASSIGN(const PackageSet set, guards_.Resolve(configuration, manifest, request_.date));
-  const bool gated = request_.Gates(configuration.environment);
-  if (!gated && request_.way == WayOut::kLooseFiles) {
-    prepared.loose = AllFiles(manifest, set);
-    prepared.is_development = true;
-    return {};
-  }
-  DB_TRY(LoadKeys());
-  std::vector<Diagnostic>& found = prepared.diagnostics = Doubts(set, configuration.environment);
-  // Past a doubt, most of what the gate says would follow from that.
-  if (gated && found.empty()) {
-    DB_ASSIGN(found, RunGate(set, strays));
-  }
-  DB_TRY(graph_.database.status());
-  if (HasErrors(found) || request_.way == WayOut::kCheck || request_.way == WayOut::kCheckAll)
-    return {};
-
-  report_.unpackaged = std::max<size_t>(
-      report_.unpackaged, std::ranges::count_if(set.packages_of, &std::vector<uint32_t>::empty));
+Status Shipment::PlanFor(Outgoing& outgoing, Prepared& prepared) {
+  DB_ASSIGN(const PackageSet* const set, outgoing.Packages());
+  const auto unpackaged =
+      static_cast<size_t>(std::ranges::count_if(set->packages_of, &std::vector<uint32_t>::empty));
   DB_ASSIGN(const std::vector<BundlePlan> plans,
-            PlanBundles(set, request_.date, graph_.cache.store));
-  if (plans.empty() && !set.entries.empty()) {
-    found.push_back(
-        Warning(codes::kNothingShips, "no package ships in " + configuration.name,
+            PlanBundles(*set, request_.date, graph_.cache.store));
+  if (plans.empty() && !set->entries.empty()) {
+    prepared.diagnostics.push_back(
+        Warning(codes::kNothingShips, "no package ships in " + outgoing.configuration().name,
                 "see `databuild package list`; a project with a package file has no `main`"));
   }
   if (request_.way == WayOut::kLooseFiles) {
-    DB_ASSIGN(prepared.loose, ReadableWithoutKeys(manifest, set, plans, request_.date));
+    DB_ASSIGN(prepared.loose, ReadableWithoutKeys(outgoing.manifest(), *set, plans, request_.date));
     return {};
   }
   for (const BundlePlan& plan : plans) {
     if (!plan.key.empty()) DB_TRY(keys_->Require(plan.key));
   }
-  prepared.plans = Encode(plans);
+  outgoing.DropPackages();
+  prepared.bundles = {Encode(plans), unpackaged};
   return {};
+}
+
+Status Shipment::Prepare(Outgoing& outgoing, const std::vector<std::string>& strays, bool sound,
+                         Prepared& prepared) {
+  const bool loose = request_.way == WayOut::kLooseFiles;
+  if (loose && !request_.Gates(outgoing.configuration().environment)) {
+    DB_ASSIGN(const PackageSet* const set, outgoing.Packages());
+    prepared.loose = AllFiles(outgoing.manifest(), *set);
+    prepared.is_development = true;
+    return {};
+  }
+  DB_TRY(LoadKeys());
+  DB_ASSIGN(prepared.diagnostics, gate_->Check(outgoing, strays, sound));
+  report_.gate = gate_->counts();
+  DB_TRY(graph_.database.status());
+  return loose && !HasErrors(prepared.diagnostics) ? PlanFor(outgoing, prepared) : Status();
 }
 
 Result<std::vector<Diagnostic>> Shipment::Add(const Configuration& configuration,
@@ -133,20 +118,47 @@ Result<std::vector<Diagnostic>> Shipment::Add(const Configuration& configuration
       request_.way == WayOut::kBundles
           ? StrayBundles(BundleFolderOf(graph_.project, request_.out, configuration.name))
           : std::vector<std::string>();
-  const auto [place, is_new] =
-      by_content_.try_emplace(ContentOf(graph_, configuration, manifest, strays));
-  configurations_[configuration.name] = &place->second;
-  if (is_new) {
-    const Status prepared = Prepare(configuration, manifest, strays, place->second);
-    if (!prepared.ok()) place->second.diagnostics = {prepared.error()};
-    DB_TRY(prepared);
+  std::unique_ptr<Prepared>& prepared =
+      by_content_[ContentOf(graph_, configuration, manifest, strays)];
+  const bool is_new = prepared == nullptr;
+  if (is_new) prepared = std::make_unique<Prepared>();
+  Added& added = *(configurations_[configuration.name] = std::make_unique<Added>(Added{
+                       {graph_, guards_, configuration, manifest, request_.date}, prepared.get()}));
+  Outgoing& outgoing = added.outgoing;
+  Status status = is_new ? Prepare(outgoing, strays, sound, *prepared) : Status();
+  if (status.ok() && request_.way == WayOut::kBundles && !HasErrors(prepared->diagnostics)) {
+    const BundleOutput& output = added.output.emplace(
+        graph_.project.state(), outgoing, TermsOfShipping(graph_, request_.date, *keys_));
+    // Planning may wait only where it has passed before, so that nothing is written ahead of an
+    // error.
+    if (!prepared->bundles && (outgoing.has_packages() || !output.MayAmend()))
+      status = PlanFor(outgoing, *prepared);
   }
-  return place->second.diagnostics;
+  outgoing.DropPackages();
+  if (!status.ok()) prepared->diagnostics = {status.error()};
+  DB_TRY(status);
+  return prepared->diagnostics;
+}
+
+Result<BundleCounts> Shipment::WriteFolder(Added& added, const std::string& folder) {
+  if (!added.prepared->bundles) {
+    size_t unpackaged = 0;
+    DB_ASSIGN(const std::optional<BundleCounts> amended,
+              added.output->Amend(*keys_, folder, unpackaged));
+    if (amended) {
+      report_.unpackaged = std::max(report_.unpackaged, unpackaged);
+      return *amended;
+    }
+    DB_TRY(PlanFor(added.outgoing, *added.prepared));
+  }
+  report_.unpackaged = std::max(report_.unpackaged, added.prepared->bundles->unpackaged);
+  return added.output->Write(*added.prepared->bundles, *keys_, folder);
 }
 
 Result<ShipReport> Shipment::Finish(bool all_passed) {
   const Project& project = graph_.project;
-  for (const auto& [name, prepared] : configurations_) {
+  for (const auto& [name, added] : configurations_) {
+    const Prepared* prepared = added->prepared;
     if (!prepared->loose.root.empty() && (all_passed || prepared->is_development))
       report_.loose[name] = prepared->loose;
     if (request_.way != WayOut::kBundles || !all_passed) continue;
@@ -156,8 +168,7 @@ Result<ShipReport> Shipment::Finish(bool all_passed) {
         !IsWithin(request_.out, project.state().folder()))
       DB_TRY(MarkAsOutput(request_.out));
     const std::string folder = BundleFolderOf(project, request_.out, name);
-    const auto plans = Decode<std::vector<BundlePlan>>(prepared->plans);
-    DB_ASSIGN(report_.bundles[folder], WriteBundles(*plans, graph_.cache.store, *keys_, folder));
+    DB_ASSIGN(report_.bundles[folder], WriteFolder(*added, folder));
   }
   return std::move(report_);
 }

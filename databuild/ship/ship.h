@@ -1,12 +1,11 @@
 // The one exit. Whatever goes to players is resolved, passes the leak gate, and is planned here.
 #pragma once
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "databuild/ship/ignored_guards.h"
 #include "databuild/ship/source_guards.h"
-#include "databuild/ship/source_leaks.h"
 #include "manifests/bundles/bundle_writer.h"
 #include "manifests/gate/leak_gate.h"
 
@@ -62,12 +61,16 @@ struct ShipReport {
 std::string BundleFolderOf(const Project& project, const std::string& out,
                            const std::string& configuration);
 
+class GateKeeper;
+class Outgoing;
+
 /// In two steps, so that nothing is released until every configuration has passed.
 class Shipment {
  public:
   /// `warnings` are the build's so far.
   Shipment(Graph& graph, GuardReader& guards, ShipRequest request,
            const std::vector<Diagnostic>& warnings);
+  ~Shipment();
 
   const std::string& date() const { return request_.date; }
   /// Runs the checks that the way out needs, and prepares what it writes. Configurations with equal
@@ -78,30 +81,24 @@ class Shipment {
   Result<ShipReport> Finish(bool all_passed);
 
  private:
-  struct Prepared {
-    std::vector<Diagnostic> diagnostics;
-    /// Encoded to save memory.
-    Bytes plans;
-    LooseFiles loose;
-    /// These loose files go out whatever has failed.
-    bool is_development = false;
-  };
+  /// For one content, and for one configuration.
+  struct Prepared;
+  struct Added;
 
-  Status Prepare(const Configuration& configuration, const ManifestReader& manifest,
-                 const std::vector<std::string>& strays, Prepared& prepared);
   Status LoadKeys();
-  std::vector<Diagnostic> Doubts(const PackageSet& set, Environment environment);
-  Result<std::vector<Diagnostic>> RunGate(const PackageSet& set, std::vector<std::string> given);
+  Status Prepare(Outgoing& outgoing, const std::vector<std::string>& strays, bool sound,
+                 Prepared& prepared);
+  Status PlanFor(Outgoing& outgoing, Prepared& prepared);
+  Result<BundleCounts> WriteFolder(Added& added, const std::string& folder);
 
   Graph& graph_;
   GuardReader& guards_;
   ShipRequest request_;
   std::vector<Diagnostic> doubts_;
-  std::optional<std::vector<MistakenGuard>> mistaken_;
-  SourceLeaks source_leaks_{graph_};
   std::optional<KeyRing> keys_;
-  std::map<Hash, Prepared> by_content_;
-  std::map<std::string, const Prepared*> configurations_;
+  std::unique_ptr<GateKeeper> gate_;
+  std::map<Hash, std::unique_ptr<Prepared>> by_content_;
+  std::map<std::string, std::unique_ptr<Added>> configurations_;
   ShipReport report_;
 };
 

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "core/sorted.h"
 #include "core/text.h"
 #include "databuild/graph/names.h"
 #include "databuild/graph/source_matcher.h"
@@ -54,15 +53,15 @@ class Trace {
       : graph_(graph), set_(set), guarded_(guarded), date_(date) {}
 
   void AddGuarded(const Asset& asset) {
-    if (seen_.insert(asset.key).second) queue_.emplace_back(&asset, asset.file.path);
+    if (seen_.insert(asset.key).second) queue_.push_back({&asset});
   }
 
   void AddCopy(const Asset& copy, const std::string& original) {
-    if (!Allows(copy.file.path)) Reach(copy, copy.file.path + " = " + original, {});
+    if (!seen_.contains(copy.key) && !Allows(copy.file.path)) Reach({&copy, " = " + original}, {});
   }
 
   // For a file that was saved again in another way, and for a copy of the compiled form.
-  void AddCompiledCopies() {
+  void AddCompiledCopies(const DigestOwners& compiled) {
     std::map<Digest, uint32_t> originals;
     for (const uint32_t index : guarded_.private_entries) {
       const ManifestEntry& entry = set_.entries[index];
@@ -70,13 +69,14 @@ class Trace {
       if (!entry.failed && (type == kTextureType || type == kSoundType || type == kModelType))
         originals.emplace(entry.digest, index);
     }
-    for (size_t index = 0; index < set_.entries.size() && !originals.empty(); ++index) {
-      const ManifestEntry& entry = set_.entries[index];
-      const auto original = originals.find(entry.digest);
-      if (original == originals.end()) continue;
-      for (const Asset* asset : graph_.assets.FamilyOf(entry.guid.id())) {
-        if (asset->file.path == entry.file())
-          AddCopy(*asset, set_.entries[original->second].file());
+    for (const auto& [digest, original] : originals) {
+      for (const uint32_t id : compiled.Of(digest)) {
+        for (const Asset* asset : graph_.assets.FamilyOf(id)) {
+          const std::optional<uint32_t> entry = set_.IndexOf(asset->guid());
+          if (entry && set_.entries[*entry].digest == digest &&
+              set_.entries[*entry].file() == asset->file.path)
+            AddCopy(*asset, set_.entries[original].file());
+        }
       }
     }
   }
@@ -96,7 +96,7 @@ class Trace {
       if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
       for (const Asset* input : graph_.assets.FamilyOf(set_.entries[member].guid.id())) {
         for (const auto& [user, at] : ReadersOf(*input)) {
-          if (user->analysis.derived) Reach(*user, user->file.path + " -> " + input->file.path, at);
+          if (user->analysis.derived) Reach({user, " -> " + input->file.path}, at);
         }
       }
     }
@@ -108,18 +108,33 @@ class Trace {
 
   std::vector<Diagnostic> Finish() {
     for (size_t next = 0; next < queue_.size() && leaks_.size() < kMostReportedPerPackage; ++next) {
-      const Asset& input = *queue_[next].first;
+      const Asset& input = *queue_[next].asset;
       for (const ImportedFile& file : input.imported) {
-        if (const Asset* made = graph_.assets.Find(file.key))
-          Reach(*made, made->file.path + " -> " + queue_[next].second, Position{});
+        if (const Asset* made = graph_.assets.Find(file.key)) Reach({made, "", next}, Position{});
       }
-      for (const auto& [user, at] : ReadersOf(input))
-        Reach(*user, user->file.path + " -> " + queue_[next].second, at);
+      for (const auto& [user, at] : ReadersOf(input)) Reach({user, "", next}, at);
     }
     return std::move(leaks_);
   }
 
  private:
+  // An asset, and its way down to the guarded file: an earlier step of the queue, or else a text.
+  struct Step {
+    const Asset* asset = nullptr;
+    std::string ending;
+    std::optional<size_t> input;
+  };
+
+  std::string ChainFrom(const Step& first) const {
+    std::string chain = first.asset->file.path;
+    const Step* step = &first;
+    while (step->input) {
+      step = &queue_[*step->input];
+      chain += " -> " + step->asset->file.path;
+    }
+    return chain + step->ending;
+  }
+
   std::vector<std::pair<const Asset*, Position>> ReadersOf(const Asset& input) {
     std::vector<std::pair<const Asset*, Position>> readers;
     for (const AssetTable::User& found : graph_.assets.UsersOf(input.NameHash())) {
@@ -132,9 +147,10 @@ class Trace {
   }
 
   // `reads_at` is empty for a copy.
-  void Reach(const Asset& asset, const std::string& chain, std::optional<Position> reads_at) {
+  void Reach(const Step& step, std::optional<Position> reads_at) {
+    const Asset& asset = *step.asset;
     if (!seen_.insert(asset.key).second) return;
-    queue_.emplace_back(&asset, chain);
+    queue_.push_back(step);
     const std::optional<uint32_t> entry = set_.IndexOf(asset.guid());
     if (!entry || leaks_.size() == kMostReportedPerPackage ||
         Fold(set_.entries[*entry].file()) != Fold(asset.file.path))
@@ -148,7 +164,7 @@ class Trace {
               fmt::format("this ships in package {}, and is {} a file of package {}: {}{}{}",
                           DescribePackage(*weaker), reads_at ? "built from" : "a copy of",
                           DescribePackage(guarded_), set_.Describe(above),
-                          above.empty() ? "" : " -> ", chain),
+                          above.empty() ? "" : " -> ", ChainFrom(step)),
               reads_at ? "move what they share into a file that is not guarded"
                        : "remove the copy, or if it is no secret add its path to `allow`",
               reads_at.value_or(Position{}))
@@ -159,8 +175,7 @@ class Trace {
   const PackageSet& set_;
   const Package& guarded_;
   const std::string_view date_;
-  /// Each with its chain down to the guarded file.
-  std::vector<std::pair<const Asset*, std::string>> queue_;
+  std::vector<Step> queue_;
   std::set<AssetKey> seen_;
   std::vector<Diagnostic> leaks_;
 };
@@ -173,59 +188,52 @@ bool HasDerivedAssets(const Graph& graph) {
   });
 }
 
-uint64_t PrefixOf(const Digest& digest) { return LoadRaw<uint64_t>(digest.view(), 0); }
+// Asked only where that is cheaper than the trace, which it spares.
+bool HasNothingWeaker(const PackageSet& set, const Package& guarded, std::string_view date) {
+  return guarded.members.size() > set.packages.size() &&
+         std::ranges::none_of(set.packages,
+                              [&](const Package& other) { return IsWeaker(other, guarded, date); });
+}
 
 }  // namespace
 
-std::vector<const Asset*> SourceLeaks::HoldersOf(const Digest& digest) {
-  if (by_digest_.empty()) {
-    graph_.assets.ForEachSaved([&](const Asset& asset) {
-      by_digest_.emplace_back(PrefixOf(asset.file.digest), asset.key);
-    });
-    std::ranges::sort(by_digest_);
-  }
-  std::vector<const Asset*> holders;
-  for (const auto& [prefix, key] :
-       WithKey(by_digest_, PrefixOf(digest), &std::pair<uint64_t, AssetKey>::first)) {
-    const Asset* asset = graph_.assets.Find(key);
-    if (asset != nullptr && asset->file.digest == digest) holders.push_back(asset);
-  }
-  return holders;
-}
-
-Result<std::vector<Diagnostic>> SourceLeaks::Find(const PackageSet& set, std::string_view date,
-                                                  const std::vector<std::string>& files) {
+std::vector<Diagnostic> FindSourceLeaks(Graph& graph, const PackageSet& set, std::string_view date,
+                                        const PossibleCopies& copies) {
   std::vector<Diagnostic> leaks;
-  std::multimap<Digest, std::string> given;
-  SourceMatcher matcher(graph_);
+  SourceMatcher matcher(graph);
+  const bool has_derived_assets = HasDerivedAssets(graph);
   for (const Package& package : set.packages) {
-    if (!package.IsGuardedOn(date)) continue;
-    for (size_t next = given.size(); next < files.size(); ++next) {
-      DB_ASSIGN(const Digest digest, DigestOfFile(files[next]));
-      given.emplace(digest, files[next]);
-    }
-    Trace trace(graph_, set, package, date);
+    if (!package.IsGuardedOn(date) ||
+        (copies.given.paths.empty() && HasNothingWeaker(set, package, date)))
+      continue;
+    Trace trace(graph, set, package, date);
     std::map<Digest, std::string> originals;
     for (const auto& [path, is_private] : GuardedFiles(matcher, set, package)) {
-      const Asset* asset = FindFile(graph_, graph_.classifier.Identify(path));
+      const Asset* asset = FindFile(graph, graph.classifier.Identify(path));
       if (asset == nullptr) continue;
       trace.AddGuarded(*asset);
       if (asset->file.size >= (is_private ? 1 : kSmallestCopiedRoot))
         originals.emplace(asset->file.digest, path);
     }
     for (const auto& [digest, original] : originals) {
-      for (const Asset* copy : HoldersOf(digest)) trace.AddCopy(*copy, original);
-      for (auto [file, end] = given.equal_range(digest); file != end; ++file) {
-        if (trace.Allows(file->second)) continue;
+      for (const uint32_t id : copies.sources.Of(digest)) {
+        for (const Asset* copy : graph.assets.FamilyOf(id)) {
+          if (copy->file.digest == digest) trace.AddCopy(*copy, original);
+        }
+      }
+      const auto files = copies.given.by_digest.find(digest);
+      if (files == copies.given.by_digest.end()) continue;
+      for (const std::string& file : files->second) {
+        if (trace.Allows(file)) continue;
         leaks.push_back(Error(codes::kLeakReach,
                               fmt::format("this is a copy of '{}', of package {}", original,
                                           DescribePackage(package)),
                               "do not ship it")
-                            .In(file->second));
+                            .In(file));
       }
     }
-    trace.AddCompiledCopies();
-    if (HasDerivedAssets(graph_)) trace.AddDerived();
+    trace.AddCompiledCopies(copies.compiled);
+    if (has_derived_assets) trace.AddDerived();
     for (Diagnostic& leak : trace.Finish()) leaks.push_back(std::move(leak));
   }
   return leaks;

@@ -110,6 +110,8 @@ class Cleaning {
       Offer("logs", FileNameOf(assertions), {{assertions, *status}}, IsFile(assertions + "-wal"));
     Offer("logs", "load-times", ConfigurationFilesIn(state_.LoadTimes()));
     Offer("logs", "manifest-history", ConfigurationFilesIn(state_.ManifestHistory()));
+    Offer("shipped", "gate", ConfigurationFilesIn(state_.GateMemories()));
+    Offer("shipped", "blocks", ConfigurationFilesIn(state_.BundleMemories()));
     std::vector<FolderEntry> results = FilesIn(state_.Quarantine(), "");
     std::erase_if(results,
                   [](const FolderEntry& file) { return !Digest::Parse(FileNameOf(file.name)); });

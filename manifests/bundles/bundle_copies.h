@@ -8,6 +8,7 @@ struct StoredItem {
   /// The asset's GUID, or the number of shared bytes.
   uint64_t key = 0;
   const BundleItem* item = nullptr;
+  const Digest* shipped = nullptr;
 };
 
 struct ItemCopy {
@@ -23,7 +24,8 @@ struct BundleContents {
   std::vector<StoredItem> shared;
 };
 
-/// `items` are in GUID order, and must outlive the result.
-Result<BundleContents> SortContents(const std::vector<BundleItem>& items, BlobStore& store);
+/// `items` are in GUID order, with their shipped `digests`. Both must outlive the result.
+BundleContents SortContents(const std::vector<BundleItem>& items,
+                            const std::vector<Digest>& digests);
 
 }  // namespace databuild

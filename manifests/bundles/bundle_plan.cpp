@@ -29,4 +29,13 @@ Result<Digest> ShippedDigest(BlobStore& store, const BundleItem& item) {
   return hasher.Finish();
 }
 
+Result<std::vector<Digest>> ShippedDigests(BlobStore& store, const std::vector<BundleItem>& items) {
+  std::vector<Digest> digests;
+  digests.reserve(items.size());
+  for (const BundleItem& item : items) {
+    DB_ASSIGN(digests.emplace_back(), ShippedDigest(store, item));
+  }
+  return digests;
+}
+
 }  // namespace databuild

@@ -48,6 +48,7 @@ struct BundlePlan {
 Status StreamItem(BlobStore& store, const BundleItem& item, const ByteSink& sink);
 /// Their digest. The stored one would be a trace of the references that are nulled.
 Result<Digest> ShippedDigest(BlobStore& store, const BundleItem& item);
+Result<std::vector<Digest>> ShippedDigests(BlobStore& store, const std::vector<BundleItem>& items);
 
 /// A smaller asset takes no more room than the number by which a copy names its bytes.
 inline bool IsWorthSharing(const BundleItem& item) { return item.size > sizeof(uint64_t); }

@@ -20,32 +20,43 @@ class Planner {
       : set_(set), date_(date), homes_(set.entries.size()) {}
 
   Result<std::vector<BundlePlan>> Run(BlobStore& store) {
-    for (uint32_t entry = 0; entry < set_.entries.size(); ++entry) homes_[entry] = HomesOf(entry);
+    std::map<std::vector<uint32_t>, Homes> by_packages;
     for (uint32_t entry = 0; entry < set_.entries.size(); ++entry) {
-      for (BundlePlan* home : homes_[entry])
-        home->items.push_back(ItemOf(set_.entries[entry], *home));
+      const auto [place, is_new] = by_packages.try_emplace(set_.packages_of[entry]);
+      if (is_new) place->second = HomesOf(entry);
+      homes_[entry] = &place->second;
     }
+    const HomesOfAsset homes_of = [&](Guid guid) {
+      const std::optional<uint32_t> entry = set_.IndexOf(guid);
+      return entry ? *homes_[*entry] : Homes();
+    };
+    for (uint32_t entry = 0; entry < set_.entries.size(); ++entry)
+      AddToPlans(set_.entries[entry], *homes_[entry], homes_of);
     DB_TRY(GatherCopies(store));
     for (const Package& package : set_.packages) {
       if (package.ShipsOn(date_) && !package.file.empty()) DB_TRY(AddList(package, store));
     }
     std::vector<BundlePlan> plans;
     for (auto& [name, plan] : plans_) {
-      std::ranges::sort(plan.items, {}, &BundleItem::guid);
+      const auto added = std::ranges::is_sorted_until(plan.items, {}, &BundleItem::guid);
+      std::ranges::sort(added, plan.items.end(), {}, &BundleItem::guid);
+      std::ranges::inplace_merge(plan.items, added, {}, &BundleItem::guid);
       plans.push_back(std::move(plan));
     }
     return plans;
   }
 
  private:
+  using Homes = std::vector<BundlePlan*>;
+
   BundlePlan& Plan(const std::string& name, const std::string& key) {
     BundlePlan wanted{key.empty() ? name : "", key};
     return plans_.try_emplace({wanted.name, wanted.key}, wanted).first->second;
   }
 
   // Where a plain asset lies depends on plain packages alone, so it tells nothing of hidden ones.
-  std::vector<BundlePlan*> HomesOf(uint32_t entry) {
-    std::vector<BundlePlan*> homes;
+  Homes HomesOf(uint32_t entry) {
+    Homes homes;
     for (const std::string& key : set_.KeysOf(entry, date_)) homes.push_back(&Plan("", key));
     std::vector<const Package*> plain;
     for (const uint32_t index : set_.packages_of[entry]) {
@@ -88,27 +99,6 @@ class Planner {
     return {};
   }
 
-  BundleItem ItemOf(const ManifestEntry& entry, const BundlePlan& home) {
-    BundleItem item{entry.guid, entry.path, entry.digest, entry.size};
-    std::vector<ManifestReference> weak = entry.references;
-    std::erase_if(weak, [](const ManifestReference& reference) { return !reference.weak; });
-    std::ranges::sort(weak, {}, &ManifestReference::offset);
-    for (const ManifestReference& reference : weak) {
-      const std::optional<uint32_t> target = set_.IndexOf(reference.target);
-      const std::vector<BundlePlan*> places = target ? homes_[*target] : std::vector<BundlePlan*>();
-      if (std::ranges::any_of(places, [&](const BundlePlan* place) {
-            return place->key.empty() || place == &home;
-          }))
-        continue;
-      item.null_at.push_back(reference.offset);
-      // Between two keys it stays null: either bundle would give away a GUID of the other.
-      if (!home.key.empty()) continue;
-      for (BundlePlan* place : places)
-        place->fixups.push_back({entry.guid, reference.offset, reference.target});
-    }
-    return item;
-  }
-
   // So that a game can tell whether it has all of a package.
   Status AddList(const Package& package, BlobStore& store) {
     Json assets = Json::Array();
@@ -128,12 +118,34 @@ class Planner {
   const std::string_view date_;
   std::map<std::pair<std::string, std::string>, BundlePlan> plans_;
   /// For each entry, the bundles that hold it, before copies are gathered.
-  std::vector<std::vector<BundlePlan*>> homes_;
+  std::vector<const Homes*> homes_;
   /// The plain packages that have an asset in common with another.
   std::set<std::string> sharing_;
 };
 
 }  // namespace
+
+void AddToPlans(const ManifestEntry& entry, const std::vector<BundlePlan*>& homes,
+                const HomesOfAsset& homes_of) {
+  std::vector<ManifestReference> weak;
+  std::ranges::copy_if(entry.references, std::back_inserter(weak), &ManifestReference::weak);
+  std::ranges::sort(weak, {}, &ManifestReference::offset);
+  for (BundlePlan* home : homes) {
+    BundleItem item{entry.guid, entry.path, entry.digest, entry.size};
+    for (const ManifestReference& reference : weak) {
+      const std::vector<BundlePlan*> places = homes_of(reference.target);
+      if (std::ranges::any_of(
+              places, [&](const BundlePlan* place) { return place->key.empty() || place == home; }))
+        continue;
+      item.null_at.push_back(reference.offset);
+      // Between two keys it stays null: either bundle would give away a GUID of the other.
+      if (!home->key.empty()) continue;
+      for (BundlePlan* place : places)
+        place->fixups.push_back({entry.guid, reference.offset, reference.target});
+    }
+    home->items.push_back(std::move(item));
+  }
+}
 
 Result<std::vector<BundlePlan>> PlanBundles(const PackageSet& set, std::string_view date,
                                             BlobStore& store) {

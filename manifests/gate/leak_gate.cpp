@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "core/glob.h"
 #include "core/path.h"
@@ -14,7 +15,6 @@
 #include "core/text.h"
 #include "manifests/bundles/bundle_folder.h"
 #include "manifests/gate/protection.h"
-#include "manifests/gate/secret_scanner.h"
 
 namespace databuild {
 namespace {
@@ -42,30 +42,28 @@ struct Finding {
 
 class Gate {
  public:
-  Gate(const PackageSet& set, BlobStore& store, const KeyRing& keys, const GateOptions& options)
-      : set_(set), store_(store), keys_(keys), options_(options) {}
+  Gate(const ManifestReader& manifest, const PackageSet& set, const KeyRing& keys,
+       const GateOptions& options, SearchMemory& memory)
+      : manifest_(manifest), set_(set), keys_(keys), options_(options), memory_(memory) {}
 
   Result<GateResult> Run() {
     result_.diagnostics = FindReachedAssets(set_, options_.date);
     for (Diagnostic& leak : FindEarlyKeys(set_, options_.date))
       result_.diagnostics.push_back(std::move(leak));
     CollectWatches();
-    std::vector<Bytes> secrets;
-    for (const std::string& name : keys_.names()) {
-      DB_ASSIGN(secrets.emplace_back(), keys_.ReadSecret(name));
-    }
-    scanner_.emplace(words_, phrases_, secrets);
+    found_ = {words_, {phrases_.begin(), phrases_.end()}, EncodeManifestRoot(manifest_.root())};
+    DB_ASSIGN(search_, ContentSearch::For(found_, keys_, options_.decode));
     result_.counts.words = words_.size();
-    if (!words_.empty() || !secrets.empty()) {
-      tbb::parallel_for(size_t{0}, set_.entries.size(),
-                        [&](size_t entry) { ScanEntry(static_cast<uint32_t>(entry)); });
+    if (search_->seeks_anything()) {
+      ScanEntries();
       for (const Package& package : set_.packages) {
         Record(package.file, std::nullopt, &package, "its package's name",
-               scanner_->ScanText(package.name));
+               search_->InText(package.name));
       }
     }
     for (const std::string& path : options_.files) DB_TRY(ScanFile(path));
     if (Interrupted()) return InterruptedError();
+    memory_ = std::move(found_);
     std::ranges::sort(findings_, {}, [](const Finding& f) {
       return std::tie(f.path, f.word, f.where, f.watch->package->name);
     });
@@ -114,7 +112,7 @@ class Gate {
     for (const std::vector<std::string>* list : {&package.allow, &options_.allow}) {
       for (const std::string& allowed : *list) {
         if (!IsPathAllowance(allowed)) {
-          if (std::ranges::count(phrases_, allowed) == 0) phrases_.push_back(allowed);
+          phrases_.insert(allowed);
         } else if (Result<Glob> glob = Glob::Parse(allowed); glob.ok()) {
           watch.allowed_paths.push_back(*std::move(glob));
         }
@@ -182,48 +180,63 @@ class Gate {
     }
   }
 
-  Result<std::vector<SecretHit>> HitsIn(Guid guid, const ByteSource& source) const {
-    DB_ASSIGN(const std::optional<DecodedContent> content, options_.decode(guid, source));
-    if (!content) return scanner_->ScanBytes(source);
-    std::vector<SecretHit> hits = scanner_->ScanText(content->text);
-    for (const Bytes& binary : content->binaries) {
-      DB_ASSIGN(const std::vector<SecretHit> more,
-                scanner_->ScanBytes([&](const ByteSink& sink) { return sink(binary); }));
-      hits.insert(hits.end(), more.begin(), more.end());
-    }
-    return hits;
+  // Passes over what cannot be read only where the project allows that.
+  Status UnlessAllowed(const Diagnostic& error, const std::string& path) const {
+    if (error.code == codes::kUnscannable && AllowsPath(options_.allow, path)) return {};
+    return error;
   }
 
-  Status ScanContent(const std::string& path, Guid guid, std::optional<uint32_t> entry,
-                     const ByteSource& source) {
-    const Result<std::vector<SecretHit>> hits = HitsIn(guid, source);
-    if (!hits.ok() && hits.error().code == codes::kUnscannable && AllowsPath(options_.allow, path))
-      return {};
-    DB_TRY(hits);
-    Record(path, entry, &kPublic, "its content", *hits);
-    const std::lock_guard lock(mutex_);
+  Status ScanContent(const std::string& path, Guid guid, const ByteSource& source) {
+    const Result<std::vector<SecretHit>> hits = search_->InContent(guid, source);
+    if (!hits.ok()) return UnlessAllowed(hits.error(), path);
+    Record(path, std::nullopt, &kPublic, "its content", *hits);
     ++result_.counts.scanned;
     return {};
   }
 
-  void ScanEntry(uint32_t index) {
-    const ManifestEntry& entry = set_.entries[index];
-    if (set_.ShipsOf(index) == kNeverShips || entry.failed || Interrupted()) return;
-    Record(entry.file(), index, nullptr, "its path", scanner_->ScanText(entry.path));
-    const Status scanned = ScanContent(entry.file(), entry.guid, index, [&](const ByteSink& sink) {
-      return store_.Stream(entry.digest, sink);
-    });
+  void RecordEntry(uint32_t index, const AssetHits& hits) {
+    const std::string& file = set_.entries[index].file();
+    Record(file, index, nullptr, "its path", hits.in_path);
+    Record(file, index, nullptr, "its content", hits.in_content);
     const std::lock_guard lock(mutex_);
-    if (!scanned.ok()) result_.diagnostics.push_back(scanned.error().In(entry.file()));
+    if (!hits.empty()) found_.hits[set_.guids[index]] = hits;
+  }
+
+  void ScanEntry(uint32_t index) {
+    if (Interrupted()) return;
+    const ManifestEntry& entry = set_.entries[index];
+    AssetHits hits;
+    const Status read = search_->InAsset(entry, manifest_.store(), hits);
+    RecordEntry(index, hits);
+    const Status passed = read.ok() ? read : UnlessAllowed(read.error(), entry.file());
+    const std::lock_guard lock(mutex_);
+    if (read.ok()) ++result_.counts.scanned;
+    if (!passed.ok()) result_.diagnostics.push_back(passed.error().In(entry.file()));
+  }
+
+  void ScanEntries() {
+    const StandingSearches standing(memory_, found_, manifest_);
+    std::vector<uint32_t> due;
+    for (uint32_t index = 0; index < set_.entries.size(); ++index) {
+      if (set_.ShipsOf(index) == kNeverShips || set_.entries[index].failed) {
+        found_.unshipped.push_back(set_.guids[index]);
+      } else if (const AssetHits* hits = standing.Of(set_.guids[index])) {
+        if (!hits->empty()) RecordEntry(index, *hits);
+        ++result_.counts.unchanged;
+      } else {
+        due.push_back(index);
+      }
+    }
+    tbb::parallel_for(size_t{0}, due.size(), [&](size_t next) { ScanEntry(due[next]); });
   }
 
   Status ScanFile(const std::string& path) {
     DB_ASSIGN(const File file, File::OpenToRead(path));
-    Record(path, std::nullopt, &kPublic, "its name", scanner_->ScanText(FileNameOf(path)));
+    Record(path, std::nullopt, &kPublic, "its name", search_->InText(FileNameOf(path)));
     DB_ASSIGN(const Bytes start, file.ReadAt(0, bundle::kMagic.size()));
     if (start == bundle::kMagic) return ScanBundle(path);
-    const Status scanned = ScanContent(path, {}, std::nullopt,
-                                       [&](const ByteSink& sink) { return file.Stream(sink); });
+    const Status scanned =
+        ScanContent(path, {}, [&](const ByteSink& sink) { return file.Stream(sink); });
     return scanned.ok() ? scanned : scanned.error().In(path);
   }
 
@@ -246,8 +259,8 @@ class Gate {
                   "do not ship this bundle")
                 .In(inside));
       }
-      Record(inside, std::nullopt, &kPublic, "its path", scanner_->ScanText(asset.path));
-      DB_TRY(ScanContent(inside, asset.guid, std::nullopt,
+      Record(inside, std::nullopt, &kPublic, "its path", search_->InText(asset.path));
+      DB_TRY(ScanContent(inside, asset.guid,
                          [&](const ByteSink& sink) { return bundle.Stream(asset.guid, sink); }));
     }
     return {};
@@ -267,28 +280,31 @@ class Gate {
         .In(found.path);
   }
 
+  const ManifestReader& manifest_;
   const PackageSet& set_;
-  BlobStore& store_;
   const KeyRing& keys_;
   const GateOptions& options_;
+  SearchMemory& memory_;
   /// Stand-ins for assets that have secrets and no package. Deques, since watches are pointed at.
   std::deque<PackageDefinition> unused_;
   std::deque<Watch> watches_;
   std::vector<std::string> words_;
-  std::vector<std::string> phrases_;
+  std::set<std::string> phrases_;
   std::map<std::string, size_t> word_index_;
   std::vector<std::vector<const Watch*>> watches_of_word_;
-  std::optional<SecretScanner> scanner_;
+  std::optional<ContentSearch> search_;
   std::mutex mutex_;  // Guards all below.
   std::vector<Finding> findings_;
+  SearchMemory found_;
   GateResult result_;
 };
 
 }  // namespace
 
-Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store, const KeyRing& keys,
-                               const GateOptions& options) {
-  return Gate(set, store, keys, options).Run();
+Result<GateResult> RunLeakGate(const ManifestReader& manifest, const PackageSet& set,
+                               const KeyRing& keys, const GateOptions& options,
+                               SearchMemory& memory) {
+  return Gate(manifest, set, keys, options, memory).Run();
 }
 
 }  // namespace databuild

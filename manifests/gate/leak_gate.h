@@ -1,22 +1,11 @@
 #pragma once
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "manifests/bundles/keys.h"
+#include "manifests/gate/content_search.h"
 #include "manifests/packages/packages.h"
 
 namespace databuild {
-
-/// An asset taken apart, as its format sets strings end to end, with no boundaries.
-struct DecodedContent {
-  /// Its strings, a line each.
-  std::string text;
-  /// Its arrays of numbers.
-  std::vector<Bytes> binaries;
-};
-/// Nullopt, without reading, for an asset of any other format. Any thread may call it.
-using ContentReader = std::function<Result<std::optional<DecodedContent>>(Guid, const ByteSource&)>;
 
 struct GateOptions {
   std::string date;
@@ -30,7 +19,9 @@ struct GateOptions {
 struct GateCounts {
   size_t guarded_packages = 0;
   size_t words = 0;
+  /// Files that were read, and assets whose earlier search still stands.
   size_t scanned = 0;
+  size_t unchanged = 0;
 };
 
 struct GateResult {
@@ -39,8 +30,12 @@ struct GateResult {
 };
 
 /// Looks for guarded packages' assets and words in all that has earlier or weaker protection, and
-/// for the keys in all. What cannot be read is an error, never a pass.
-Result<GateResult> RunLeakGate(const PackageSet& set, BlobStore& store, const KeyRing& keys,
-                               const GateOptions& options);
+/// for the keys in all. What cannot be read is an error, never a pass. `set` is of `manifest`.
+///
+/// `memory` is empty, or from a run with the same keys, `decode` and program. It spares reading,
+/// and holds no verdict: each hit is judged again.
+Result<GateResult> RunLeakGate(const ManifestReader& manifest, const PackageSet& set,
+                               const KeyRing& keys, const GateOptions& options,
+                               SearchMemory& memory);
 
 }  // namespace databuild

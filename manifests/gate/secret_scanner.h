@@ -14,6 +14,8 @@ struct SecretHit {
   size_t word = 0;
   /// A short printable excerpt around the first match.
   std::string context;
+
+  DATABUILD_FIELDS(word, context)
 };
 
 /// How far archives are unpacked. Past any of these, a scan is the error "unscannable".

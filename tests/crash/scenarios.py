@@ -7,7 +7,7 @@ from crash_project import BUILD, STATE, Project, committed_keys, sources, source
 from trees import differences, files_under
 
 BUNDLE = [*BUILD, "--bundle"]
-NAMES = ["cold", "incremental", "branch", "bundle", "clean", "repair", "mv"]
+NAMES = ["cold", "incremental", "branch", "bundle", "amend", "clean", "repair", "mv"]
 
 
 def _bundles(tree):
@@ -44,7 +44,7 @@ class Scenario:
     def __init__(self, name, folder):
         self.name = name
         self.project = project = Project(folder / name)
-        self._next = BUNDLE if name == "bundle" else BUILD
+        self._next = BUNDLE if name in ("bundle", "amend") else BUILD
         self._lost_blobs = 0
         project.put(sources(1))
         self.words = getattr(self, "_prepare_" + name)()
@@ -65,6 +65,12 @@ class Scenario:
         return self._next
 
     _prepare_bundle = _prepare_incremental
+
+    def _prepare_amend(self):
+        """Only an asset's bytes change, so the bundles are not planned again."""
+        self.project.succeed(BUNDLE)
+        (self.project.root / "assets/movie.dat").write_bytes(sources(2)["assets/movie.dat"])
+        return BUNDLE
 
     def _prepare_branch(self):
         """A new branch starts from a copy of another's database."""
@@ -109,7 +115,7 @@ class Scenario:
         """`committed` has the keys whose transactions had ended, by default all that are there."""
         project = self.project
         left = project.read()
-        if self.name == "bundle":
+        if self._next == BUNDLE:
             allowed = [self._after.bundles] + ([] if succeeded else [_bundles(self.start)])
             assert _bundles(left) in allowed, "the bundles are neither the old set nor the new"
         if self.name == "repair" and not succeeded:

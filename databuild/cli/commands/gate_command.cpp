@@ -67,11 +67,13 @@ Result<int> RunPackageAudit(const Options& asked) {
                              .Add("guarded_packages", gate.guarded_packages)
                              .Add("words", gate.words)
                              .Add("scanned", gate.scanned)
+                             .Add("unchanged", gate.unchanged)
                              .Add("diagnostics", ToJson(report.diagnostics)))
              : WriteSummary(fmt::format(
-                   "Audit as of {} {}: {}, {}, {} searched\n", ship.date,
+                   "Audit as of {} {}: {}, {}, {} searched{}\n", ship.date,
                    passed ? "passed" : "failed", Counted(gate.guarded_packages, "guarded package"),
-                   Counted(gate.words, "word"), Counted(gate.scanned, "file"))));
+                   Counted(gate.words, "word"), Counted(gate.scanned, "file"),
+                   gate.unchanged == 0 ? "" : fmt::format(", {} unchanged", gate.unchanged))));
   return passed ? kSucceeded : kFailed;
 }
 
