@@ -1,4 +1,4 @@
-"""The gate and --bundle after one edit, beside tar with zstd; and shapes that could be quadratic."""
+"""The gate and --bundle after one edit, beside tar with zstd, and shapes that may be quadratic."""
 import argparse
 import itertools
 import json
