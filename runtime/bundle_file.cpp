@@ -201,6 +201,13 @@ BundleStatus BundleFile::List(std::vector<BundleEntry>& entries) const {
   });
 }
 
+BundleStatus BundleFile::ForEachGuid(const std::function<void(uint64_t)>& visit) const {
+  return VisitSection(Section::kIndex, [&](uint64_t guid, std::string_view) {
+    visit(guid);
+    return kOk;
+  });
+}
+
 BundleStatus BundleFile::ForEachFixup(
     const std::function<void(uint64_t, bundle::Fixup)>& visit) const {
   uint64_t holder = 0;

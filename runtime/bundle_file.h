@@ -47,6 +47,8 @@ class BundleFile {
   [[nodiscard]] BundleStatus Stream(uint64_t guid, const PieceSink& sink) const;
   /// Appends, in GUID order.
   [[nodiscard]] BundleStatus List(std::vector<BundleEntry>& entries) const;
+  /// Those that List gives. One may come more than once.
+  [[nodiscard]] BundleStatus ForEachGuid(const std::function<void(uint64_t)>& visit) const;
   [[nodiscard]] BundleStatus ForEachFixup(
       const std::function<void(uint64_t holder, bundle::Fixup)>& visit) const;
   /// Checks every byte, and that the index agrees with the data.

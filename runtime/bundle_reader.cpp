@@ -15,7 +15,22 @@ BundleStatus BundleReader::Add(std::string_view bytes, std::span<const BundleKey
   if (status != BundleStatus::kOk) return status;
   fixups_.merge(fixups);
   bundles_.push_back(std::move(file));
+  if (bundles_.size() == 1) {
+    unlisted_ = {0};
+    return status;
+  }
+  if (bundles_.size() == 2) {
+    unlisted_.clear();
+    Index(0);
+  }
+  Index(bundles_.size() - 1);
   return status;
+}
+
+void BundleReader::Index(size_t number) {
+  const BundleStatus status =
+      bundles_[number].ForEachGuid([&](uint64_t guid) { holders_.try_emplace(guid, number); });
+  if (status != BundleStatus::kOk) unlisted_.push_back(number);
 }
 
 BundleStatus BundleReader::Stream(uint64_t guid, const PieceSink& sink) const {
@@ -35,11 +50,14 @@ BundleStatus BundleReader::Stream(uint64_t guid, const PieceSink& sink) const {
     start = end;
     return sink(edited.empty() ? piece : edited);
   };
-  for (const BundleFile& file : bundles_) {
-    const BundleStatus status = file.Stream(guid, restore);
+  const auto holder = holders_.find(guid);
+  const bool listed = holder != holders_.end();
+  for (const size_t number : unlisted_) {
+    if (listed && number >= holder->second) break;
+    const BundleStatus status = bundles_[number].Stream(guid, restore);
     if (status != BundleStatus::kNotFound) return status;
   }
-  return BundleStatus::kNotFound;
+  return listed ? bundles_[holder->second].Stream(guid, restore) : BundleStatus::kNotFound;
 }
 
 BundleStatus BundleReader::Read(uint64_t guid, std::string& bytes) const {
