@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builders/rename_index.h"
 #include "core/text_file.h"
 
 namespace databuild {
@@ -24,10 +25,11 @@ Result<TableReader> ReadPageOptions(const Json& root, std::string_view what, Pag
 
 Result<Bytes> RenameStrings(ByteView bytes, const std::vector<Json>& names,
                             const std::vector<Rename>& renames) {
+  const RenameIndex index(renames);
   std::vector<TextEdit> edits;
   for (const Json& name : names) {
-    const auto rename = std::ranges::find(renames, name.text, &Rename::from);
-    if (rename != renames.end()) edits.push_back({name.offset, name.length, WriteJson(rename->to)});
+    const Rename* rename = index.Find(name.text);
+    if (rename != nullptr) edits.push_back({name.offset, name.length, WriteJson(rename->to)});
   }
   return EditText(bytes, std::move(edits));
 }

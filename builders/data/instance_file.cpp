@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "builders/data/find_paths.h"
+#include "builders/rename_index.h"
 #include "core/text.h"
 #include "core/text_file.h"
 #include "schema/msgpack.h"
@@ -93,10 +94,11 @@ Result<Bytes> RewriteInstance(const schema::Schema& schema, const schema::AssetT
   for (const PathUse& use : FindPaths(schema, type, root)) {
     if (paths.back() != use.path) paths.push_back(use.path);
   }
+  const RenameIndex index(renames);
   std::vector<TextEdit> edits;
   for (const Json* path : paths) {
-    const auto rename = std::ranges::find(renames, path->text, &Rename::from);
-    if (!path->is_string() || rename == renames.end()) continue;
+    const Rename* rename = index.Find(path->text);
+    if (!path->is_string() || rename == nullptr) continue;
     edits.push_back({path->offset, path->length, WriteJson(rename->to)});
     // It lies in `root`, which is ours to change.
     const_cast<Json*>(path)->text = rename->to;

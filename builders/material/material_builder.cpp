@@ -7,6 +7,7 @@
 #include "builders/material/material_checks.h"
 #include "builders/material/material_file.h"
 #include "builders/material/slot_use.h"
+#include "builders/rename_index.h"
 #include "builders/shader/glsl_source.h"
 #include "builders/shader/permutation.h"
 #include "core/text.h"
@@ -59,9 +60,10 @@ Result<std::string> LinkSlots(const std::map<std::string, Json>& paths, LinkKind
 
 void RenamePaths(const std::map<std::string, Json>& paths, const std::vector<Rename>& renames,
                  std::vector<TextEdit>& edits) {
+  const RenameIndex index(renames);
   for (const auto& [slot, path] : paths) {
-    const auto rename = std::ranges::find(renames, path.text, &Rename::from);
-    if (rename != renames.end()) edits.push_back({path.offset, path.length, WriteJson(rename->to)});
+    const Rename* rename = index.Find(path.text);
+    if (rename != nullptr) edits.push_back({path.offset, path.length, WriteJson(rename->to)});
   }
 }
 

@@ -20,6 +20,7 @@
 #include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 #include "builders/model/wavefront_text.h"
+#include "builders/rename_index.h"
 #include "core/text_file.h"
 
 namespace databuild {
@@ -179,12 +180,12 @@ class ModelBuilder final : public Builder {
           "move the model and its images together, or export it again with their new paths");
     }
     DB_ASSIGN(const std::vector<Mention> mentions, FindMentions(input));
+    const RenameIndex index(renames);
     std::vector<TextEdit> edits;
     for (const Mention& mention : mentions) {
-      const auto rename = std::ranges::find(renames, mention.request.name, &Rename::from);
+      const Rename* rename = index.Find(mention.request.name);
       // An image is mentioned once for each of its uses.
-      if (rename == renames.end() || (!edits.empty() && edits.back().offset == mention.offset))
-        continue;
+      if (rename == nullptr || (!edits.empty() && edits.back().offset == mention.offset)) continue;
       edits.push_back({mention.offset, mention.length,
                        IsWavefront(input) ? rename->to : WriteJson(PathToUri(rename->to))});
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builders/rename_index.h"
 #include "core/text_file.h"
 #include "formats/package_file.h"
 
@@ -43,11 +44,12 @@ class PackageBuilder final : public Builder {
 
   Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
     DB_ASSIGN(const PackageFile file, ReadPackageFile(input.bytes));
+    const RenameIndex index(renames);
     std::vector<TextEdit> edits;
     for (const std::vector<Json>* patterns : {&file.roots, &file.private_patterns}) {
       for (const Json& pattern : *patterns) {
-        const auto rename = std::ranges::find(renames, pattern.text, &Rename::from);
-        if (rename != renames.end())
+        const Rename* rename = index.Find(pattern.text);
+        if (rename != nullptr)
           edits.push_back({pattern.offset, pattern.length, WriteJson(rename->to)});
       }
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "builders/rename_index.h"
 #include "core/text.h"
 #include "core/text_file.h"
 
@@ -83,11 +84,12 @@ class RawBuilder final : public Builder {
   Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
     DB_ASSIGN(const std::string text, DecodeText(input.bytes));
     DB_ASSIGN(const std::vector<std::string_view> names, FindNames(text, input.role));
+    const RenameIndex index(renames);
     std::vector<TextEdit> edits;
     std::vector<std::string_view> wanted = names;
     for (std::string_view& name : wanted) {
-      const auto rename = std::ranges::find(renames, name, &Rename::from);
-      if (rename == renames.end()) continue;
+      const Rename* rename = index.Find(name);
+      if (rename == nullptr) continue;
       edits.push_back({static_cast<size_t>(name.data() - text.data()), name.size(), rename->to});
       name = rename->to;
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "builders/rename_index.h"
 #include "core/text.h"
 #include "core/text_file.h"
 
@@ -191,10 +192,11 @@ Result<ScanOutput> ScanGlsl(ByteView bytes) {
 
 Result<Bytes> RewriteGlsl(ByteView bytes, const std::vector<Rename>& renames) {
   DB_ASSIGN(const GlslSource source, ReadGlsl(bytes));
+  const RenameIndex index(renames);
   std::vector<TextEdit> edits;
   for (const GlslInclude& include : source.includes) {
-    const auto rename = std::ranges::find(renames, include.name, &Rename::from);
-    if (rename == renames.end()) continue;
+    const Rename* rename = index.Find(include.name);
+    if (rename == nullptr) continue;
     if (rename->to.find_first_of("\"\n") != std::string::npos) {
       return Error(codes::kCannotRewrite, fmt::format("#include cannot name '{}'", rename->to),
                    "choose a name without quotes or line breaks", include.at);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -181,19 +182,25 @@ class Mover {
       if (name && outdated.insert(link.request.name).second)
         report_.warnings.push_back(ListedNameOutdated(file.after, {link.request.name, *name}));
     }
-    WarnOfFilesLeavingGlobs(graph_, asset.traits->references, outdated, file, report_);
+    glob_losses_.Warn(asset.traits->references, outdated, file);
   }
 
   Status PlanRewrite(const Asset& asset, size_t index) {
     const SourceFile& file = asset.FileAt(index);
-    if (rewrites_.contains(file.path)) return {};
+    // An include may have very many users.
+    if (rewrites_.contains(file.path) ||
+        !planned_.emplace(file.path, asset.traits->type, asset.RoleAt(index)).second)
+      return {};
     std::vector<Rename> renames;
+    std::unordered_set<std::string> renamed;
     for (const Link& link : asset.LinksAt(index)) {
       if (link.IsImplied() || link.request.role == kListedRole ||
-          std::ranges::count(renames, link.request.name, &Rename::from) > 0)
+          renamed.contains(link.request.name))
         continue;
-      if (std::optional<std::string> name = NewName(asset, index, link.request))
+      if (std::optional<std::string> name = NewName(asset, index, link.request)) {
+        renamed.insert(link.request.name);
         renames.push_back({link.request.name, *std::move(name)});
+      }
     }
     if (renames.empty()) return {};
     if (IsInStore(asset, index)) {
@@ -228,14 +235,17 @@ class Mover {
   }
 
   Graph& graph_;
+  MoveReport report_;
   /// What moves on the disk, the file or folder that was named first.
   std::vector<std::pair<std::string, std::string>> renames_;
   /// By folded old path.
   std::map<std::string, std::string> new_paths_;
   /// By old path.
   std::map<std::string, MovePlan::Rewrite> rewrites_;
+  /// The files whose names have been looked at, with the type and the role that they were read as.
+  std::set<std::tuple<std::string, TypeId, std::string>> planned_;
   SourceMatcher matcher_{graph_};
-  MoveReport report_;
+  GlobLosses glob_losses_{graph_, report_};
 };
 
 }  // namespace

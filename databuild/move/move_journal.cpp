@@ -1,5 +1,7 @@
 #include "databuild/move/move_journal.h"
 
+#include <set>
+
 #include "core/newer_format.h"
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -38,9 +40,10 @@ std::optional<Bytes> Held(const std::string& path) {
 
 // A file that holds something else has been saved since, or has moved already.
 Status Replace(const std::string& path, const std::optional<Bytes>& from,
-               const std::optional<Bytes>& to) {
+               const std::optional<Bytes>& to, std::set<std::string>& tidied_folders) {
   const std::string real = RealPath(path).value_or(path);
-  RemoveHalfWritten(std::string(FolderOf(real)));
+  if (const auto [folder, is_new] = tidied_folders.emplace(FolderOf(real)); is_new)
+    RemoveHalfWritten(*folder);
   if (Held(real) != from) return {};
   return to ? WriteFile(real, *to) : RemovePath(real);
 }
@@ -55,9 +58,10 @@ Status Play(const Project& project, const Journal& journal, bool backwards) {
     for (const Journal::Rename& rename : journal.renames)
       DB_TRY(RenameOnce(at(rename.to), at(rename.from)));
   }
+  std::set<std::string> tidied;
   for (const Journal::Write& write : journal.writes)
-    DB_TRY(backwards ? Replace(at(write.path), write.after, write.before)
-                     : Replace(at(write.path), write.before, write.after));
+    DB_TRY(backwards ? Replace(at(write.path), write.after, write.before, tidied)
+                     : Replace(at(write.path), write.before, write.after, tidied));
   if (!backwards) {
     // A file must not reach its new name without its new bytes.
     DB_TRY(SyncFileSystem(project.assets_folder));

@@ -7,7 +7,6 @@
 #include "builders/raw/raw_builder.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "manifests/packages/path_pattern.h"
 
 namespace databuild {
 namespace {
@@ -78,32 +77,61 @@ Diagnostic ListedNameOutdated(const std::string& path, const Rename& rename) {
       .In(path);
 }
 
-void WarnOfFilesLeavingGlobs(Graph& graph, const std::vector<std::string>& references,
-                             const std::set<std::string>& outdated, const PathChange& file,
-                             MoveReport& report) {
-  const auto matches = [&](const std::vector<PathPattern>& patterns, const std::string& path) {
-    return std::ranges::any_of(patterns, [&](const PathPattern& pattern) {
-      return pattern.Matches(graph.classifier.Identify(path).folded) || pattern.Matches(Fold(path));
-    });
+std::vector<std::string> GlobLosses::Lost(const PathPattern& before,
+                                          const std::vector<PathPattern>& after) {
+  const auto spellings = [&](const std::string& path) {
+    return std::set{graph_.classifier.Identify(path).folded, Fold(path)};
   };
+  if (moves_.empty()) {
+    for (size_t place = 0; place < report_.moved.size(); ++place) {
+      for (const std::string& old : spellings(report_.moved[place].first))
+        moves_.emplace(old, place);
+    }
+  }
+  std::set<size_t> matched;
+  for (auto move = moves_.lower_bound(before.prefix);
+       move != moves_.end() && move->first.starts_with(before.prefix); ++move) {
+    if (before.Matches(move->first)) matched.insert(move->second);
+  }
+  const auto still_matches = [&](const std::string& now) {
+    return std::ranges::any_of(after, [&](const PathPattern& each) { return each.Matches(now); });
+  };
+  std::vector<std::string> lost;
+  for (const size_t place : matched) {
+    const std::string& to = report_.moved[place].second;
+    if (std::ranges::none_of(spellings(to), still_matches)) lost.push_back(to);
+  }
+  std::ranges::sort(lost);
+  return lost;
+}
+
+void GlobLosses::Warn(const std::vector<std::string>& references,
+                      const std::set<std::string>& outdated, const PathChange& file) {
+  if (std::ranges::none_of(references, Glob::HasWildcards)) return;
   std::vector<PathPattern> after;
-  for (const std::string& name : references)
-    std::ranges::move(ReadingsOfListed(file.after, name), std::back_inserter(after));
+  std::vector<std::string> paths;
+  for (const std::string& name : references) {
+    for (PathPattern& reading : ReadingsOfListed(file.after, name))
+      paths.push_back(after.emplace_back(std::move(reading)).path);
+  }
+  auto& known = lost_[paths];
   for (const std::string& name : references) {
     if (!Glob::HasWildcards(name) || outdated.contains(name)) continue;
     const std::vector<PathPattern> before = ReadingsOfListed(file.before, name);
-    std::vector<std::string> lost;
-    for (const auto& [from, to] : report.moved) {
-      if (to != file.after && matches(before, from) && !matches(after, to)) lost.push_back(to);
-    }
-    if (lost.empty()) continue;
-    const std::string others =
-        lost.size() > 1 ? " and " + Counted(lost.size() - 1, "other file") : "";
-    report.warnings.push_back(
+    if (before.empty()) continue;
+    const auto [place, is_new] = known.try_emplace(before[0].path);
+    if (is_new) place->second = Lost(before[0], after);
+    const std::vector<std::string>& lost = place->second;
+    // A file does not refer to itself.
+    const size_t count = lost.size() - (std::ranges::binary_search(lost, file.after) ? 1 : 0);
+    if (count == 0) continue;
+    const std::string& first = lost[lost[0] == file.after ? 1 : 0];
+    const std::string others = count > 1 ? " and " + Counted(count - 1, "other file") : "";
+    report_.warnings.push_back(
         Warning(codes::kNotRewritten,
                 fmt::format("its `references` list '{}', which no longer matches '{}'{}", name,
-                            lost[0], others),
-                fmt::format("add '/{}'{} to the list, in its rule or sidecar", lost[0], others))
+                            first, others),
+                fmt::format("add '/{}'{} to the list, in its rule or sidecar", first, others))
             .In(file.after));
   }
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "databuild/move/move.h"
+#include "manifests/packages/path_pattern.h"
 
 namespace databuild {
 
@@ -34,11 +35,30 @@ bool RulesDifferAt(Graph& graph, const Traits& traits, const std::string& path, 
 Diagnostic RulesDiffer(const std::string& path);
 /// For an entry of `references`, which `mv` does not edit.
 Diagnostic ListedNameOutdated(const std::string& path, const Rename& rename);
-/// Warns of each glob of `references` that loses a file which moves. `outdated` are the entries
-/// that have a warning already.
-void WarnOfFilesLeavingGlobs(Graph& graph, const std::vector<std::string>& references,
-                             const std::set<std::string>& outdated, const PathChange& file,
-                             MoveReport& report);
+
+/// Warns of each glob of `references` that loses a file which moves.
+class GlobLosses {
+ public:
+  /// `report` takes the warnings, and has all that moves by the first of them.
+  GlobLosses(Graph& graph, MoveReport& report) : graph_(graph), report_(report) {}
+
+  /// `outdated` are the entries that have a warning already.
+  void Warn(const std::vector<std::string>& references, const std::set<std::string>& outdated,
+            const PathChange& file);
+
+ private:
+  /// New paths, in order.
+  std::vector<std::string> Lost(const PathPattern& before, const std::vector<PathPattern>& after);
+
+  Graph& graph_;
+  MoveReport& report_;
+  /// Places in the report's moves, by each folded spelling of the old path.
+  std::multimap<std::string, size_t> moves_;
+  /// By a list's patterns after the move, and by one of them before it. A rule gives many files one
+  /// list.
+  std::map<std::vector<std::string>, std::map<std::string, std::vector<std::string>>> lost_;
+};
+
 /// The paths of the files whose errors hide what they name.
 std::vector<std::string> UnscannedFiles(Graph& graph);
 Diagnostic NotLookedAt(const std::string& path);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/path.h"
 #include "core/text.h"
@@ -73,7 +74,7 @@ void ReferenceRepair::CheckListed(const Builder& builder, const std::string& fil
     }
   }
   outdated_names_ += outdated.size();
-  WarnOfFilesLeavingGlobs(graph_, traits.references, outdated, ChangeOf(file), plan_.report);
+  glob_losses_.Warn(traits.references, outdated, ChangeOf(file));
 }
 
 Status ReferenceRepair::Add(const Asset& asset, const Traits& traits) {
@@ -116,10 +117,10 @@ Status ReferenceRepair::Scan(const Builder& builder, const NamingFile& file) {
 Status ReferenceRepair::Repair(const Builder& builder, const NamingFile& file,
                                std::vector<Request> requests) {
   std::vector<Rename> renames;
+  std::unordered_set<std::string> renamed;
   for (Request& request : requests) {
     if (std::optional<std::string> name = NewName(builder, file.place, request)) {
-      if (std::ranges::count(renames, request.name, &Rename::from) == 0)
-        renames.push_back({request.name, *name});
+      if (renamed.insert(request.name).second) renames.push_back({request.name, *name});
       request.name = *std::move(name);
     }
     if (request.kind != LinkKind::kInclude || request.role.empty()) continue;

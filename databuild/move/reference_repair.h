@@ -46,6 +46,7 @@ class ReferenceRepair {
   /// Paths and roles.
   std::set<std::pair<std::string, std::string>> seen_;
   SourceMatcher matcher_{graph_};
+  GlobLosses glob_losses_{graph_, plan_.report};
   size_t outdated_names_ = 0;
 };
 

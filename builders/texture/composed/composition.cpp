@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "builders/rename_index.h"
 #include "builders/texture/surfaces.h"
 #include "core/json.h"
 #include "core/text.h"
@@ -110,10 +111,11 @@ Result<ScanOutput> ScanComposition(ByteView bytes) {
 
 Result<Bytes> RewriteComposition(ByteView bytes, const std::vector<Rename>& renames) {
   DB_ASSIGN(const Composition composition, ReadComposition(bytes));
+  const RenameIndex index(renames);
   std::vector<TextEdit> edits;
   for (const Composition::Input& input : composition.inputs) {
-    const auto rename = std::ranges::find(renames, input.path, &Rename::from);
-    if (rename != renames.end())
+    const Rename* rename = index.Find(input.path);
+    if (rename != nullptr)
       edits.push_back({input.offset, input.length, WriteJson(rename->to + input.ending)});
   }
   return EditText(bytes, std::move(edits));
