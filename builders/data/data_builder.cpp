@@ -28,8 +28,7 @@ BuilderInfo Describe(const schema::AssetType& type, const schema::Fingerprint& f
                    .specializes = type.specializes,
                    .owner = type.owner,
                    .makes_packages = type.package.has_value(),
-                   // A derived builder may read any file of the chain.
-                   .flattens = derivation.builder == nullptr};
+                   .flattens = true};
   if (derivation.builder) info.versions["plugin"] = derivation.digest;
   return info;
 }

@@ -6,6 +6,8 @@
 #include <exception>
 #include <map>
 
+#include "builders/data/inheritance.h"
+
 namespace databuild {
 namespace {
 
@@ -58,7 +60,7 @@ class Context : public DerivedContext {
 
   Result<ByteView> DependencyBytes(const Json& reference) override {
     DB_ASSIGN(const uint32_t file, FileOf(reference));
-    return ByteView(job_.files[file].bytes);
+    return SourceBytesOf(job_.files[file]);
   }
 
   void Report(Diagnostic diagnostic) override {

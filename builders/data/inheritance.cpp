@@ -7,6 +7,7 @@
 #include "builders/builder.h"
 #include "builders/data/instance_file.h"
 #include "builders/data/resolve_reference.h"
+#include "builders/flattened.h"
 #include "core/wire.h"
 #include "schema/type_traits.h"
 
@@ -16,13 +17,15 @@ namespace {
 using schema::kOwnFile;
 using schema::Origin;
 
-void WriteValue(const Json& value, WireWriter& out, std::set<Origin>& origins) {
+void WriteValue(const Json& value, WireWriter& out, std::set<Origin>& origins,
+                std::set<Guid>& named) {
   origins.insert(schema::OriginOf(value));
+  if (const std::optional<Guid> guid = Guid::Parse(value.text)) named.insert(*guid);
   out.Add(value.kind, value.boolean, value.at, value.offset, value.length, value.text,
           value.items.size(), value.members.size());
-  for (const Json& item : value.items) WriteValue(item, out, origins);
+  for (const Json& item : value.items) WriteValue(item, out, origins, named);
   for (const JsonMember& member : value.members)
-    WriteValue(member.value, out.Add(member.key, member.at), origins);
+    WriteValue(member.value, out.Add(member.key, member.at), origins, named);
 }
 
 // An origin as it is seen from an heir `depth` files away.
@@ -41,8 +44,15 @@ void ReadValue(WireReader& in, Origin depth, Json& value) {
   }
 }
 
-void TakeFlattened(ByteView bytes, Origin depth, Inherited& read) {
-  WireReader in(bytes);
+// A flattened file is the size of the asset's own, that file, and then what was read over its
+// bases.
+constexpr size_t kSourceStart = sizeof(uint64_t);
+
+void TakeFlattened(const InputFile& file, Origin depth, Inherited& read) {
+  WireReader in(ByteView(file.bytes).substr(kSourceStart + SourceBytesOf(file).size()));
+  Position base_at;
+  in.Read(base_at);
+  if (depth == 0) read.base_at = base_at;
   ReadValue(in, depth, read.value);
   size_t faults = 0;
   std::map<Origin, std::string> names;
@@ -98,7 +108,7 @@ Inherited ReadOverBases(const schema::Schema& schema, const schema::Field& root,
     read.broken = true;
     read.faults.push_back({whole.error(), kOwnFile + length});
   } else if (flattened != nullptr) {
-    TakeFlattened(flattened->bytes, length, read);
+    TakeFlattened(*flattened, length, read);
   } else {
     read.value = schema::DefaultValue(schema, root.type);
   }
@@ -111,19 +121,29 @@ Inherited ReadOverBases(const schema::Schema& schema, const schema::Field& root,
   return read;
 }
 
+ByteView SourceBytesOf(const InputFile& file) {
+  if (file.suffix != kFlattenedSuffix) return file.bytes;
+  return ByteView(file.bytes).substr(kSourceStart, LoadRaw<uint64_t>(file.bytes, 0));
+}
+
 Bytes FlattenInstance(const schema::Schema& schema, const schema::AssetType& type, const Job& job) {
   Inherited read =
       ReadOverBases(schema, {{type.short_name}, schema::traits::RootType(type)}, job, 0);
   WireWriter out;
   std::set<Origin> origins;
-  WriteValue(read.value, out, origins);
+  std::set<Guid> named;
+  WriteValue(read.value, out.Add(read.base_at), origins, named);
   out.Add(read.broken, read.faults.size());
   for (const schema::ValueFault& fault : read.faults) {
     out.Add(fault.diagnostic, fault.origin);
     origins.insert(fault.origin);
   }
   std::erase_if(read.base_names, [&](const auto& name) { return !origins.contains(name.first); });
-  return out.Add(read.base_names).Take();
+  FlattenOutput output{.named = {named.begin(), named.end()}};
+  AppendRaw(output.bytes, uint64_t{job.source().bytes.size()});
+  output.bytes += job.source().bytes;
+  output.bytes += out.Add(read.base_names).bytes();
+  return Encode(output);
 }
 
 }  // namespace databuild

@@ -23,6 +23,9 @@ struct Inherited {
 Inherited ReadOverBases(const schema::Schema& schema, const schema::Field& root, const Job& job,
                         uint32_t file);
 
+/// The asset's own file, whether or not the job has it flattened.
+ByteView SourceBytesOf(const InputFile& file);
+
 /// See Builder::Flatten.
 Bytes FlattenInstance(const schema::Schema& schema, const schema::AssetType& type, const Job& job);
 

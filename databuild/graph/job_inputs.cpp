@@ -1,7 +1,11 @@
 #include "databuild/graph/job_inputs.h"
 
+#include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 
+#include "builders/flattened.h"
 #include "core/wire.h"
 #include "databuild/graph/parts.h"
 
@@ -13,11 +17,23 @@ namespace {
 constexpr size_t kTreesBeforeACut = 8;
 bool IsCut(const Asset& asset) { return asset.tree_hash.bytes[0] % 16 == 0; }
 
+// What stands in a job for an asset and all its bases.
+struct FlatChain {
+  Bytes bytes;
+  std::vector<Link> links;
+  DATABUILD_FIELDS(bytes, links)
+};
+
+// Gives the chain that starts at a cut.
+using ChainSource = std::function<Result<FlatChain>(const Asset&)>;
+
 class JobAssembler {
  public:
-  // With `outgoing`, the files' bytes are listed there instead of being read.
-  JobAssembler(Graph& graph, bool splitting, std::vector<OutgoingBlob>* outgoing = nullptr)
-      : graph_(graph), splitting_(splitting), outgoing_(outgoing) {}
+  // Without `chains` none is cut. With `outgoing`, the files' bytes are listed there instead of
+  // being read.
+  JobAssembler(Graph& graph, bool splitting, std::vector<OutgoingBlob>* outgoing = nullptr,
+               ChainSource chains = {})
+      : graph_(graph), splitting_(splitting), outgoing_(outgoing), chains_(std::move(chains)) {}
 
   Result<Job> Assemble(const Asset& root, std::string_view target = "") {
     job_.settings = WithDefaults(graph_.BuilderOf(root).info(), root.traits->SettingsFor(target));
@@ -26,11 +42,12 @@ class JobAssembler {
     // Reserve adds to the queue, so that a chain of any depth needs no recursion.
     for (size_t next = 0; next < queue_.size(); ++next) {
       const Asset& asset = *queue_[next];
-      if (outgoing_ == nullptr && next >= kTreesBeforeACut && IsCut(asset) &&
-          graph_.BuilderOf(root).info().flattens && asset.traits->type == root.traits->type &&
-          asset.tree_size() == 1) {
-        cuts_.emplace_back(job_.files.size(), &asset);
-        job_.files.push_back({.suffix = std::string(kFlattenedSuffix), .type = job_.source().type});
+      const BuilderInfo& info = graph_.BuilderOf(asset).info();
+      if (chains_ && next >= kTreesBeforeACut && IsCut(asset) && info.flattens &&
+          graph_.BuilderOf(root).info().flattens && asset.tree_size() == 1) {
+        DB_ASSIGN(FlatChain chain, chains_(asset));
+        AddFile({std::move(chain.bytes), std::string(kFlattenedSuffix), info.type},
+                std::move(chain.links), 0);
       } else {
         DB_TRY(AddTree(asset));
       }
@@ -38,8 +55,8 @@ class JobAssembler {
     return std::move(job_);
   }
 
-  /// The files that Assemble left empty, and the assets that they stand for.
-  const std::vector<std::pair<size_t, const Asset*>>& cuts() const { return cuts_; }
+  /// Those whose files the job has, cut or whole.
+  const std::vector<const Asset*>& assets() const { return queue_; }
 
  private:
   // Trees with equal hashes are one tree: their number must not be an input that the key lacks.
@@ -63,16 +80,20 @@ class JobAssembler {
       } else {
         DB_ASSIGN(input.bytes, ReadInput(graph_, asset, index));
       }
-      std::vector<Link> links = asset.LinksAt(index);
-      input.links.reserve(links.size());
-      for (Link& link : links) {
-        if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
-        input.links.push_back({link.request.kind, std::move(link.request.name), link.guid,
-                               FileOf(link, first), std::move(link.request.role)});
-      }
-      job_.files.push_back(std::move(input));
+      AddFile(std::move(input), asset.LinksAt(index), first);
     }
     return {};
+  }
+
+  // `first` is the place of its tree's first file.
+  void AddFile(InputFile input, std::vector<Link> links, uint32_t first) {
+    input.links.reserve(links.size());
+    for (Link& link : links) {
+      if (splitting_ && link.request.kind != LinkKind::kInclude) continue;
+      input.links.push_back({link.request.kind, std::move(link.request.name), link.guid,
+                             FileOf(link, first), std::move(link.request.role)});
+    }
+    job_.files.push_back(std::move(input));
   }
 
   OutgoingBlob Outgoing(const Asset& asset, size_t index) {
@@ -98,15 +119,25 @@ class JobAssembler {
   Graph& graph_;
   const bool splitting_;
   std::vector<OutgoingBlob>* const outgoing_;
+  const ChainSource chains_;
   Job job_;
   std::vector<const Asset*> queue_;
   std::map<std::pair<TypeId, Hash>, uint32_t> first_file_;
   uint32_t reserved_ = 0;
-  std::vector<std::pair<size_t, const Asset*>> cuts_;
 };
 
+// One of each kind for each target that the flattened bytes name.
+std::vector<Link> LinksKept(std::vector<Link> links, const std::vector<Guid>& named) {
+  std::set<std::tuple<Guid, LinkKind, bool>> seen;
+  std::erase_if(links, [&](const Link& link) {
+    return !link.target || !std::ranges::binary_search(named, link.guid) ||
+           !seen.emplace(link.guid, link.request.kind, link.request.needs_bytes).second;
+  });
+  return links;
+}
+
 // With its own stack, as each cut needs the next one down.
-Result<const Bytes*> Flattened(Graph& graph, const Asset& asset) {
+Result<FlatChain> Flattened(Graph& graph, const Asset& asset) {
   const auto key_of = [&](const Asset& cut) {
     return Hash128(Encode(cut.traits->type, cut.tree_hash));
   };
@@ -118,29 +149,34 @@ Result<const Bytes*> Flattened(Graph& graph, const Asset& asset) {
       stack.pop_back();
       continue;
     }
-    JobAssembler assembler(graph, false);
-    DB_ASSIGN(Job job, assembler.Assemble(top));
-    for (const auto& [file, cut] : assembler.cuts()) {
-      const Bytes* bytes = known.bytes.Find(key_of(*cut));
-      if (bytes == nullptr) stack.push_back(cut);
-      if (bytes != nullptr) job.files[file].bytes = *bytes;
-    }
+    std::vector<Link> links;
+    // Flatten reads bases alone, so the links of the cuts below it are not followed.
+    JobAssembler assembler(graph, false, nullptr, [&](const Asset& cut) {
+      const Bytes* encoded = known.bytes.Find(key_of(cut));
+      if (encoded == nullptr) stack.push_back(&cut);
+      FlatChain below = encoded != nullptr ? *Decode<FlatChain>(*encoded) : FlatChain();
+      std::ranges::move(below.links, std::back_inserter(links));
+      return FlatChain{std::move(below.bytes)};
+    });
+    DB_ASSIGN(const Job job, assembler.Assemble(top));
     if (stack.back() != &top) continue;
-    DB_ASSIGN(Bytes bytes, graph.BuilderOf(top).Flatten(job));
-    known.bytes[key_of(top)] = std::move(bytes);
+    DB_ASSIGN(const Bytes encoded, graph.BuilderOf(top).Flatten(job));
+    FlattenOutput output = *Decode<FlattenOutput>(encoded);
+    for (const Asset* each : assembler.assets())
+      std::ranges::move(each->LinksAt(0), std::back_inserter(links));
+    known.bytes[key_of(top)] =
+        Encode(FlatChain{std::move(output.bytes), LinksKept(std::move(links), output.named)});
   }
-  return known.bytes.Find(key_of(asset));
+  return *Decode<FlatChain>(*known.bytes.Find(key_of(asset)));
 }
 
 Result<Job> AssembleCompileJob(Graph& graph, const Asset& asset, const Settings& options,
                                std::string_view target, std::vector<OutgoingBlob>* outgoing) {
   const std::optional<Asset> stand_in = asset.StandIn();
-  JobAssembler assembler(graph, false, outgoing);
+  ChainSource chains;
+  if (outgoing == nullptr) chains = [&](const Asset& cut) { return Flattened(graph, cut); };
+  JobAssembler assembler(graph, false, outgoing, std::move(chains));
   DB_ASSIGN(Job job, assembler.Assemble(stand_in ? *stand_in : asset, target));
-  for (const auto& [file, cut] : assembler.cuts()) {
-    DB_ASSIGN(const Bytes* const bytes, Flattened(graph, *cut));
-    job.files[file].bytes = *bytes;
-  }
   job.options = options;
   return job;
 }
