@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "core/bytes.h"
 
@@ -73,6 +74,12 @@ Alias AliasOf(const std::string& path) {
   if (lstat(path.c_str(), &status) != 0) return Alias::kNone;
   if (S_ISLNK(status.st_mode)) return Alias::kSymbolicLink;
   return S_ISREG(status.st_mode) && status.st_nlink > 1 ? Alias::kHardLink : Alias::kNone;
+}
+
+std::optional<std::string> LinkText(const std::string& path) {
+  std::array<char, PATH_MAX> text;
+  const ssize_t size = readlink(path.c_str(), text.data(), text.size());
+  return size < 0 ? std::nullopt : std::optional(std::string(text.data(), size));
 }
 
 }  // namespace databuild

@@ -46,5 +46,7 @@ class FolderEvents {
 /// How a file can change with no event in its folder.
 enum class Alias : uint8_t { kNone, kHardLink, kSymbolicLink };
 Alias AliasOf(const std::string& path);
+/// As it is written in the link. Nullopt for what is no symbolic link.
+std::optional<std::string> LinkText(const std::string& path);
 
 }  // namespace databuild

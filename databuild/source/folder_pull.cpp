@@ -12,6 +12,8 @@
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/text.h"
+#include "core/wire.h"
+#include "databuild/source/links.h"
 #include "databuild/source/read_fault.h"
 #include "databuild/source/sidecar.h"
 #include "manifests/output_folder.h"
@@ -33,6 +35,13 @@ const FolderEntry* FindEntry(const std::vector<FolderEntry>& entries, std::strin
   return found != entries.end() && found->name == name ? &*found : nullptr;
 }
 
+// What a pull that asked a watcher leaves for the next.
+struct WatchedPull {
+  std::string cursor;
+  std::vector<Diagnostic> skipped_links;
+  DATABUILD_FIELDS(cursor, skipped_links)
+};
+
 class Walk {
  public:
   Walk(const Project& project, const AssetFilter& filter, SourceTable& table, SourceReader& reader,
@@ -44,9 +53,9 @@ class Walk {
         sidecars_(sidecars),
         unseen_(table.Fingerprints()) {}
 
-  Result<SourceChanges> Run(const std::optional<ChangedFolders>& hinted) {
+  Result<SourceChanges> Run(const std::optional<ChangedFolders>& hinted, const WatchedPull& last) {
     if (hinted && !hinted->everything) {
-      VisitOnly({hinted->folders.begin(), hinted->folders.end()});
+      VisitOnly({hinted->folders.begin(), hinted->folders.end()}, last);
     } else {
       Visit({"", {project_.assets_folder}});
     }
@@ -64,8 +73,7 @@ class Walk {
  private:
   struct Folder {
     std::string path;
-    /// Real paths: of each folder from which a link led here, and last of this one.
-    std::vector<std::string> route;
+    FolderRoute route;
   };
 
   void Report(Diagnostic diagnostic) {
@@ -74,14 +82,20 @@ class Walk {
   }
 
   // And those that an earlier pull did not settle.
-  void VisitOnly(std::set<std::string> folders) {
+  void VisitOnly(std::set<std::string> folders, const WatchedPull& last) {
     descends_ = false;
     for (const auto& [folder, fingerprint] : unseen_) {
       if (fingerprint.is_zero()) folders.insert(folder);
     }
     std::erase_if(unseen_, [&](const auto& known) { return !folders.contains(known.first); });
-    for (const std::string& path : folders)
-      tasks_.run([this, path] { Visit({path, {JoinPath(project_.assets_folder, path)}}); });
+    for (const Diagnostic& link : last.skipped_links) {
+      if (!folders.contains(std::string(FolderOf(link.path)))) Report(link);
+    }
+    for (const std::string& path : folders) {
+      tasks_.run([this, path] {
+        if (const std::optional<FolderRoute> route = RouteTo(project_, path)) Visit({path, *route});
+      });
+    }
   }
 
   void Visit(const Folder& folder) {
@@ -117,43 +131,17 @@ class Walk {
   void Enter(const Folder& parent, FolderEntry& entry) {
     Folder child{JoinPath(parent.path, entry.name), parent.route};
     if (entry.status.kind == FileKind::kOther || filter_.SkipsFolder(child.path)) return;
-    const std::string location = JoinPath(parent.route.back(), entry.name);
     if (entry.status.kind == FileKind::kLink) {
-      // A sidecar is no asset, but is read for one.
-      const std::string& served = child.path;
-      if (filter_.SkipsFile(served.ends_with(".meta") ? served.substr(0, served.rfind('.'))
-                                                      : served))
-        return;
-      const Result<std::string> target = Follow(location, parent.route);
+      if (IsFilteredLink(filter_, child.path)) return;
+      const Result<std::string> target = FollowLink(project_, parent.route, entry.name);
       if (!target.ok()) return Report(target.error().In(child.path));
       entry.status = StatusOf(*target).value_or(FileStatus{});
       child.route.push_back(*target);
     } else {
-      child.route.back() = location;
+      child.route.back() = JoinPath(parent.route.back(), entry.name);
     }
     if (entry.status.kind != FileKind::kFolder || !descends_) return;
     tasks_.run([this, child = std::move(child)] { Visit(child); });
-  }
-
-  Result<std::string> Follow(const std::string& link, const std::vector<std::string>& route) const {
-    const std::optional<std::string> target = RealPath(link);
-    if (!target) {
-      return Warning(codes::kLinkSkipped, "skipped a link that leads nowhere",
-                     "remove it, or restore its target");
-    }
-    if (std::ranges::any_of(route,
-                            [&](const std::string& folder) { return IsWithin(folder, *target); })) {
-      return Warning(codes::kLinkSkipped, "skipped a link to a folder above it", "remove the link");
-    }
-    if (!IsWithin(*target, project_.root) && !IsWithin(*target, project_.assets_folder)) {
-      return Warning(codes::kLinkSkipped, "skipped a link that leads out of the project",
-                     "copy its target into the project");
-    }
-    if (target->ends_with(".key") || IsWithin(*target, project_.state().folder())) {
-      return Warning(codes::kLinkSkipped, "skipped a link to a key, or to the build's own state",
-                     "remove the link");
-    }
-    return *target;
   }
 
   void Refresh(const std::string& folder, const Hash& fingerprint,
@@ -266,12 +254,24 @@ Result<SourceChanges> PullFolder(const Project& project, const AssetFilter& filt
                                  SourceTable& table, SourceReader& reader, const ChangeHints& hints,
                                  Sidecars sidecars) {
   const Bytes stored = table.Cursor();
+  const WatchedPull last = Decode<WatchedPull>(stored).value_or(WatchedPull{});
   const std::optional<ChangedFolders> hinted =
-      hints ? hints(filter.Identity(), stored) : std::nullopt;
-  DB_ASSIGN(SourceChanges changes, Walk(project, filter, table, reader, sidecars).Run(hinted));
-  // A folder that could not be read must be reported by every pull.
-  const Bytes cursor = hinted && changes.diagnostics.empty() ? hinted->cursor : "";
-  if (cursor != stored) table.SetCursor(cursor);
+      hints ? hints(filter.Identity(), last.cursor) : std::nullopt;
+  DB_ASSIGN(SourceChanges changes,
+            Walk(project, filter, table, reader, sidecars).Run(hinted, last));
+  WatchedPull now;
+  // A folder that could not be read must be tried by every pull.
+  bool whole = true;
+  for (const Diagnostic& found : changes.diagnostics) {
+    if (found.code == codes::kLinkSkipped) {
+      now.skipped_links.push_back(found);
+    } else if (found.code != codes::kSidecarIgnored) {
+      whole = false;
+    }
+  }
+  std::ranges::sort(now.skipped_links, {}, &Diagnostic::path);
+  if (hinted) now.cursor = hinted->cursor;
+  if (const Bytes next = hinted && whole ? Encode(now) : ""; next != stored) table.SetCursor(next);
   return changes;
 }
 

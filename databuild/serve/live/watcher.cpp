@@ -10,6 +10,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/identity.h"
+#include "databuild/serve/live/link_watch.h"
 #include "databuild/source/asset_filter.h"
 #include "databuild/source/folder_pull.h"
 #include "databuild/source/sidecar.h"
@@ -51,9 +52,11 @@ struct Watcher::Watched {
   AssetFilter filter;
   std::set<std::string> files;
   uint64_t root_inode = 0;
-  /// By watch: asset paths, and the absolute folders of `files`.
-  std::map<int, std::string> folders;
+  /// By watch: asset paths, of which links give a folder several; and the folders of `files`.
+  std::set<std::pair<int, std::string>> folders;
   std::map<int, std::string> file_folders;
+  LinkWatch links;
+  std::set<std::string> linked_folders;
   std::set<std::string> hard_linked;
   /// By folder, from before it was last said to have changed; and when that was.
   std::map<std::string, std::pair<uint64_t, uint64_t>> stamps;
@@ -68,6 +71,13 @@ struct Watcher::Watched {
   std::string OnDisk(std::string_view path) const { return JoinPath(project.assets_folder, path); }
   bool Matters(const std::string& path) const {
     return !filter.SkipsFile(path) || path.ends_with(kSidecarSuffix);
+  }
+  void ForgetFolder(const std::string& path) {
+    const auto within = [&](const std::string& known) { return IsWithin(known, path); };
+    std::erase_if(folders, [&](const auto& known) { return within(known.second); });
+    std::erase_if(stamps, [&](const auto& known) { return within(known.first); });
+    std::erase_if(linked_folders, within);
+    std::erase_if(hard_linked, within);
   }
   uint64_t StampOfFolder(const std::string& path) const {
     return StampOfFiles(OnDisk(path), ListFolder(OnDisk(path)));
@@ -99,16 +109,16 @@ void Watcher::Watch(const Project& project, const std::vector<std::string>& othe
   watched_ = std::make_shared<Watched>(project, other_folders, files);
 }
 
-void Watcher::WatchTree(const std::string& folder) {
+void Watcher::WatchTree(const std::string& folder, const FolderRoute& route) {
   Watched& watched = *watched_;
   // Before the listing, so that nothing falls between them.
-  const std::optional<int> watch = events_.Watch(watched.OnDisk(folder));
-  const Result<std::vector<FolderEntry>> entries = ListFolder(watched.OnDisk(folder));
+  const std::optional<int> watch = events_.Watch(route.back());
+  const Result<std::vector<FolderEntry>> entries = ListFolder(route.back());
   if (!watch || !entries.ok()) {
     watched.blind |= IsFolder(watched.OnDisk(folder)) || folder.empty();
     return;
   }
-  watched.folders[*watch] = folder;
+  watched.folders.emplace(*watch, folder);
   if (!folder.empty() && std::ranges::count(*entries, kOutputMarker, &FolderEntry::name) > 0)
     return;
   watched.stamps[folder] = {StampOfFiles(watched.OnDisk(folder), entries), clock_};
@@ -119,17 +129,56 @@ void Watcher::WatchTree(const std::string& folder) {
   });
   if (hard_linked) watched.hard_linked.insert(folder);
   for (const FolderEntry& entry : *entries) {
-    if (entry.status.kind == FileKind::kFile) continue;
-    const std::string path = JoinPath(folder, entry.name);
-    if (watched.filter.SkipsFolder(path)) continue;
-    if (entry.status.kind == FileKind::kFolder) WatchTree(path);
-    watched.blind |= entry.status.kind == FileKind::kLink && watched.Matters(path);
+    if (entry.status.kind != FileKind::kFile)
+      WatchEntry(JoinPath(folder, entry.name), entry.status.kind, route);
+  }
+}
+
+bool Watcher::WatchEntry(const std::string& path, FileKind kind, FolderRoute route) {
+  Watched& watched = *watched_;
+  const std::string location = JoinPath(route.back(), FileNameOf(path));
+  if (kind == FileKind::kFolder && !watched.filter.SkipsFolder(path)) {
+    route.back() = location;
+  } else if (kind == FileKind::kLink && !IsFilteredLink(watched.filter, path)) {
+    // Even one that is skipped now, as its target may come.
+    watched.links.Add(events_, path, location);
+    const Result<std::string> target = FollowLink(watched.project, route, FileNameOf(path));
+    if (!target.ok() || !IsFolder(*target)) return false;
+    watched.linked_folders.insert(path);
+    route.push_back(*target);
+  } else {
+    return false;
+  }
+  WatchTree(path, route);
+  return true;
+}
+
+void Watcher::WatchAgain(const std::string& path, bool was_folder) {
+  Watched& watched = *watched_;
+  was_folder = was_folder || watched.linked_folders.contains(path);
+  if (was_folder) watched.ForgetFolder(path);
+  watched.links.Remove(path);
+  const std::string folder(FolderOf(path));
+  const std::optional<FolderRoute> route = RouteTo(watched.project, folder);
+  const FileKind kind = AliasOf(watched.OnDisk(path)) == Alias::kSymbolicLink
+                            ? FileKind::kLink
+                            : StatusOf(watched.OnDisk(path)).value_or(FileStatus{}).kind;
+  const bool is_folder = route && WatchEntry(path, kind, *route);
+  (was_folder || is_folder ? lost_at_ : changed_at_[folder]) = ++clock_;
+}
+
+void Watcher::WatchLinksAgain(const std::set<std::string>& links) {
+  for (const std::string& link : links) {
+    // It may lie below an earlier one, which now leads elsewhere.
+    if (watched_->links.Has(link)) WatchAgain(link, false);
   }
 }
 
 void Watcher::WatchAll() {
   Watched& watched = *watched_;
   watched.folders.clear();
+  watched.links = {};
+  watched.linked_folders.clear();
   watched.hard_linked.clear();
   watched.stamps.clear();
   watched.blind = watched.needs_walk = false;
@@ -139,7 +188,7 @@ void Watcher::WatchAll() {
     if (const std::optional<int> watch = events_.Watch(folder))
       watched.file_folders[*watch] = folder;
   }
-  WatchTree("");
+  WatchTree("", {watched.project.assets_folder});
   changed_at_.clear();
   lost_at_ = ++clock_;
 }
@@ -150,32 +199,39 @@ void Watcher::Note(const FolderEvent& event) {
   if (const auto own = watched.file_folders.find(event.watch); own != watched.file_folders.end())
     pending |=
         watched.files.contains(JoinPath(own->second, event.name)) || event.name.ends_with(".ddl");
-  const auto found = watched.folders.find(event.watch);
-  if (event.kind == Kind::kOverflow ||
-      (found != watched.folders.end() &&
-       (event.name == kOutputMarker || (event.name.empty() && found->second.empty())))) {
+  if (event.kind == Kind::kOverflow) watched.needs_walk = due_ = true;
+  const std::set<std::string> links = watched.links.ReachedBy(event);
+  pending |= !links.empty();
+  WatchLinksAgain(links);
+  const std::vector<std::pair<int, std::string>> folders(
+      watched.folders.lower_bound({event.watch, ""}),
+      watched.folders.lower_bound({event.watch + 1, ""}));
+  for (const auto& folder : folders) {
+    if (watched.folders.contains(folder)) NoteIn(folder.second, event);
+  }
+}
+
+void Watcher::NoteIn(const std::string& folder, const FolderEvent& event) {
+  Watched& watched = *watched_;
+  if (event.name == kOutputMarker || (event.name.empty() && folder.empty())) {
     watched.needs_walk = due_ = true;
     return;
   }
-  if (found == watched.folders.end() || event.name.empty()) return;
-  const std::string folder = found->second;
+  if (event.name.empty()) return;
   const std::string path = JoinPath(folder, event.name);
   if (event.kind == Kind::kFolder) {
     if (watched.filter.SkipsFolder(path)) return;
-    std::erase_if(watched.folders, [&](const auto& known) { return IsWithin(known.second, path); });
-    std::erase_if(watched.stamps, [&](const auto& known) { return IsWithin(known.first, path); });
-    WatchTree(path);
-    lost_at_ = ++clock_;
+    WatchAgain(path, true);
     due_ = true;
     return;
   }
   if (!watched.Matters(path)) return;
   const Alias alias = AliasOf(watched.OnDisk(path));
-  watched.blind |= alias == Alias::kSymbolicLink;
+  if (alias == Alias::kSymbolicLink && !watched.links.Has(path)) WatchAgain(path, false);
   // Its other name may be in any folder.
   watched.needs_walk |= alias == Alias::kHardLink && !watched.hard_linked.contains(folder);
   changed_at_[folder] = ++clock_;
-  pending = true;
+  (event.kind == Kind::kWriting ? writing_ : due_) = true;
 }
 
 void Watcher::Drain() {
@@ -192,6 +248,7 @@ std::optional<ChangedFolders> Watcher::Since(const std::string& assets_folder, u
     return std::nullopt;
   Drain();
   if (watched_->needs_walk || watched_->root_inode != watched_->RootInode()) WatchAll();
+  WatchLinksAgain(watched_->links.Poll());
   uint64_t since = 0;
   if (cursor.starts_with(id_))
     std::from_chars(cursor.data() + id_.size(), cursor.data() + cursor.size(), since);
@@ -252,7 +309,8 @@ void Watcher::Loop(const std::stop_token& stop) {
     Drain();
     const Clock::time_point now = Clock::now();
     if (std::exchange(writing_, false)) deadline = now + kUnclosedWrite;
-    const bool polls = watched_ != nullptr && (watched_->blind || !watched_->hard_linked.empty());
+    const bool polls = watched_ != nullptr && (watched_->blind || !watched_->hard_linked.empty() ||
+                                               watched_->links.polls());
     if (!due_ && now < deadline && !(polls && now - last > kBlindInterval)) continue;
     due_ = false;
     deadline = Clock::time_point::max();

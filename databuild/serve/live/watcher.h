@@ -4,9 +4,11 @@
 #include <set>
 #include <thread>
 
+#include "core/platform/folder.h"
 #include "core/platform/folder_events.h"
 #include "databuild/project/project.h"
 #include "databuild/source/change_hints.h"
+#include "databuild/source/links.h"
 
 namespace databuild::serve {
 
@@ -37,8 +39,14 @@ class Watcher {
   // These need mutex_ held.
   void Drain();
   void Note(const FolderEvent& event);
+  void NoteIn(const std::string& folder, const FolderEvent& event);
   void WatchAll();
-  void WatchTree(const std::string& folder);
+  void WatchTree(const std::string& folder, const FolderRoute& route);
+  /// `route` is of the folder that holds it. Returns whether it is a folder, or leads to one.
+  bool WatchEntry(const std::string& path, FileKind kind, FolderRoute route);
+  /// For a folder or a link that may have come, gone or changed.
+  void WatchAgain(const std::string& path, bool was_folder);
+  void WatchLinksAgain(const std::set<std::string>& links);
 
   const std::function<void()> saved_;
   const std::string id_;
