@@ -63,8 +63,8 @@ void DropRegroupedRows(const AssetTable& assets, CompiledTable& rows) {
 }  // namespace
 
 struct Engine::Opened {
-  File lock;
-  File cache_lock;
+  std::optional<File> lock;
+  std::optional<File> cache_lock;
   std::vector<Diagnostic> warnings;
   Sources sources;
   std::unique_ptr<BranchlessStore> store;
@@ -107,6 +107,23 @@ Result<std::unique_ptr<Engine>> Engine::Open(const OpenProject& open, EngineOpti
       new Engine(open, std::move(options), observer,
                  {std::move(lock), std::move(cache_lock), std::move(warnings), std::move(sources),
                   std::move(store), std::move(branch), std::move(ids)}));
+}
+
+Result<std::unique_ptr<Engine>> Engine::OpenToLook(const OpenProject& open, EngineOptions options,
+                                                   Sources sources, BuildObserver& observer) {
+  const Project& project = open.project();
+  const std::string cache_folder = CacheFolderOf(project, options);
+  options.graph.other_folders.push_back(cache_folder);
+  Opened opened{.sources = std::move(sources)};
+  DB_ASSIGN(
+      opened.branch,
+      OpenBranchFile(BranchDatabasePath(project.state(), opened.sources.branch), Opening::kToLook));
+  DB_ASSIGN(opened.ids, IdFile::Load(project.root));
+  DB_ASSIGN(opened.store, BranchlessStore::Open(cache_folder));
+  opened.branch->Begin();
+  std::unique_ptr<Engine> engine(new Engine(open, std::move(options), observer, std::move(opened)));
+  engine->graph.sources.KeepInMemory();
+  return engine;
 }
 
 Result<std::vector<Diagnostic>> Engine::Pull(Saving saving,

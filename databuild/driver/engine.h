@@ -1,5 +1,6 @@
 #pragma once
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,11 @@ struct Engine {
   static Result<std::unique_ptr<Engine>> Open(const OpenProject& open, EngineOptions options,
                                               BuildObserver& observer);
 
+  /// Takes no lock, and so can only read the branch, as it was last committed. The branch's
+  /// transaction is open, and holds up other builds' commits until it ends.
+  static Result<std::unique_ptr<Engine>> OpenToLook(const OpenProject& open, EngineOptions options,
+                                                    Sources sources, BuildObserver& observer);
+
   enum class Saving : uint8_t { kNow, kLater };
   /// Updates the graph and saves it; unless that is left for later, commits too. Returns the pull's
   /// diagnostics.
@@ -51,9 +57,10 @@ struct Engine {
   Status Commit();
 
   const EngineOptions options;
-  File lock;
+  /// An engine that only looks has neither.
+  std::optional<File> lock;
   /// Shared with other builds, and keeps a cleaning out.
-  File cache_lock;
+  std::optional<File> cache_lock;
   /// Of what was found on opening.
   std::vector<Diagnostic> warnings;
   Sources sources;

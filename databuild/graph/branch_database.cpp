@@ -15,14 +15,13 @@ namespace {
 
 constexpr size_t kBranchesKept = 8;
 
-// A rollback journal, because the project's lock already keeps other processes out, and it writes a
-// first build's pages once where a write-ahead log would write them twice.
-constexpr DatabaseSchema kSchema = {
-    .version = 4,
-    .pragmas =
-        "PRAGMA page_size=8192; PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL;"
-        "PRAGMA cache_size=-32768;",
-    .tables = R"sql(
+// A rollback journal writes a first build's pages once, where a write-ahead log would write them
+// twice. The lock is not exclusive, as a server reads the last commit while a build runs.
+constexpr DatabaseSchema kSchema = {.version = 4,
+                                    .pragmas =
+                                        "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;"
+                                        "PRAGMA cache_size=-32768;",
+                                    .tables = R"sql(
       CREATE TABLE properties(name BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
       CREATE TABLE source_folders(folder BLOB PRIMARY KEY, fingerprint BLOB) WITHOUT ROWID;
       CREATE TABLE source_files(folder BLOB PRIMARY KEY, files BLOB);

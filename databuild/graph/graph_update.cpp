@@ -35,7 +35,7 @@ Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
   SettleMembership(graph);
   SettleFeeders(graph);
   DB_TRY(graph.database.status());
-  DB_TRY(intake.Finish(options.frozen));
+  if (!request.put_off) DB_TRY(intake.Finish(options.frozen));
   return diagnostics;
 }
 

@@ -18,6 +18,9 @@ struct GraphRequest {
   ResultSource results;
   /// Chooses importers to run again, whatever is cached. May be empty.
   std::function<bool(const Asset&)> imports_again;
+  /// When set, the update is a preview: it runs no split or import, and saves no id. This hears of
+  /// each split that the cache lacks, with its key.
+  std::function<void(const Asset&, const Hash&)> put_off;
 };
 
 /// Pulls, scans, imports and keys: brings the source table and every asset's source hash up to

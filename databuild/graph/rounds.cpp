@@ -141,10 +141,11 @@ class Rounds {
     std::erase_if(sound, [](const Asset* asset) { return asset->IsBlocked(); });
     if (std::ranges::any_of(sound, [&](const Asset* asset) { return Imports(*asset); }))
       executor_.timeline.Begin("import");
-    SplitAssets(graph_, executor_, sound, [&](const Asset& asset) {
+    const auto again = [&](const Asset& asset) {
       return request_.imports_again && Imports(asset) && RepeatsOf(asset) == 0 &&
              request_.imports_again(asset);
-    });
+    };
+    SplitAssets(graph_, executor_, sound, again, request_.put_off);
     if (Interrupted()) return InterruptedError();
     for (const Asset* asset : round) NoteLookups(*asset);
     // By key, as an importer's new files replace the old, which may be among these.

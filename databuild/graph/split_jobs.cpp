@@ -82,7 +82,8 @@ std::optional<StoredSplit> FindSplit(Graph& graph, const Hash& key) {
 }  // namespace
 
 void SplitAssets(Graph& graph, Executor& executor, const std::vector<Asset*>& assets,
-                 const std::function<bool(const Asset&)>& again) {
+                 const std::function<bool(const Asset&)>& again,
+                 const std::function<void(const Asset&, const Hash&)>& put_off) {
   std::vector<WantedSplit> wanted(assets.size());
   tbb::parallel_for(size_t{0}, assets.size(), [&](size_t i) {
     const Asset& asset = *assets[i];
@@ -102,7 +103,9 @@ void SplitAssets(Graph& graph, Executor& executor, const std::vector<Asset*>& as
     misses.push_back(&each);
     missed.push_back(each.asset);
   }
-  if (!misses.empty()) {
+  if (put_off) {
+    for (const WantedSplit* miss : misses) put_off(*miss->asset, miss->key);
+  } else if (!misses.empty()) {
     if (graph.provider.Lends()) PrefetchSources(graph, missed);
     const auto imports = [&](const Asset* asset) { return graph.BuilderOf(*asset).info().imports; };
     SplitJobs jobs(graph, misses);

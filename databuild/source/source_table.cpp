@@ -36,11 +36,20 @@ std::unordered_map<std::string, Hash> SourceTable::Fingerprints() {
   for (Rows row = database_.Query("SELECT folder, fingerprint FROM source_folders"); row.Next();) {
     fingerprints.emplace(row.Blob(0), Hash::FromBytes(row.Blob(1)).value_or(Hash{}));
   }
+  if (!unsaved_) return fingerprints;
+  for (const auto& [folder, listing] : unsaved_->folders) {
+    fingerprints.erase(folder);
+    if (listing) fingerprints.emplace(folder, listing->first);
+  }
   return fingerprints;
 }
 
 std::vector<SourceRow> SourceTable::Load(const std::string& folder) {
   const std::lock_guard lock(mutex_);
+  if (unsaved_ && unsaved_->folders.contains(folder)) {
+    const auto& listing = unsaved_->folders.at(folder);
+    return listing ? listing->second : std::vector<SourceRow>();
+  }
   Rows row = database_.Query("SELECT files FROM source_files WHERE folder = ?", folder);
   if (!row.Next()) return {};
   auto rows = Decode<std::vector<SourceRow>>(row.Blob(0));
@@ -52,12 +61,17 @@ void SourceTable::Save(const std::string& folder, const Hash& fingerprint,
                        const std::vector<SourceRow>& rows) {
   const Bytes record = Encode(rows);
   const std::lock_guard lock(mutex_);
+  if (unsaved_) {
+    unsaved_->folders[folder].emplace(fingerprint, rows);
+    return;
+  }
   database_.Run("REPLACE INTO source_folders VALUES(?, ?)", folder, fingerprint);
   database_.Run("REPLACE INTO source_files VALUES(?, ?)", folder, record);
 }
 
 void SourceTable::Remove(const std::string& folder) {
   const std::lock_guard lock(mutex_);
+  if (unsaved_) return unsaved_->folders[folder].reset();
   database_.Run("DELETE FROM source_folders WHERE folder = ?", folder);
   database_.Run("DELETE FROM source_files WHERE folder = ?", folder);
 }
@@ -73,12 +87,17 @@ void SourceTable::Distrust(const std::string& path) {
 
 Bytes SourceTable::Cursor() {
   const std::lock_guard lock(mutex_);
+  if (unsaved_ && unsaved_->cursor) return *unsaved_->cursor;
   return database_.QueryBlob("SELECT value FROM properties WHERE name = ?", kCursorProperty)
       .value_or("");
 }
 
 void SourceTable::SetCursor(ByteView cursor) {
   const std::lock_guard lock(mutex_);
+  if (unsaved_) {
+    unsaved_->cursor = cursor;
+    return;
+  }
   database_.Run("REPLACE INTO properties VALUES(?, ?)", kCursorProperty, cursor);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -31,6 +32,9 @@ class SourceTable {
  public:
   explicit SourceTable(Database& database) : database_(database) {}
 
+  /// From here on, changes stay in memory and the database is only read.
+  void KeepInMemory() { unsaved_.emplace(); }
+
   std::unordered_map<std::string, Hash> Fingerprints();
   /// In name order.
   std::vector<SourceRow> Load(const std::string& folder);
@@ -47,8 +51,15 @@ class SourceTable {
   std::vector<std::string> FilesUnder(const std::string& path);
 
  private:
-  std::mutex mutex_;
-  Database& database_;  // Guarded by mutex_.
+  struct Unsaved {
+    /// Fingerprints and rows. None for a folder that has been removed.
+    std::unordered_map<std::string, std::optional<std::pair<Hash, std::vector<SourceRow>>>> folders;
+    std::optional<Bytes> cursor;
+  };
+
+  std::mutex mutex_;  // Guards all below.
+  Database& database_;
+  std::optional<Unsaved> unsaved_;
 };
 
 }  // namespace databuild

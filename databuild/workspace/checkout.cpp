@@ -11,14 +11,17 @@ std::string BranchNameOf(const Project& project) {
   return binding.ok() ? binding->branch : CurrentBranch(project.root);
 }
 
+Sources SourcesAsTheyLie(const Project& project, const std::optional<Binding>& binding,
+                         const ChangeHints& hints) {
+  if (!binding) return {std::make_unique<FolderProvider>(project, hints), BranchNameOf(project)};
+  return {std::make_unique<RepositoryProvider>(project, *binding, hints), BranchNameOf(project)};
+}
+
 SourcesOpener SourcesOf(std::optional<Binding> binding) {
   return [binding = std::move(binding)](const Project& project, const ChangeHints& hints,
                                         std::vector<Diagnostic>& warnings) -> Result<Sources> {
     DB_TRY(FinishInterruptedMove(project, warnings));
-    if (!binding)
-      return Sources{std::make_unique<FolderProvider>(project, hints), BranchNameOf(project)};
-    return Sources{std::make_unique<RepositoryProvider>(project, *binding, hints),
-                   BranchNameOf(project)};
+    return SourcesAsTheyLie(project, binding, hints);
   };
 }
 

@@ -13,6 +13,7 @@
 #include "databuild/driver/build.h"
 #include "databuild/project/configurations.h"
 #include "databuild/serve/live/live_set.h"
+#include "databuild/serve/live/wider_manifest.h"
 #include "databuild/upkeep/clean.h"
 #include "databuild/workspace/changes.h"
 
@@ -28,20 +29,10 @@ constexpr std::chrono::milliseconds kProgressEvery(100);
 // Measuring the cache would delay a save, so it waits for a pause.
 constexpr std::chrono::seconds kPause(2);
 constexpr std::chrono::seconds kRetryAfter(2);
-
-// The bytes of those that are small, as two saves can have one status.
-Bytes StampOfProject(const std::set<std::string>& files, const std::string& schemas_folder) {
-  constexpr uint64_t kLargestRead = 256 << 10;
-  WireWriter stamp;
-  if (const auto schemas = ListTree(schemas_folder); schemas.ok()) stamp.Add(*schemas);
-  for (const std::string& path : files) {
-    const FileStatus status = StatusOf(path).value_or(FileStatus{});
-    const Result<Bytes> bytes =
-        status.size <= kLargestRead ? ReadFile(path) : Encode(status.changed, status.inode);
-    stamp.Add(path, bytes.ok() ? Hash128(*bytes) : Hash{});
-  }
-  return stamp.bytes();
-}
+// A usual round is over by then, and a preview would only repeat its work.
+constexpr std::chrono::milliseconds kUsualRound(10);
+// What kept a preview from answering may pass before the build ends.
+constexpr std::chrono::milliseconds kPreviewEvery(500);
 
 }  // namespace
 
@@ -81,9 +72,8 @@ void LiveBuild::Stop() {
 
 Status LiveBuild::LoadProjectIfChanged() {
   const std::shared_ptr<const LiveProject> old = project();
-  const Bytes before =
-      old != nullptr ? StampOfProject(project_files_, old->project().schemas_folder) : "";
-  if (old != nullptr && before == project_stamp_) return {};
+  const Bytes before = old != nullptr ? old->StampNow() : "";
+  if (old != nullptr && before == old->stamp) return {};
   auto loaded = std::make_shared<LiveProject>();
   DB_ASSIGN(loaded->open, OpenProject::Load(options_.folder));
   const Project& project = loaded->project();
@@ -102,17 +92,16 @@ Status LiveBuild::LoadProjectIfChanged() {
   };
 
   DB_ASSIGN(const std::set<std::string> own, ProjectFilesOf(project));
-  project_files_.clear();
   for (const std::string& path : own) {
-    if (path != kIdFile) project_files_.insert(JoinPath(project.root, path));
+    if (path != kIdFile) loaded->files.insert(JoinPath(project.root, path));
   }
   // What was seen before the load, so that a save during it loads the project again.
-  project_stamp_ = old != nullptr ? before : "";
-  std::set<std::string> watched = project_files_;
+  loaded->stamp = before;
+  std::set<std::string> watched = loaded->files;
   watched.insert({JoinPath(project.root, kIdFile), JoinPath(project.schemas_folder, "new.ddl")});
   if (loaded->binding) watched.insert(loaded->binding->Folder() + "/workspace.db-journal");
   std::vector<std::string> other_folders = loaded->options.graph.other_folders;
-  other_folders.push_back(CacheFolderOf(project, loaded->options));
+  other_folders.push_back(loaded->CacheFolder());
   watcher_->Watch(project, other_folders, watched);
   const std::lock_guard lock(mutex_);
   project_ = std::move(loaded);
@@ -143,13 +132,71 @@ void LiveBuild::Update(const std::function<void(LiveState&)>& change) {
   changed_.notify_all();
 }
 
-Status LiveBuild::Run(Task task) {
+Status LiveBuild::RunOrPreview(Task task, const std::function<bool()>& previewed) {
   std::unique_lock lock(mutex_);
+  const bool held_up = Clock::now() >= held_up_from_;
+  lock.unlock();
+  // Not queued first, or each answer of a long wait would leave a task behind.
+  if (previewed && held_up && previewed()) return {};
+  lock.lock();
   if (stopping_) return InterruptedError();
   std::future<Status> done = pending_.emplace_back(Pending{std::move(task)}).done.get_future();
   work_.notify_one();
   lock.unlock();
+  for (std::chrono::milliseconds patience = kUsualRound;
+       previewed && done.wait_for(patience) == std::future_status::timeout;
+       patience = std::min(patience * 2, kPreviewEvery)) {
+    if (previewed()) return {};
+  }
   return done.get();
+}
+
+Status LiveBuild::TryPreview(const std::function<Status(Preview&, Newcomers&)>& answer) {
+  return previews_.With(project(), [&](Preview& preview) -> Status {
+    Newcomers newcomers;
+    DB_TRY(answer(preview, newcomers));
+    // The build's thread may need the branch before it lets go of publishing_.
+    DB_TRY(preview.Close());
+    return Admit(newcomers, preview);
+  });
+}
+
+Status LiveBuild::Admit(const Newcomers& newcomers, Preview& preview) {
+  std::unique_lock publishing(publishing_, std::defer_lock);
+  if (!newcomers.now.empty()) {
+    publishing.lock();
+    const Bytes shown = state().root;
+    DB_ASSIGN(const ManifestRoot wider, WiderManifest(shown, newcomers.now, preview));
+    const Bytes root = EncodeManifestRoot(wider);
+    if (root == shown) return {};
+    DB_TRY(preview.engine().store->Flush());
+    DB_TRY(pin_.Hold(preview.loaded()->CacheFolder(), root));
+    Update([&](LiveState& state) {
+      state.root = root;
+      state.manifest = Sha256(root);
+      state.assets = 0;
+      for (const ManifestType& type : wider.types) {
+        for (const ManifestShard& shard : type.shards) state.assets += shard.entries;
+      }
+    });
+  }
+  const std::lock_guard lock(mutex_);
+  for (const ManifestEntry& entry : newcomers.now) newcomers_.insert(entry.guid.id());
+  for (const Guid guid : newcomers.later) newcomers_.insert(guid.id());
+  work_.notify_one();
+  return {};
+}
+
+bool LiveBuild::HasNewcomers() const {
+  const std::lock_guard lock(mutex_);
+  return !newcomers_.empty();
+}
+
+Status LiveBuild::AddNewcomers(Engine& engine) {
+  std::unique_lock lock(mutex_);
+  const std::set<uint32_t> ids = std::exchange(newcomers_, {});
+  lock.unlock();
+  return live_->Add(engine, {ids.begin(), ids.end()});
 }
 
 void LiveBuild::BuildEverything() {
@@ -162,7 +209,7 @@ void LiveBuild::Loop() {
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
     const auto has_work = [&] {
-      return stopping_ || saved_ || builds_everything_ || !pending_.empty();
+      return stopping_ || saved_ || builds_everything_ || !pending_.empty() || !newcomers_.empty();
     };
     if (live_->compiled() != measured_at_ && !work_.wait_for(lock, kPause, has_work)) {
       lock.unlock();
@@ -177,9 +224,16 @@ void LiveBuild::Loop() {
     std::vector<Pending> pending = std::exchange(pending_, {});
     last = stopping_;
     saved_ = false;
+    held_up_from_ = Clock::now() + kUsualRound;
     lock.unlock();
 
     const Status cycled = last ? InterruptedError() : Cycle(pending);
+    previews_.Forget();
+    lock.lock();
+    held_up_from_ = Clock::time_point::max();
+    // They would make a build that keeps failing run without a pause. A client asks again.
+    if (!cycled.ok()) newcomers_.clear();
+    lock.unlock();
     if (!cycled.ok()) live_->Distrust();
     for (Pending& waiting : pending) {
       if (!waiting.answered) waiting.done.set_value(cycled);
@@ -205,15 +259,20 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
   const bool project_changed = std::exchange(built_project_, loaded) != loaded;
   std::vector<Status> done;
   int passes = 0;
+  std::unique_lock publishing(publishing_, std::defer_lock);
   const auto build_live = [&](BuildPass& pass) -> Status {
+    if (publishing.owns_lock()) publishing.unlock();
     if (++passes > 1) live_->Distrust();
     DB_TRY(live_->Refresh(*engine, pass, project_changed));
     done.clear();
     for (const Pending& waiting : pending) done.push_back(waiting.task(*engine, *live_));
-    return {};
+    // First without the lock, as what they refer to may take long to compile.
+    DB_TRY(AddNewcomers(*engine));
+    publishing.lock();
+    return AddNewcomers(*engine);
   };
   // A save is in nobody's cache, and should not wait for the farm.
-  const bool pulls = options_.pull && (project_changed || !pending.empty());
+  const bool pulls = options_.pull && (project_changed || !pending.empty() || HasNewcomers());
   DB_ASSIGN(BuildReport report, Build(*engine, {.on_demand = build_live,
                                                 .configurations = {loaded->configuration},
                                                 .farm = {.pull = pulls}}));
@@ -221,7 +280,7 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
 
   DB_ASSIGN(const Bytes root, live_->WriteManifest(*engine));
   DB_TRY(engine->store->Flush());
-  DB_TRY(pin_.Hold(CacheFolderOf(loaded->project(), loaded->options), root));
+  DB_TRY(pin_.Hold(loaded->CacheFolder(), root));
   Update([&](LiveState& state) {
     state.root = root;
     state.manifest = Sha256(root);
@@ -230,6 +289,7 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
     state.compiled = live_->compiled();
     if (!unbuilt_) state.progress = {};
   });
+  publishing.unlock();
   for (size_t i = 0; i < pending.size(); ++i) {
     if (!std::exchange(pending[i].answered, true)) pending[i].done.set_value(done[i]);
   }
@@ -249,6 +309,8 @@ Status LiveBuild::BuildSlice(Engine& engine, bool pulls) {
     const std::lock_guard lock(mutex_);
     if (!builds_everything_) return {};
   }
+  // So that previews have what this round has built.
+  DB_TRY(engine.Commit());
   const auto compile_some = [&](BuildPass& pass) -> Status {
     DB_TRY(live_->Refresh(engine, pass, false));
     if (!unbuilt_) {
@@ -288,8 +350,7 @@ Status LiveBuild::BuildSlice(Engine& engine, bool pulls) {
 void LiveBuild::LimitCache() {
   measured_at_ = live_->compiled();
   const std::shared_ptr<const LiveProject> loaded = project();
-  const Result<uint64_t> freed =
-      KeepCacheWithinLimit(*loaded->open, CacheFolderOf(loaded->project(), loaded->options));
+  const Result<uint64_t> freed = KeepCacheWithinLimit(*loaded->open, loaded->CacheFolder());
   if (!freed.ok() && freed.error().code != codes::kInterrupted)
     options_.report({Warning(freed.error().code, freed.error().cause, "run `databuild clean`")});
 }
@@ -311,7 +372,10 @@ void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {
 }
 
 void LiveBuild::Waiting() {
-  Update([](LiveState& state) { state.progress = {"Waiting for another build"}; });
+  Update([&](LiveState& state) {
+    state.progress = {"Waiting for another build"};
+    held_up_from_ = Clock::now();
+  });
 }
 
 void LiveBuild::StartPhase(std::string_view verb, size_t steps) {

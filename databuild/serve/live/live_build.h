@@ -4,9 +4,9 @@
 #include <future>
 #include <thread>
 
+#include "databuild/serve/live/preview.h"
 #include "databuild/serve/live/watcher.h"
 #include "databuild/upkeep/manifest_pin.h"
-#include "databuild/workspace/binding.h"
 #include "databuild/workspace/workflow/with_engine.h"
 #include "formats/manifest.h"
 
@@ -23,17 +23,6 @@ struct LiveOptions {
   int jobs = 0;
   /// Hears those that are new, on the build's thread.
   std::function<void(const std::vector<Diagnostic>&)> report;
-};
-
-/// The project as it last loaded without error.
-struct LiveProject {
-  std::unique_ptr<OpenProject> open;
-  Configuration configuration;
-  EngineOptions options;
-  /// For a workspace.
-  std::optional<Binding> binding;
-
-  const Project& project() const { return open->project(); }
 };
 
 struct LiveState {
@@ -58,6 +47,14 @@ struct LiveState {
       std::make_shared<std::vector<Diagnostic>>();
 };
 
+/// What an answer from a preview adds to the live manifest.
+struct Newcomers {
+  /// In GUID order, with all that they refer to. The manifest has them before the answer is given.
+  std::vector<ManifestEntry> now;
+  /// The next build adds these.
+  std::vector<Guid> later;
+};
+
 class LiveSet;
 
 /// Keeps the live manifest up to date, on a thread of its own. Any thread may call any method.
@@ -78,7 +75,29 @@ class LiveBuild : private BuildObserver {
   /// far. What it adds to the live set is in the manifest on return. It runs again when a file is
   /// saved meanwhile.
   using Task = std::function<Status(Engine&, LiveSet&)>;
-  Status Run(Task task);
+  Status Run(Task task) { return RunOrPreview(std::move(task), nullptr); }
+  /// As Run. But while the build's thread is held up, by a long job or by another command's lock,
+  /// `previewed` may answer on this thread. `built` may then outlive the call.
+  template <typename T>
+  Result<T> Ask(std::function<Result<T>(Engine&, LiveSet&)> built,
+                const std::function<Result<T>(Preview&, Newcomers&)>& previewed) {
+    const auto late = std::make_shared<T>();
+    std::optional<T> early;
+    DB_TRY(RunOrPreview(
+        [late, built = std::move(built)](Engine& engine, LiveSet& live) -> Status {
+          DB_ASSIGN(*late, built(engine, live));
+          return {};
+        },
+        [&] {
+          const Status answered = TryPreview([&](Preview& preview, Newcomers& newcomers) -> Status {
+            DB_ASSIGN(early, previewed(preview, newcomers));
+            return {};
+          });
+          if (!answered.ok()) early.reset();
+          return answered.ok();
+        }));
+    return std::move(early ? *early : *late);
+  }
   /// Builds the whole configuration and writes its manifest, in the background and in slices, so
   /// that clients' requests go first.
   void BuildEverything();
@@ -94,6 +113,12 @@ class LiveBuild : private BuildObserver {
 
   explicit LiveBuild(LiveOptions options);
   Status LoadProjectIfChanged();
+  /// `previewed` may be empty.
+  Status RunOrPreview(Task task, const std::function<bool()>& previewed);
+  Status TryPreview(const std::function<Status(Preview&, Newcomers&)>& answer);
+  Status Admit(const Newcomers& newcomers, Preview& preview);
+  bool HasNewcomers() const;
+  Status AddNewcomers(Engine& engine);
   void Loop();
   Status Cycle(std::vector<Pending>& pending);
   Status BuildSlice(Engine& engine, bool pulls);
@@ -107,14 +132,15 @@ class LiveBuild : private BuildObserver {
 
   const LiveOptions options_;
   std::unique_ptr<Watcher> watcher_;
+  Previews previews_;
+  /// Held from choosing what the next manifest has until it is shown. Taken before mutex_.
+  std::mutex publishing_;
+  ManifestPin pin_;  // Guarded by publishing_.
   /// These are the build's thread's.
   std::unique_ptr<LiveSet> live_;
-  ManifestPin pin_;
   /// What live_->compiled() was when the cache was last measured.
   size_t measured_at_ = 0;
   std::shared_ptr<const LiveProject> built_project_;
-  Bytes project_stamp_;
-  std::set<std::string> project_files_;
   std::optional<std::vector<uint32_t>> unbuilt_;
   size_t unbuilt_at_start_ = 0;
   /// They stand until a source changes.
@@ -128,6 +154,11 @@ class LiveBuild : private BuildObserver {
   LiveState state_;
   std::chrono::steady_clock::time_point next_progress_;
   std::vector<Pending> pending_;
+  /// The ids that previews have answered for, and that live_ may lack.
+  std::set<uint32_t> newcomers_;
+  /// From when the build's thread counts as held up. Far ahead while it is idle.
+  std::chrono::steady_clock::time_point held_up_from_ =
+      std::chrono::steady_clock::time_point::max();
   bool saved_ = true;
   bool builds_everything_ = false;
   bool stopping_ = false;

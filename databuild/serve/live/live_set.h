@@ -31,7 +31,6 @@ class LiveSet {
   void Distrust();
 
   const Configuration& configuration() const { return plan_.configurations[0]; }
-  std::optional<CompiledRow> RowOf(Engine& engine, const Asset& asset) const;
   /// The file that the configuration takes for an id, or null.
   const Asset* Chosen(Engine& engine, uint32_t id) const;
   /// The last good one, if there has been one. Null for an asset that is not a member.
@@ -52,6 +51,7 @@ class LiveSet {
   };
 
   std::vector<uint32_t> ChangedMembers(Engine& engine, bool project_changed);
+  std::optional<CompiledRow> RowOf(Engine& engine, const Asset& asset) const;
   Status Build(Engine& engine, std::vector<uint32_t> ids, const std::set<Digest>& needs_bytes);
   void Put(ManifestEntry entry);
   void DropOrphans();

@@ -57,7 +57,7 @@ std::set<std::string> NeighboursLike(Graph& graph, const std::string& name) {
   return paths;
 }
 
-std::optional<Guid> FindAmongMade(Engine& engine, const LiveSet& live,
+std::optional<Guid> FindAmongMade(Engine& engine, const Configuration& configuration,
                                   const std::set<std::string>& sources, const std::string& name) {
   Graph& graph = engine.graph;
   Selection made;
@@ -71,9 +71,9 @@ std::optional<Guid> FindAmongMade(Engine& engine, const LiveSet& live,
   const std::string wanted = graph.classifier.Identify(name).folded;
   std::optional<Guid> found;
   for (const uint32_t id : made.ids()) {
-    const Asset* asset = live.Chosen(engine, id);
+    const Asset* asset = ChosenFile(graph, id, configuration);
     if (asset == nullptr) continue;
-    const std::string file = Fold(LooseFileOf(engine, live, asset->name(), asset->guid()));
+    const std::string file = Fold(LooseFileOf(engine, configuration, asset->name(), asset->guid()));
     // An export adds the GUID to a name that another asset has taken.
     if (wanted == file + "." + asset->guid().ToString()) return asset->guid();
     if (wanted == file && (!found || asset->guid() < *found)) found = asset->guid();
@@ -83,18 +83,20 @@ std::optional<Guid> FindAmongMade(Engine& engine, const LiveSet& live,
 
 }  // namespace
 
-std::string LooseFileOf(Engine& engine, const LiveSet& live, const std::string& path, Guid guid) {
+std::string LooseFileOf(Engine& engine, const Configuration& configuration, const std::string& path,
+                        Guid guid) {
   const Builder* builder = engine.graph.builders.Find(guid.type());
   if (builder == nullptr) return path;
-  const Configuration& configuration = live.configuration();
   return LooseFile(LoosePath(path), builder->OutputSuffix(builder->Options(
                                         configuration.target, configuration.environment)));
 }
 
-std::optional<Guid> FindLooseFile(Engine& engine, const LiveSet& live, const std::string& name) {
+std::optional<Guid> FindLooseFile(Engine& engine, const Configuration& configuration,
+                                  const std::string& name) {
   const std::string file = InLooseFolder(name);
-  const std::optional<Guid> found = FindAmongMade(engine, live, StartsOf(file), file);
-  return found ? found : FindAmongMade(engine, live, NeighboursLike(engine.graph, file), file);
+  const std::optional<Guid> found = FindAmongMade(engine, configuration, StartsOf(file), file);
+  return found ? found
+               : FindAmongMade(engine, configuration, NeighboursLike(engine.graph, file), file);
 }
 
 const ManifestEntry* FindLastGoodFile(Engine& engine, const LiveSet& live,
@@ -108,7 +110,8 @@ const ManifestEntry* FindLastGoodFile(Engine& engine, const LiveSet& live,
   bool complete = true;
   for (const Guid guid : live.Closure(broken, complete)) {
     const ManifestEntry* entry = live.Find(guid);
-    if (!entry->failed && Fold(LooseFileOf(engine, live, entry->path, guid)) == wanted)
+    if (!entry->failed &&
+        Fold(LooseFileOf(engine, live.configuration(), entry->path, guid)) == wanted)
       return entry;
   }
   return nullptr;

@@ -5,12 +5,14 @@
 
 namespace databuild::serve {
 
-/// The name of an asset's file in the server's configuration.
-std::string LooseFileOf(Engine& engine, const LiveSet& live, const std::string& path, Guid guid);
+/// The name of an asset's file in a configuration.
+std::string LooseFileOf(Engine& engine, const Configuration& configuration, const std::string& path,
+                        Guid guid);
 
 /// The asset of the configuration whose file has this name. It looks only at what is made from the
 /// sources that the name can start with.
-std::optional<Guid> FindLooseFile(Engine& engine, const LiveSet& live, const std::string& name);
+std::optional<Guid> FindLooseFile(Engine& engine, const Configuration& configuration,
+                                  const std::string& name);
 /// The same among what the last good versions of broken assets refer to, which the graph may have
 /// lost.
 const ManifestEntry* FindLastGoodFile(Engine& engine, const LiveSet& live, const std::string& name);

@@ -1,12 +1,12 @@
 // The resolver's answers for a project that is built only in part.
 #pragma once
-#include "databuild/serve/live/live_set.h"
+#include "databuild/driver/engine.h"
 #include "manifests/packages/package_rules.h"
 
 namespace databuild::serve {
 
 /// Those that the configuration has.
-std::vector<std::string> PackageNames(Engine& engine, const LiveSet& live);
+std::vector<std::string> PackageNames(Engine& engine, const Configuration& configuration);
 
 struct PackageRoots {
   std::vector<Guid> guids;
@@ -14,8 +14,8 @@ struct PackageRoots {
   bool exact = true;
 };
 
-/// `may_build` compiles what it takes to be exact.
-Result<PackageRoots> RootsOf(Engine& engine, LiveSet& live, const std::string& name,
-                             bool may_build);
+/// `before_main` is called for `main`, whose roots depend on every asset's result.
+Result<PackageRoots> RootsOf(Engine& engine, const Configuration& configuration,
+                             const std::string& name, const std::function<Status()>& before_main);
 
 }  // namespace databuild::serve

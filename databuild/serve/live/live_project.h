@@ -1,0 +1,26 @@
+#pragma once
+#include <set>
+
+#include "databuild/driver/engine.h"
+#include "databuild/workspace/binding.h"
+
+namespace databuild::serve {
+
+/// The project as it last loaded without error.
+struct LiveProject {
+  std::unique_ptr<OpenProject> open;
+  Configuration configuration;
+  EngineOptions options;
+  /// For a workspace.
+  std::optional<Binding> binding;
+  /// Absolute: what it was loaded from, and their stamp before that.
+  std::set<std::string> files;
+  Bytes stamp;
+
+  const Project& project() const { return open->project(); }
+  std::string CacheFolder() const { return CacheFolderOf(project(), options); }
+  /// Differs from `stamp` when the project must be loaded again.
+  Bytes StampNow() const;
+};
+
+}  // namespace databuild::serve
