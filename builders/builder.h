@@ -140,8 +140,8 @@ class Builder {
 
   virtual Result<CompileOutput> Compile(const Job& job) const = 0;
 
-  /// For a builder whose dependencies form chains, such as `$base`: bytes that stand for the job's
-  /// asset and all below it. A later job may have them, as a file with kFlattenedSuffix, in place
+  /// For a builder whose dependencies form chains, such as `$base`: a FlattenOutput for the job's
+  /// asset and all below it. A later job may have that, as a file with kFlattenedSuffix, in place
   /// of that dependency, and must give the same output. So a chain of any depth takes linear time.
   virtual Result<Bytes> Flatten(const Job& job) const;
 

@@ -295,6 +295,26 @@ TEST_F(BundleTest, AWeakReferenceComesBackOnlyWithItsKey) {
   EXPECT_TRUE(Encode(plain) == Encode({"base", "", {Item(1, "holder", nulled)}}));
 }
 
+TEST_F(BundleTest, TheFirstBundleThatHasAnAssetGivesItThoughItsListIsDamaged) {
+  const Bytes first = Encode({"base", "", {Item(1, "a", "first"), Item(5, "c", "only")}});
+  const Bytes second = Encode({"base", "", {Item(1, "a", "second"), Item(3, "b", "between")}});
+  const auto read = [](std::initializer_list<ByteView> files, uint64_t guid) {
+    runtime::BundleReader reader;
+    for (const ByteView file : files) static_cast<void>(reader.Add(file));
+    Bytes bytes;
+    return reader.Read(guid, bytes) == runtime::BundleStatus::kOk ? bytes : "none";
+  };
+  EXPECT_EQ(read({first, second}, 3), "between");
+  EXPECT_EQ(read({first, second}, 2), "none");
+  for (size_t at = 0; at < first.size(); ++at) {
+    const Bytes damaged = Flipped(first, at);
+    EXPECT_EQ(read({second, damaged}, 1), "second") << at;
+    if (read({damaged}, 1) != "first") continue;
+    EXPECT_EQ(read({damaged, second}, 1), "first") << at;
+    EXPECT_EQ(read({second, second, damaged}, 5), "only") << at;
+  }
+}
+
 TEST_F(BundleTest, DamageToALockedBundleIsNoticed) {
   Write("one.bundle", Flipped(Encode(Plan("winter", 3)), 100));
   EXPECT_EQ(CodeOf(BundleFolder::Open(At("one.bundle"), {})), "bad-bundle");

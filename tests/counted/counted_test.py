@@ -29,8 +29,9 @@ class Bundles(ProjectsTest):
     def test_a_report_reads_each_asset_from_one_bundle(self):
         def blocks(packages):
             project = self.bundled(packages, 8)
-            return self.count(lambda: self.assertEqual(must_json(
-                project, "package", "report", "--out", "out", "--json")["bundles"], "current")).blocks
+            report = ["package", "report", "--out", "out", "--json"]
+            return self.count(
+                lambda: self.assertEqual(must_json(project, *report)["bundles"], "current")).blocks
         self.assert_linear(blocks, 10)
 
     def test_a_game_reads_an_asset_from_one_bundle(self):

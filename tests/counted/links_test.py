@@ -1,4 +1,4 @@
-"""A server lists nothing for a symbolic link that is as it was, and misses no change through one."""
+"""A server lists nothing for an unchanged symbolic link, and misses no change through one."""
 import os
 import random
 import shutil

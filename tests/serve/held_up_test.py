@@ -1,5 +1,7 @@
 """What is built and up to date is served while a job never ends. What a save affects waits."""
+import fcntl
 import json
+import random
 import subprocess
 import tempfile
 import time
@@ -78,7 +80,7 @@ class HeldUpTest(unittest.TestCase):
         self.prepare()
         must(self.project, "--sourcepull", "--compile", "all")
         self.url = self.enterContext(serving(self.project, "serve"))
-        self.waiting = self.enterContext(ThreadPoolExecutor(16))
+        self.waiting = self.enterContext(ThreadPoolExecutor(32))
         self.addCleanup(self.gate.touch)
 
     def prepare(self):
@@ -111,7 +113,7 @@ class HeldUpTest(unittest.TestCase):
         self.await_gate()
 
     def assert_wait_for(self, *questions):
-        """Each has no answer until the gate opens, and then has the one that an idle server gives."""
+        """Each has no answer until the gate opens, and then has an idle server's."""
         asked = [self.waiting.submit(self.ask, *question) for question in questions]
         time.sleep(0.4)
         self.assertEqual([question for question, one in zip(questions, asked) if one.done()], [])
@@ -234,6 +236,51 @@ class BesideAnImport(HeldUpTest):
         self.assert_wait_for(("/assets/knife.item.json",), ("/assets/wall.png",))
         self.assertNotEqual(self.get("knife.item.json"), before[0])
         self.assertNotEqual(self.get("wall.png"), before[1])
+
+
+class RandomSaves(HeldUpTest):
+    def test_an_early_answer_is_the_one_that_a_build_gives(self):
+        chance = random.Random(3)
+        items = [f"{number}.item.json" for number in range(5)]
+        images = ["wall.png", "floor.png"]
+
+        def item():
+            number = chance.randrange(len(items))
+            fields = {"$base": chance.choice(items[:number] or ["base.item.json"]),
+                      "power": chance.randrange(3), "look": chance.choice("ab") + ".material.json",
+                      "$stage": chance.choice(["shipping", "future"])}
+            chosen = chance.sample(list(fields.items()), 2)
+            return {"assets/" + items[number]: json.dumps(dict(chosen))}
+
+        def material():
+            return json.dumps({"shaders": ["lit.frag"], "textures": {
+                chance.choice(["normal", "albedo"]): chance.choice(images)}})
+        changes = [
+            item, item, item,
+            lambda: {"assets/" + chance.choice(images): png(chance.randrange(3))},
+            lambda: {f"assets/{chance.choice(images)}.meta": chance.choice(
+                ["texture.mips = false", "texture.mips = true"])},
+            lambda: {f"assets/{chance.choice('ab')}.material.json": material()},
+            lambda: {"assets/cave.scene": "go\n" + material()},
+            lambda: {f"assets/parts/{chance.choice('abc')}.txt": str(chance.randrange(3))},
+            lambda: model_with_normal_map(chance.choice(images))]
+        names = items + images + ["a.material.json", "wall.obj", "all.joined",
+                                  "wall.png%23as-normal", "cave.scene%23made.material.json"]
+        self.write({"assets/lit.frag": "#version 450\nvoid main() {}\n", "assets/floor.png": png(2)}
+                   | {"assets/" + name: "{}" for name in items})
+        early = 0
+        for turn in range(20):
+            with open(self.project / ".databuild/lock") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                for _ in range(2):
+                    self.write(chance.choice(changes)())
+                    if chance.random() < 0.2:
+                        (self.project / f"assets/{chance.choice('ab')}.material.json").unlink(True)
+                    asked = [self.waiting.submit(self.get, name) for name in names]
+                    time.sleep(0.1)
+                early += sum(one.done() for one in asked)
+            self.assertEqual([one.result() for one in asked], list(map(self.get, names)), turn)
+        self.assertGreater(early, 0)
 
 
 if __name__ == "__main__":

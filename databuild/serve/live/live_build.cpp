@@ -33,6 +33,7 @@ constexpr std::chrono::seconds kRetryAfter(2);
 constexpr std::chrono::milliseconds kUsualRound(10);
 // What kept a preview from answering may pass before the build ends.
 constexpr std::chrono::milliseconds kPreviewEvery(500);
+constexpr int kRestPerPreview = 10;
 
 }  // namespace
 
@@ -143,10 +144,12 @@ Status LiveBuild::RunOrPreview(Task task, const std::function<bool()>& previewed
   std::future<Status> done = pending_.emplace_back(Pending{std::move(task)}).done.get_future();
   work_.notify_one();
   lock.unlock();
-  for (std::chrono::milliseconds patience = kUsualRound;
-       previewed && done.wait_for(patience) == std::future_status::timeout;
-       patience = std::min(patience * 2, kPreviewEvery)) {
+  Clock::duration patience = kUsualRound;
+  while (previewed && done.wait_for(patience) == std::future_status::timeout) {
+    const Clock::time_point start = Clock::now();
     if (previewed()) return {};
+    patience = std::max(std::min<Clock::duration>(patience * 2, kPreviewEvery),
+                        (Clock::now() - start) * kRestPerPreview);
   }
   return done.get();
 }
