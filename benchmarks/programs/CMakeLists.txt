@@ -20,3 +20,13 @@ databuild_generate_schema(TARGET load_benchmark HEADER older_items.h SCHEMAS old
 
 add_executable(farm_simulation farm_simulation.cpp)
 target_link_libraries(farm_simulation PRIVATE databuild_remote)
+
+pkg_check_modules(physfs REQUIRED IMPORTED_TARGET physfs)
+add_executable(read_benchmark read_benchmark.cpp)
+target_link_libraries(read_benchmark PRIVATE
+  benchmark::benchmark DataBuild::bundles DataBuild::client PkgConfig::physfs)
+
+add_library(weapon_plugin MODULE ${PROJECT_SOURCE_DIR}/examples/armory/plugin/weapon_builder.cpp)
+target_link_libraries(weapon_plugin PRIVATE DataBuild::sdk)
+set_target_properties(weapon_plugin PROPERTIES
+  PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
