@@ -25,3 +25,13 @@ find_library(SQUISH_LIBRARY squish REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 add_executable(encoder_benchmark encoder_benchmark.cpp)
 target_link_libraries(encoder_benchmark PRIVATE databuild_texture PkgConfig::stb ${SQUISH_LIBRARY})
+
+pkg_check_modules(physfs REQUIRED IMPORTED_TARGET physfs)
+add_executable(read_benchmark read_benchmark.cpp)
+target_link_libraries(read_benchmark PRIVATE
+  benchmark::benchmark DataBuild::bundles DataBuild::client PkgConfig::physfs)
+
+add_library(weapon_plugin MODULE ${PROJECT_SOURCE_DIR}/examples/armory/plugin/weapon_builder.cpp)
+target_link_libraries(weapon_plugin PRIVATE DataBuild::sdk)
+set_target_properties(weapon_plugin PROPERTIES
+  PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
