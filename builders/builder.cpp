@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace databuild {
 
 const InputLink* InputFile::Find(LinkKind kind, std::string_view name,
@@ -46,6 +48,21 @@ Settings WithDefaults(const BuilderInfo& info, Settings chosen) {
     chosen.values.try_emplace(spec.name, spec.default_value);
   }
   return chosen;
+}
+
+Status CheckSize(const BuilderInfo& info, std::string_view suffix, uint64_t size) {
+  static const SizeLimit kOfAnyFile{.bytes = uint64_t{2} << 30};
+  const auto own = std::ranges::find_if(
+      info.size_limits, [&](const SizeLimit& limit) { return suffix.ends_with(limit.suffix); });
+  const SizeLimit& limit = own != info.size_limits.end() ? *own : kOfAnyFile;
+  if (size <= limit.bytes || info.copies) return {};
+  const uint64_t mebibytes = limit.bytes >> 20;
+  return Error(
+      limit.code,
+      fmt::format("the file has {} bytes, and the {} builder takes {} at most", size, info.type,
+                  mebibytes % 1024 == 0 ? fmt::format("{} GiB", mebibytes / 1024)
+                                        : fmt::format("{} MiB", mebibytes)),
+      R"(split it, or ship it as it is with the rule `type = "Raw"`)");
 }
 
 }  // namespace databuild

@@ -34,6 +34,14 @@ struct SettingSpec {
   double max = std::numeric_limits<double>::max();
 };
 
+/// The most that a file may hold. One past it is refused from its size, unread.
+struct SizeLimit {
+  /// How the file's suffix ends, or empty for any file.
+  std::string suffix;
+  uint64_t bytes = 0;
+  const char* code = codes::kTooLarge;
+};
+
 struct BuilderInfo {
   std::string type;
   TypeId type_id = 0;
@@ -86,6 +94,10 @@ struct BuilderInfo {
   std::vector<std::string> shared_suffixes;
   /// Those of `suffixes` whose files name others. Empty for all of them.
   std::vector<std::string> scanned_suffixes;
+  /// For its own files and their includes. The first that suits a file holds: see CheckSize.
+  std::vector<SizeLimit> size_limits;
+  /// It is isolated, and Compile can work from Job::stream, which a file of kStreamedSource gets.
+  bool streams = false;
 };
 
 inline constexpr std::string_view kNameSetting = "{name}";
@@ -95,7 +107,10 @@ inline constexpr std::string_view kUseSetting = "{use}";
 /// No file's name can end with it.
 inline constexpr std::string_view kFlattenedSuffix = "/flattened";
 
-/// A guess that orders jobs and keeps them within the memory budget.
+inline constexpr uint64_t kStreamedSource = uint64_t{4} << 20;
+
+/// A guess that orders jobs and keeps them within the memory budget. The memory is that of the
+/// builder's costliest step, with its input and output, in every process.
 struct Cost {
   uint64_t microseconds = 0;
   uint64_t memory_bytes = 0;
@@ -157,5 +172,8 @@ class Builder {
 
 /// `chosen`, and the default of every setting that it lacks.
 Settings WithDefaults(const BuilderInfo& info, Settings chosen);
+
+/// Holds a file that the builder would read to its `size_limits`, or else to 2 GiB.
+Status CheckSize(const BuilderInfo& info, std::string_view suffix, uint64_t size);
 
 }  // namespace databuild

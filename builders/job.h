@@ -11,6 +11,7 @@
 #include "core/diagnostic.h"
 #include "core/guid.h"
 #include "core/requirement.h"
+#include "core/result.h"
 #include "core/settings.h"
 
 namespace databuild {
@@ -110,6 +111,19 @@ struct InputFile {
   DATABUILD_FIELDS(bytes, suffix, type, links)
 };
 
+/// A job's own file and its output, when they are too large to hold.
+class JobStream {
+ public:
+  virtual ~JobStream() = default;
+
+  /// The whole file. A part of it takes memory from when it is read until Forget.
+  virtual ByteView source() const = 0;
+  /// Views of the source stay valid.
+  virtual void Forget() = 0;
+  /// Appends to the output.
+  virtual Status Write(ByteView bytes) = 0;
+};
+
 struct Job {
   /// The asset's own file, then its includes, then its dependencies' files. Each appears once.
   std::vector<InputFile> files;
@@ -121,6 +135,8 @@ struct Job {
   uint32_t threads = 1;
   /// For a builder that names files: the LoosePath of each reference and part, from the asset's.
   std::map<Guid, std::string> places;
+  /// When set, for a builder that streams, it stands for the source's bytes and the output's.
+  JobStream* stream = nullptr;
 
   const InputFile& source() const { return files.front(); }
   DATABUILD_FIELDS(files, settings, options, threads, places)

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/json.h"
+#include "core/packed_json.h"
 #include "core/text.h"
 
 namespace databuild {
@@ -28,7 +29,7 @@ Status CheckKeysAreDistinct(const std::vector<JsonMember>& members) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, JsonPacking packing) : text_(text), packing_(packing) {}
 
   Result<Json> Document() {
     Json root;
@@ -121,7 +122,11 @@ class Parser {
     } else if (!Accept("null")) {
       return BadValue(value.offset, "a value");
     }
-    value.length = static_cast<uint32_t>(next_ - value.offset);
+    if (packing_ == JsonPacking::kNone) {
+      value.length = static_cast<uint32_t>(next_ - value.offset);
+    } else {
+      value.offset = 0;
+    }
     return {};
   }
 
@@ -131,21 +136,31 @@ class Parser {
                    "flatten the data, or split it into several assets", Here());
     }
     const bool is_object = text_[next_++] == '{';
-    const char close = is_object ? '}' : ']';
     value.kind = is_object ? Json::Kind::kObject : Json::Kind::kArray;
-    if (is_object) value.members.reserve(8);
-    while (true) {
-      DB_TRY(SkipSpace());
-      if (Accept(close)) break;
-      DB_TRY(is_object ? Member(value.members.emplace_back(), depth)
-                       : Value(value.items.emplace_back(), depth));
-      DB_TRY(SkipSpace());
-      if (!Accept(',') && Peek() != close) return Expected(fmt::format("',' or '{}'", close));
-    }
+    if (!is_object) return Children(value.items, ']', depth);
+    value.members.reserve(8);
+    DB_TRY(Children(value.members, '}', depth));
+    if (packing_ != JsonPacking::kNone && HasRuns(value))
+      return CheckKeysAreDistinct(SuspectedRepeats(value));
     return CheckKeysAreDistinct(value.members);
   }
 
-  Status Member(JsonMember& member, int depth) {
+  template <typename Child>
+  Status Children(std::vector<Child>& children, char close, int depth) {
+    JsonPacker<Child> packer(packing_);
+    while (true) {
+      DB_TRY(SkipSpace());
+      if (Accept(close)) break;
+      DB_TRY(Value(children.emplace_back(), depth));
+      packer.NoteAdded(children);
+      DB_TRY(SkipSpace());
+      if (!Accept(',') && Peek() != close) return Expected(fmt::format("',' or '{}'", close));
+    }
+    packer.Finish(children);
+    return {};
+  }
+
+  Status Value(JsonMember& member, int depth) {
     member.at = Here();
     if (!Accept('"')) return Expected("a key in double quotes");
     DB_TRY(String(member.key));
@@ -210,6 +225,7 @@ class Parser {
   }
 
   std::string_view text_;
+  const JsonPacking packing_;
   size_t next_ = 0;
   size_t counted_ = 0;
   Position at_{1, 1};
@@ -217,6 +233,12 @@ class Parser {
 
 }  // namespace
 
-Result<Json> ParseJsonText(std::string_view text) { return Parser(text).Document(); }
+Result<Json> ParseJsonText(std::string_view text, JsonPacking packing) {
+  return Parser(text, packing).Document();
+}
+
+Result<Json> ParseJsonText(std::string_view text) {
+  return ParseJsonText(text, JsonPacking::kNone);
+}
 
 }  // namespace databuild

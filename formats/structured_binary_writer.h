@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,18 +11,26 @@ namespace databuild::binary {
 
 /// A reference that is not null.
 struct WrittenReference {
-  const Value* value = nullptr;
+  uint64_t target = 0;
+  /// Its value's.
+  const void* source = nullptr;
   /// The innermost field or alternative that holds it.
   const Member* member = nullptr;
   bool weak = false;
   size_t offset = 0;
 };
 
+/// Makes a list's next element, which is valid until the next call. Null leaves its slot empty.
+using NextElement = std::function<const Value*()>;
+/// For a list that has a `source`: it has `bits` elements of this type, and no `items`.
+using ListOpener = std::function<NextElement(const Value& list, uint32_t element)>;
+
 /// Writes one value, which must have the shape of its type. The result is nullopt when it nests
 /// past kMaxDepth or takes 4 GiB.
 class Writer {
  public:
-  Writer(const Layout& layout, uint8_t sections) : layout_(layout), sections_(sections) {}
+  Writer(const Layout& layout, uint8_t sections, ListOpener open_list = {})
+      : layout_(layout), sections_(sections), open_list_(std::move(open_list)) {}
 
   std::optional<std::string> WriteFile(const Root& root, const Value& value) {
     out_.reserve(kUsualSize);
@@ -58,6 +67,8 @@ class Writer {
   }
 
   size_t Allocate(size_t size) {
+    // With room for what follows a large block, which would otherwise be copied to make some.
+    if (size > out_.capacity()) out_.reserve(out_.size() + size + size / 8);
     out_.append(size, '\0');
     return out_.size() - size;
   }
@@ -113,7 +124,7 @@ class Writer {
       Write(type.first, value.items[0], slot, in, depth);
       Write(type.second, value.items[1], slot + layout_.types[type.first].size, in, depth);
     } else {
-      WriteList(type.first, value.items, slot, in, depth + 1);
+      WriteList(type.first, value, slot, in, depth + 1);
     }
   }
 
@@ -126,7 +137,7 @@ class Writer {
     if (IsVector(type.kind)) raw = value.bytes.data();
     std::memcpy(out_.data() + slot, raw, type.size);
     if (IsReference(type.kind) && value.bits != 0) {
-      references_.push_back({&value, in, type.kind == Kind::kWeakRef, slot});
+      references_.push_back({value.bits, value.source, in, type.kind == Kind::kWeakRef, slot});
     }
     if (type.kind != Kind::kEnum && type.kind != Kind::kFlags) return;
     const auto members = layout_.Members(type.first);
@@ -153,20 +164,22 @@ class Writer {
     }
   }
 
-  void WriteList(uint32_t element, std::span<const Value> items, size_t slot, const Member* in,
-                 int depth) {
+  void WriteList(uint32_t element, const Value& list, size_t slot, const Member* in, int depth) {
     const Type& type = layout_.types[element];
-    auto write_run = [&](std::span<const Value> run, size_t from) {
-      const size_t block = Link(from, run.size() * type.size);
-      for (size_t i = 0; i < run.size(); ++i)
-        Write(element, run[i], block + i * type.size, in, depth);
+    const NextElement next = list.source != nullptr ? open_list_(list, element) : NextElement();
+    const size_t count = next ? list.bits : list.items.size();
+    auto write_run = [&](size_t first, size_t length, size_t from) {
+      const size_t block = Link(from, length * type.size);
+      for (size_t i = 0; i < length; ++i) {
+        if (const Value* item = next ? next() : &list.items[first + i])
+          Write(element, *item, block + i * type.size, in, depth);
+      }
     };
-    StoreTail(slot, items.size());
-    if (!IsPaged(type.kind, items.size())) return write_run(items, slot);
-    size_t page = Link(slot, PageCount(items.size()) * kOffsetSize);
-    for (size_t first = 0; first < items.size(); first += kPageLength, page += kOffsetSize) {
-      write_run(items.subspan(first, std::min<size_t>(kPageLength, items.size() - first)), page);
-    }
+    StoreTail(slot, count);
+    if (!IsPaged(type.kind, count)) return write_run(0, count, slot);
+    size_t page = Link(slot, PageCount(count) * kOffsetSize);
+    for (size_t first = 0; first < count; first += kPageLength, page += kOffsetSize)
+      write_run(first, std::min<size_t>(kPageLength, count - first), page);
   }
 
   static void AppendVarint(std::string& out, uint64_t number) {
@@ -237,6 +250,7 @@ class Writer {
 
   const Layout& layout_;
   uint8_t sections_;
+  ListOpener open_list_;
   bool too_deep_ = false;
   std::string out_;
   std::string names_;

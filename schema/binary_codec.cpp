@@ -2,7 +2,6 @@
 
 #include "core/newer_format.h"
 #include "formats/structured_binary_converter.h"
-#include "formats/structured_binary_writer.h"
 #include "schema/binary_json.h"
 
 namespace databuild::schema {
@@ -35,19 +34,7 @@ BinaryCodec::~BinaryCodec() = default;
 
 Result<EncodedAsset> BinaryCodec::Encode(const Json& value, Sections sections) const {
   DB_TRY(layout_->status());
-  DB_ASSIGN(const binary::Value root, FromJson(*layout_, layout_->root.type, value));
-  binary::Writer writer(layout_->tables(), SectionBits(sections));
-  std::optional<Bytes> bytes = writer.WriteFile(layout_->root, root);
-  if (!bytes) return PastLimit(value.at);
-
-  EncodedAsset asset{std::move(*bytes)};
-  asset.references.reserve(writer.references().size());
-  for (const binary::WrittenReference& written : writer.references()) {
-    asset.references.push_back({Guid{written.value->bits}, written.weak, written.offset,
-                                &layout_->FieldOf(*written.member),
-                                static_cast<const Json*>(written.value->source)});
-  }
-  return asset;
+  return WriteBinary(*layout_, layout_->root, value, SectionBits(sections));
 }
 
 Result<Json> BinaryCodec::Decode(ByteView bytes) const {

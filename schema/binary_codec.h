@@ -1,5 +1,6 @@
 // Between canonical JSON, which schema.h describes, and Structured Binary.
 #pragma once
+#include <list>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct EncodedReference {
 struct EncodedAsset {
   Bytes bytes;
   std::vector<EncodedReference> references;
+  /// Copies of the references' values that lay in packed lists.
+  std::list<Json> unpacked;
 };
 
 /// Works out the layout of one asset type once. Any thread may call any method.
@@ -37,7 +40,7 @@ class BinaryCodec {
   BinaryCodec(const Schema& schema, const AssetType& type);
   ~BinaryCodec();
 
-  /// `value` is canonical.
+  /// `value` is canonical, and may be packed.
   Result<EncodedAsset> Encode(const Json& value, Sections sections) const;
   /// Safe on any bytes, and reads those of other versions of the schema. The result is canonical,
   /// except that it lacks the fields of sections that were left out.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/packed_json.h"
+#include "formats/structured_binary_writer.h"
+
 namespace databuild::schema {
 namespace {
 
@@ -37,9 +40,35 @@ class JsonReader {
     if (!misfit_) misfit_ = json.at;
     return false;
   }
-  Position misfit() const { return misfit_.value_or(Position{}); }
+  Status status() const {
+    if (!misfit_) return {};
+    return Error(codes::kBinaryValue, "a value does not have the form of its declared type",
+                 "If a derived builder changed the value, correct that builder.", *misfit_);
+  }
+
+  binary::NextElement OpenList(const Value& list, uint32_t element) {
+    const Json& json = *static_cast<const Json*>(list.source);
+    is_in_run_ = true;
+    return [this, element, items = ItemsOf(json), members = MembersOf(json),
+            value = Value()]() mutable {
+      value = {};
+      const Json* item = items.Next();
+      const bool fits = item != nullptr ? Read(element, *item, value)
+                                        : ReadEntry(tables_.types[element], *members.Next(), value);
+      return fits ? &value : nullptr;
+    };
+  }
+  std::list<Json> TakeUnpacked() { return std::move(unpacked_); }
 
  private:
+  // For OpenList.
+  static bool Defer(const Json& list, Value& out) {
+    if (!HasRuns(list)) return false;
+    out.bits = CountOf(list);
+    out.source = &list;
+    return true;
+  }
+
   bool ReadKind(const binary::Type& type, const Json& json, Value& out) {
     if (IsInteger(type.kind) || IsFloat(type.kind)) return ReadNumber(type.kind, json, out);
     if (IsVector(type.kind)) return ReadVector(type.size, json, out);
@@ -55,7 +84,7 @@ class JsonReader {
       case Wire::kEnum:
         return AddNamed(type.first, json, out);
       case Wire::kFlags:
-        for (const Json& name : json.items) {
+        for (const Json& name : ItemsOf(json)) {
           if (!AddNamed(type.first, name, out)) return false;
         }
         return json.is_array();
@@ -66,6 +95,7 @@ class JsonReader {
       case Wire::kMap:
         return ReadMap(tables_.types[type.first], json, out);
       default:
+        if (json.is_array() && Defer(json, out)) return true;
         out.items.reserve(json.items.size());
         for (const Json& item : json.items) {
           if (!Read(type.first, item, out.items.emplace_back())) return false;
@@ -98,11 +128,11 @@ class JsonReader {
     return out.bytes.size() == size;
   }
 
-  static bool ReadReference(const Json& json, Value& out) {
+  bool ReadReference(const Json& json, Value& out) {
     if (json.is_null()) return true;
     const std::optional<Guid> guid = Guid::Parse(json.text);
     out.bits = guid.value_or(Guid{}).value;
-    out.source = &json;
+    out.source = is_in_run_ ? &unpacked_.emplace_back(json) : &json;
     return guid.has_value();
   }
 
@@ -143,15 +173,17 @@ class JsonReader {
     return true;
   }
 
-  bool ReadMap(const binary::Type& entry, const Json& json, Value& out) {
+  bool ReadEntry(const binary::Type& entry, const JsonMember& member, Value& out) {
     const bool numbered = IsInteger(tables_.types[entry.first].kind);
+    out.items.resize(2);
+    return Read(entry.first, numbered ? Number(member.key) : Json(member.key), out.items[0]) &&
+           Read(entry.second, member.value, out.items[1]);
+  }
+
+  bool ReadMap(const binary::Type& entry, const Json& json, Value& out) {
+    if (json.is_object() && Defer(json, out)) return true;
     for (const JsonMember& member : json.members) {
-      std::vector<Value>& pair = out.items.emplace_back().items;
-      pair.resize(2);
-      if (!Read(entry.first, numbered ? Number(member.key) : Json(member.key), pair[0]) ||
-          !Read(entry.second, member.value, pair[1])) {
-        return false;
-      }
+      if (!ReadEntry(entry, member, out.items.emplace_back())) return false;
     }
     return json.is_object();
   }
@@ -159,6 +191,9 @@ class JsonReader {
   const BinaryLayout& layout_;
   const binary::Layout& tables_;
   std::optional<Position> misfit_;
+  /// All that is read after the first OpenList is read for one, and does not last.
+  bool is_in_run_ = false;
+  std::list<Json> unpacked_;
 };
 
 class JsonWriter {
@@ -268,8 +303,29 @@ Result<Value> FromJson(const BinaryLayout& layout, uint32_t type, const Json& js
   JsonReader reader(layout);
   Value value;
   if (reader.Read(type, json, value)) return value;
-  return Error(codes::kBinaryValue, "a value does not have the form of its declared type",
-               "If a derived builder changed the value, correct that builder.", reader.misfit());
+  return reader.status().error();
+}
+
+Result<EncodedAsset> WriteBinary(const BinaryLayout& layout, const binary::Root& root,
+                                 const Json& json, uint8_t sections) {
+  JsonReader reader(layout);
+  Value value;
+  if (!reader.Read(root.type, json, value)) return reader.status().error();
+  binary::Writer writer(layout.tables(), sections, [&](const Value& list, uint32_t element) {
+    return reader.OpenList(list, element);
+  });
+  std::optional<Bytes> bytes = writer.WriteFile(root, value);
+  DB_TRY(reader.status());
+  if (!bytes) return PastLimit(json.at);
+
+  EncodedAsset asset{.bytes = std::move(*bytes), .unpacked = reader.TakeUnpacked()};
+  asset.references.reserve(writer.references().size());
+  for (const binary::WrittenReference& written : writer.references()) {
+    asset.references.push_back({Guid{written.target}, written.weak, written.offset,
+                                &layout.FieldOf(*written.member),
+                                static_cast<const Json*>(written.source)});
+  }
+  return asset;
 }
 
 Result<Json> ToJson(const binary::Layout& layout, uint32_t type, const Value& value,

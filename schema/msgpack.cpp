@@ -11,13 +11,13 @@
 namespace databuild::schema {
 namespace {
 
-constexpr size_t kMaxMsgpackBytes = size_t{64} << 20;
-
 using Foreign = nlohmann::ordered_json;
 
 // The methods' names are those that nlohmann's SAX interface calls.
 class TreeBuilder {
  public:
+  explicit TreeBuilder(JsonPacking packing) : packing_(packing) {}
+
   bool null() { return Put({}); }
   bool boolean(bool value) { return Put(value); }
   bool number_integer(int64_t value) { return Put(value); }
@@ -35,7 +35,7 @@ class TreeBuilder {
   }
   bool key(std::string& name) {
     if (!CheckText(name)) return false;
-    open_.back().Add(std::move(name), {});
+    open_.back().value.Add(std::move(name), {});
     return true;
   }
   bool start_object(size_t) { return Open(Json::Object()); }
@@ -53,6 +53,12 @@ class TreeBuilder {
   }
 
  private:
+  struct Container {
+    Json value;
+    JsonPacker<Json> items;
+    JsonPacker<JsonMember> members;
+  };
+
   bool Refuse(std::string cause, std::string fix, const char* code = codes::kMsgpackSyntax) {
     status_ = Error(code, std::move(cause), std::move(fix));
     return false;
@@ -65,8 +71,13 @@ class TreeBuilder {
 
   bool CheckKeys() {
     std::vector<std::string_view> keys;
-    keys.reserve(open_.back().members.size());
-    for (const JsonMember& member : open_.back().members) keys.emplace_back(member.key);
+    const Json& object = open_.back().value;
+    const bool is_packed = HasRuns(object);
+    const std::vector<JsonMember> suspects =
+        is_packed ? SuspectedRepeats(object) : std::vector<JsonMember>();
+    keys.reserve(object.members.size());
+    for (const JsonMember& member : is_packed ? suspects : object.members)
+      keys.emplace_back(member.key);
     std::ranges::sort(keys);
     const auto twice = std::ranges::adjacent_find(keys);
     return twice == keys.end() || Refuse(fmt::format("duplicate key '{}'", *twice),
@@ -76,28 +87,33 @@ class TreeBuilder {
   bool Put(Json value) {
     if (open_.empty()) {
       root_ = std::move(value);
-    } else if (open_.back().is_array()) {
-      open_.back().Push(std::move(value));
+    } else if (Container& open = open_.back(); open.value.is_array()) {
+      open.items.NoteAdded(open.value.Push(std::move(value)).items);
     } else {
-      open_.back().members.back().value = std::move(value);
+      open.value.members.back().value = std::move(value);
+      open.members.NoteAdded(open.value.members);
     }
     return true;
   }
 
   bool Open(Json container) {
-    open_.push_back(std::move(container));
+    open_.push_back(
+        {std::move(container), JsonPacker<Json>(packing_), JsonPacker<JsonMember>(packing_)});
     return open_.size() <= kMaxJsonDepth ||
            Refuse(fmt::format("values nest more than {} deep", kMaxJsonDepth),
                   "flatten the data, or split it into several assets", codes::kTooDeep);
   }
 
   bool Close() {
-    Json finished = std::move(open_.back());
+    Json finished = std::move(open_.back().value);
+    open_.back().items.Finish(finished.items);
+    open_.back().members.Finish(finished.members);
     open_.pop_back();
     return Put(std::move(finished));
   }
 
-  std::vector<Json> open_;
+  const JsonPacking packing_;
+  std::vector<Container> open_;
   Json root_;
   Status status_;
 };
@@ -125,12 +141,12 @@ Foreign ToForeign(const Json& value) {
 
 }  // namespace
 
-Result<Json> ParseMsgpack(ByteView bytes) {
+Result<Json> ParseMsgpack(ByteView bytes, JsonPacking packing) {
   if (bytes.size() > kMaxMsgpackBytes) {
     return Error(codes::kTooLarge, "a MessagePack file may be 64 MiB at most",
                  "split it into several assets");
   }
-  TreeBuilder builder;
+  TreeBuilder builder(packing);
   Foreign::sax_parse(bytes.begin(), bytes.end(), &builder, Foreign::input_format_t::msgpack);
   return builder.Take();
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/bytes.h"
+#include "core/packed_json.h"
 #include "core/text.h"
 #include "schema/type_traits.h"
 
@@ -68,15 +69,15 @@ Result<Json> ReadFloats(Kind kind, const Json& written) {
   if (kind == Kind::kColor && written.is_string()) return ReadHexColor(written);
   const size_t count = traits::FloatCount(kind);
   if (!written.is_array()) return WrongType(fmt::format("an array of {} numbers", count), written);
-  const bool lacks_alpha = kind == Kind::kColor && written.items.size() == 3;
-  if (written.items.size() != count && !lacks_alpha) {
+  const bool lacks_alpha = kind == Kind::kColor && CountOf(written) == 3;
+  if (CountOf(written) != count && !lacks_alpha) {
     return Error(codes::kDataType,
-                 fmt::format("must have {} numbers, not {}", count, written.items.size()),
+                 fmt::format("must have {} numbers, not {}", count, CountOf(written)),
                  fmt::format("write a {} as one flat array", traits::WordFor(kind)), written.at);
   }
   Json floats = Json::Array();
   floats.items.reserve(count);
-  for (const Json& item : written.items) {
+  for (const Json& item : ItemsOf(written)) {
     DB_ASSIGN(floats.items.emplace_back(), ReadFloat(Kind::kFloat32, item));
   }
   if (lacks_alpha) floats.Push(1);
@@ -104,7 +105,7 @@ Result<Json> ReadFlags(const Enum& declared, const Json& written) {
   } else if (!written.is_array() && written.AsInt() != 0) {
     return WrongType("an array of names from " + declared.name, written);
   }
-  for (const Json& item : written.items) {
+  for (const Json& item : ItemsOf(written)) {
     DB_ASSIGN(set.emplace_back(), ReadName(declared, item));
   }
   int64_t mask = 0;

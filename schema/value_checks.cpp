@@ -53,9 +53,9 @@ class Checker {
 
   void CheckLength(const Json& value, const Place& place) {
     const Field& field = *place.field;
-    const uint64_t length =
-        value.items.size() + value.members.size() +
-        std::ranges::count_if(value.text, [](char c) { return (c & 0xC0) != 0x80; });
+    const uint64_t length = CountOf(value) + std::ranges::count_if(value.text, [](char c) {
+                              return (c & 0xC0) != 0x80;
+                            });
     if (length >= field.length_min.value_or(0) && length <= field.length_max.value_or(length))
       return;
     Fail(place, codes::kDataLength,
@@ -106,8 +106,8 @@ class Checker {
       for (const Json& item : value.items) CheckRange(Kind::kFloat32, item, place);
     }
     if (type.arguments.empty()) return;
-    for (const Json& item : value.items) Check(type.arguments[0], item, place);
-    for (const JsonMember& member : value.members) {
+    for (const Json& item : ItemsOf(value)) Check(type.arguments[0], item, place);
+    for (const JsonMember& member : MembersOf(value)) {
       if (type.arguments[0].kind == Kind::kString) NoteSecret(member.key, place);
       Check(type.arguments[1], member.value, place);
     }

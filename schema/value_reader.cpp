@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "core/text.h"
+#include "schema/member_sorter.h"
 #include "schema/scalar_reader.h"
 #include "schema/type_traits.h"
 
@@ -30,9 +30,6 @@ Json FloatsDefault(Kind kind) {
   }
   return floats;
 }
-
-// Orders a set's items and a map's keys. A GUID's text sorts as its value does.
-using SortKey = std::pair<uint64_t, std::string>;
 
 SortKey SortKeyOf(const Schema& schema, const Type& type, const Json& canonical) {
   constexpr uint64_t kSignBit = uint64_t{1} << 63;
@@ -156,15 +153,17 @@ class Reader {
   Status ReadClass(const Field& holder, uint32_t declared, const Json& written, Json& value,
                    int depth) {
     if (!written.is_object()) return WrongType("an object", written);
-    if (const Json* name = written.Find("$type")) DB_TRY(ChangeClass(declared, *name, value));
+    Json room;
+    if (const Json* name = FindMember(written, "$type", room))
+      DB_TRY(ChangeClass(declared, *name, value));
     const Class& actual = traits::ClassOf(schema_, declared, value);
     const size_t first = value.members.size() - actual.fields.size();
-    for (const JsonMember& member : written.members) {
+    for (const JsonMember& member : MembersOf(written)) {
       if (member.key == "$type" || faults_.size() >= kMaxValueFaults) continue;
       const Field* field = traits::FindNamed(actual.fields, member.key);
       if (field == nullptr) {
         Fail(holder, UnknownField(actual, member, depth));
-      } else if (field->name != member.key && written.Find(field->name) != nullptr) {
+      } else if (field->name != member.key && FindMember(written, field->name, room) != nullptr) {
         Fail(*field, Error(codes::kDuplicateKey,
                            fmt::format("'{}' is the former name of '{}', which is also given",
                                        member.key, field->name),
@@ -193,11 +192,12 @@ class Reader {
 
   Status ReadUnion(const Field& holder, const Union& declared, const Json& written, Json& value,
                    int depth) {
-    if (!written.is_object() || written.members.size() != 1) {
+    if (!written.is_object() || CountOf(written) != 1) {
       return Error(codes::kDataType, "must be an object with one member",
                    "name it for one of: " + Join(traits::NamesOf(declared.alternatives), ", "));
     }
-    const JsonMember& member = written.members[0];
+    JsonChildren<JsonMember> only = MembersOf(written);
+    const JsonMember& member = *only.Next();
     const Field* chosen = traits::FindNamed(declared.alternatives, member.key);
     if (chosen == nullptr) {
       Fail(holder,
@@ -220,31 +220,41 @@ class Reader {
     const Type& element = type.arguments[0];
     value.items.clear();
     value.items.reserve(written.items.size());
-    for (const Json& item : written.items) {
+    JsonPacker<Json> packer(layer_.packing);
+    const auto append = [&](Json item) { packer.NoteAdded(value.Push(std::move(item)).items); };
+    MemberSorter sorter(
+        [&](const JsonMember& item) { return SortKeyOf(schema_, element, item.value); },
+        layer_.packing);
+    for (const Json& item : ItemsOf(written)) {
       if (faults_.size() >= kMaxValueFaults) break;
       if (type.kind == Kind::kSet && item.is_null()) return WrongType("a set of values", item);
       Json read;
       DB_TRY(Reset(element, read));
       Read(field, element, item, read, depth + 1);
-      value.items.push_back(std::move(read));
+      if (type.kind == Kind::kSet) {
+        sorter.Add({.value = std::move(read)});
+      } else {
+        append(std::move(read));
+      }
     }
-    if (type.kind == Kind::kArray) return {};
-    std::map<SortKey, Json> sorted;
-    for (Json& item : value.items) {
-      SortKey key = SortKeyOf(schema_, element, item);
-      sorted.try_emplace(std::move(key), std::move(item));
-    }
-    value.items.clear();
-    for (auto& entry : sorted) value.items.push_back(std::move(entry.second));
+    sorter.Drain([&](JsonMember item, bool repeats) {
+      if (!repeats) append(std::move(item.value));
+    });
+    packer.Finish(value.items);
     return {};
+  }
+
+  SortKey KeyOrder(const Type& key_type, const std::string& canonical) const {
+    return SortKeyOf(schema_, key_type, WrittenKey(key_type, canonical, {}));
   }
 
   // Entries that a base wrote stay, but a default's do not.
   std::map<SortKey, JsonMember> TakeInheritedEntries(const Type& key_type, Json& map) const {
     std::map<SortKey, JsonMember> entries;
     if (OriginOf(map) < kOwnFile) map.members.clear();
+    UnpackChildren(map);
     for (JsonMember& member : map.members) {
-      SortKey key = SortKeyOf(schema_, key_type, WrittenKey(key_type, member.key, {}));
+      SortKey key = KeyOrder(key_type, member.key);
       entries.emplace(std::move(key), std::move(member));
     }
     map.members.clear();
@@ -257,9 +267,13 @@ class Reader {
     const Type& key_type = type.arguments[0];
     const Type& element = type.arguments[1];
     const bool holds_null = element.kind == Kind::kOptional || traits::IsReference(element.kind);
+    const auto removes = [&](const JsonMember& entry) {
+      return entry.value.is_null() && !holds_null;
+    };
     std::map<SortKey, JsonMember> entries = TakeInheritedEntries(key_type, value);
-    std::set<SortKey> seen;
-    for (const JsonMember& member : written.members) {
+    MemberSorter sorter([&](const JsonMember& entry) { return KeyOrder(key_type, entry.key); },
+                        layer_.packing);
+    for (const JsonMember& member : MembersOf(written)) {
       if (faults_.size() >= kMaxValueFaults) break;
       Result<Json> key = ReadScalar(schema_, key_type, WrittenKey(key_type, member.key, member.at));
       if (!key.ok()) {
@@ -268,21 +282,28 @@ class Reader {
         Fail(field, std::move(fault));
         continue;
       }
-      const SortKey order = SortKeyOf(schema_, key_type, *key);
-      if (!seen.insert(order).second) {
-        FailField(field,
-                  Error(codes::kDuplicateKey, fmt::format("has the key '{}' twice", key->text),
-                        "keep one of them"),
-                  member.at);
-      } else if (member.value.is_null() && !holds_null) {
-        entries.erase(order);
-      } else {
-        const auto [entry, added] = entries.try_emplace(order, JsonMember{key->text});
-        if (added) DB_TRY(Reset(element, entry->second.value));
-        Read(field, element, member.value, entry->second.value, depth + 1);
+      JsonMember entry{key->text, member.at};
+      auto inherited = entries.extract(SortKeyOf(schema_, key_type, *key));
+      if (!removes(member)) {
+        if (inherited) entry.value = std::move(inherited.mapped().value);
+        if (!inherited) DB_TRY(Reset(element, entry.value));
+        Read(field, element, member.value, entry.value, depth + 1);
       }
+      sorter.Add(std::move(entry));
     }
-    for (auto& entry : entries) value.members.push_back(std::move(entry.second));
+    for (auto& entry : entries) sorter.Add(std::move(entry.second));
+    JsonPacker<JsonMember> packer(layer_.packing);
+    sorter.Drain([&](JsonMember entry, bool repeats) {
+      if (repeats) {
+        FailField(field,
+                  Error(codes::kDuplicateKey, fmt::format("has the key '{}' twice", entry.key),
+                        "keep one of them"),
+                  entry.at);
+      } else if (!removes(entry)) {
+        packer.NoteAdded(value.Add(std::move(entry.key), std::move(entry.value)).members);
+      }
+    });
+    packer.Finish(value.members);
     return {};
   }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/packed_json.h"
 #include "schema/schema.h"
 
 namespace databuild::schema {
@@ -36,13 +37,16 @@ struct ValueLayer {
   /// For a schema that is still being compiled: called before a class's or union's defaults are
   /// read. False when they cannot be had.
   std::function<bool(const Type&)> prepare;
+  /// Of the arrays, sets and maps that it reads. The members of a class or a union are never
+  /// packed.
+  JsonPacking packing = JsonPacking::kNone;
 };
 
 /// Canonical. The defaults of a class or union must have been filled in.
 Json DefaultValue(const Schema& schema, const Type& type);
 
 /// Reads `written` over `value`, which is canonical and stays so whatever is wrong with `written`.
-/// `field` names the value in faults.
+/// Either may be packed. `field` names the value in faults.
 void ReadValue(const Schema& schema, const Field& field, const Json& written,
                const ValueLayer& layer, Json& value, std::vector<ValueFault>& faults);
 

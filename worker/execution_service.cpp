@@ -8,6 +8,7 @@
 #include "proto/remote_execution.grpc.pb.h"
 #include "remote/batch.h"
 #include "remote/grpc/messages.h"
+#include "worker/batch_memory.h"
 #include "worker/services.h"
 
 namespace databuild {
@@ -51,6 +52,14 @@ class ActionRun {
       return {grpc::INVALID_ARGUMENT, "an input or output is not a file of `databuild-worker run`"};
     }
     return {};
+  }
+
+  uint64_t Memory() const {
+    std::map<std::string, BlobId> files;
+    for (const reapi::FileNode& file : inputs_.files()) {
+      if (const std::optional<BlobId> id = FromMessage(file.digest())) files[file.name()] = *id;
+    }
+    return BatchMemory(state_.store, files);
   }
 
   grpc::Status Run(reapi::ExecuteResponse& response) {
@@ -145,7 +154,8 @@ class ExecutionService final : public reapi::Execution::Service {
     ActionRun run(state_);
     DB_GRPC_TRY(run.Load(request->action_digest()));
     const auto cancelled = [call] { return call->IsCancelled(); };
-    switch (state_.slots.Acquire(cancelled)) {
+    const uint64_t memory = run.Memory();
+    switch (state_.slots.Acquire(cancelled, memory)) {
       case Slots::Admission::kCancelled:
         return grpc::Status::CANCELLED;
       case Slots::Admission::kDraining:
@@ -158,7 +168,7 @@ class ExecutionService final : public reapi::Execution::Service {
     reapi::ExecuteResponse response;
     const CancelScope scope(cancelled);
     grpc::Status status = run.Run(response);
-    state_.slots.Release();
+    state_.slots.Release(memory);
     if (!status.ok()) return status;
     Operation operation;
     operation.set_name("operations/" + request->action_digest().hash());

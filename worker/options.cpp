@@ -45,6 +45,10 @@ void AddOptions(CLI::App& app, WorkerOptions& options) {
   app.add_option("--job-time", options.job_seconds, "Seconds that a job may take (default: 1800)")
       ->check(CLI::Range(1, 604'800).description(""))
       ->type_name("N");
+  app.add_option("--memory", options.memory,
+                 "Memory for the jobs that run at once (default: three quarters of it all)")
+      ->transform(size)
+      ->type_name("SIZE");
   app.add_option("--job-memory", options.job_memory,
                  "Memory that a job may use (default: its share, and 2GiB at least)")
       ->transform(size)
@@ -93,6 +97,7 @@ std::optional<int> ParseWorkerOptions(int argc, const char* const* argv, WorkerO
   if (options.runs_batch) return std::nullopt;
   if (options.listen.empty() || options.store.empty()) return Refuse("give --listen and --store");
   if (options.job_seconds == 0) options.job_seconds = kDefaultJobSeconds;
+  if (options.memory == 0) options.memory = PhysicalMemory() / 4 * 3;
   if (options.job_memory == 0) {
     options.job_memory =
         std::max(kLeastDefaultJobMemory, PhysicalMemory() / std::max(options.slots, 1U));

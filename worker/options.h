@@ -23,6 +23,8 @@ struct WorkerOptions {
   size_t rate_limit = kMostRequestsPerSecond;
   /// 0 for a cache that runs no jobs.
   uint32_t slots = 0;
+  /// What the jobs that run at once may take together, by their estimates.
+  uint64_t memory = 0;
   std::string tls_certificate;
   std::string tls_key;
   std::string tokens_file;

@@ -8,6 +8,7 @@
 #include "builders/built_in/built_in.h"
 #include "core/path.h"
 #include "core/platform/file.h"
+#include "core/platform/folder.h"
 #include "core/platform/system.h"
 #include "core/settings_file.h"
 #include "core/text.h"
@@ -52,6 +53,8 @@ Result<CompileOutput> Compile(const Builder& builder, BatchJob sent) {
   if (!IsWellFormed(sent)) return Error(codes::kFarmJob, "a worker does not take such a job", "");
   try {
     for (size_t i = 0; i < sent.inputs.size(); ++i) {
+      const uint64_t size = StatusOf(InputFileName(sent.inputs[i])).value_or(FileStatus{}).size;
+      DB_TRY(CheckSize(builder.info(), sent.job.files[i].suffix, size));
       DB_ASSIGN(sent.job.files[i].bytes, ReadFile(InputFileName(sent.inputs[i])));
       if (Sha256(sent.job.files[i].bytes) != sent.inputs[i]) {
         return Error(codes::kFarmJob, "an input does not match its digest", "");

@@ -25,7 +25,7 @@ struct WorkerState {
   const WorkerOptions& options;
   const Tokens tokens;
   DiskStore& store;
-  Slots slots{options.slots};
+  Slots slots{options.slots, options.memory};
   RateLimit rate{options.rate_limit};
   std::atomic<uint64_t> requests = 0;
   std::atomic<uint64_t> hits = 0;

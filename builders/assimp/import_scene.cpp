@@ -105,7 +105,7 @@ Status ImportScene(const InputFile& file, Model& model) {
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_OPTIMIZE_EMPTY_ANIMATION_CURVES, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
   DB_ASSIGN(const Bytes bytes,
-            file.suffix == "fbx" ? Result<Bytes>(MendFbx(file.bytes)) : MendCollada(file.bytes));
+            file.suffix == "fbx" ? MendFbx(file.bytes) : MendCollada(file.bytes));
   const aiScene* scene =
       importer.ReadFileFromMemory(bytes.data(), bytes.size(), 0, file.suffix.c_str());
   if (scene == nullptr || scene->mRootNode == nullptr)

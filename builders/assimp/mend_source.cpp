@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "builders/assimp/instanced_nodes.h"
+#include "builders/model/errors.h"
 #include "builders/model/scene_file.h"
 #include "core/text_file.h"
 
@@ -12,6 +14,15 @@ namespace {
 
 constexpr int kMaxRecordDepth = 64;
 
+// Assimp makes room for what a compressed array claims before it reads any.
+uint64_t ClaimedArrayBytes(ByteView values) {
+  if (values.size() <= sizeof(uint32_t)) return 0;
+  const uint64_t width = values[0] == 'd' || values[0] == 'l'   ? 8
+                         : values[0] == 'f' || values[0] == 'i' ? 4
+                                                                : 0;
+  return width * LoadRaw<uint32_t>(values, 1);
+}
+
 // A record is its end's offset in the file, the count and the size of its values, its name, the
 // values, and then records of its own. `Word` is the type of the first three.
 template <typename Word>
@@ -19,10 +30,14 @@ class BinaryMender {
  public:
   explicit BinaryMender(ByteView file) : file_(file) {}
 
-  Bytes Run() {
+  Result<Bytes> Run() {
+    out_.reserve(file_.size());
     out_ = file_.substr(0, kFbxHeaderSize);
     size_t at = kFbxHeaderSize;
-    if (!CopyRecords(at, file_.size(), 0, false)) return Bytes(file_);
+    const bool whole = CopyRecords(at, file_.size(), 0, false);
+    if (array_bytes_ > kMaxModelBytes)
+      return TooLarge("an FBX's arrays may hold 1 GiB in all, decoded");
+    if (!whole) return Bytes(file_);
     return std::move(out_.append(file_.substr(at)));
   }
 
@@ -40,6 +55,8 @@ class BinaryMender {
       if (end > limit || start > end || size > end - start || depth > kMaxRecordDepth) return false;
       const ByteView name = file_.substr(at + kHeadSize, start - at - kHeadSize);
       const ByteView values = file_.substr(start, size);
+      array_bytes_ += ClaimedArrayBytes(values);
+      if (array_bytes_ > kMaxModelBytes) return false;
       has_normals |= name == "Normals";
       if (name == "Vertices" && size > sizeof(uint32_t)) numbers = LoadRaw<uint32_t>(values, 1);
       const size_t head = out_.size();
@@ -52,7 +69,7 @@ class BinaryMender {
       StoreRaw(out_, head, static_cast<Word>(out_.size()));
     }
     if (!of_shape || has_normals) return true;
-    if (out_.size() + numbers * sizeof(float) > 2 * kMaxSceneBytes) return false;
+    if (out_.size() + numbers * sizeof(float) > 2 * kMaxModelBytes) return false;
     AddNormals(static_cast<uint32_t>(numbers));
     return true;
   }
@@ -72,6 +89,7 @@ class BinaryMender {
 
   const ByteView file_;
   Bytes out_;
+  uint64_t array_bytes_ = 0;
 };
 
 Bytes MendTextFbx(ByteView file) {
@@ -99,7 +117,7 @@ Bytes MendTextFbx(ByteView file) {
 
 }  // namespace
 
-Bytes MendFbx(ByteView file) {
+Result<Bytes> MendFbx(ByteView file) {
   constexpr uint32_t kFirstWithLongOffsets = 7500;
   if (!file.starts_with(kFbxMagic)) return MendTextFbx(file);
   return LoadRaw<uint32_t>(file, kFbxVersionOffset) >= kFirstWithLongOffsets
@@ -120,6 +138,7 @@ Result<Bytes> MendCollada(ByteView file) {
     if (size == 0 || !is_space_after_tag(text[size - 1], next)) text[size++] = next;
   }
   text.resize(size);
+  DB_TRY(CheckInstancedNodes(text));
   return text;
 }
 

@@ -7,7 +7,7 @@ namespace databuild::model {
 
 /// Gives each blend shape normals that do not move, if it has none: Maya writes them so, and Assimp
 /// then leaves the shape out. A damaged file is returned as it is.
-Bytes MendFbx(ByteView file);
+Result<Bytes> MendFbx(ByteView file);
 
 /// In UTF-8, and with no space before an element's text, where Assimp expects a number.
 Result<Bytes> MendCollada(ByteView file);

@@ -9,6 +9,7 @@
 #include "builders/atlas/sprites.h"
 #include "builders/texture/texture_builder.h"
 #include "core/glob.h"
+#include "core/json_limit.h"
 #include "core/made_names.h"
 #include "core/wire.h"
 
@@ -109,7 +110,8 @@ BuilderInfo AtlasInfo() {
                    .distributable = true,
                    .imports = true,
                    .takes_name = true,
-                   .gathers = true};
+                   .gathers = true,
+                   .size_limits = {{"json", kMaxJsonBytes}}};
   // It decodes as Texture does.
   info.versions["texture"] = std::exchange(info.versions["builder"], "1");
   return info;

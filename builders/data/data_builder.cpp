@@ -7,10 +7,14 @@
 #include "builders/data/inheritance.h"
 #include "builders/data/instance.h"
 #include "builders/data/instance_file.h"
+#include "core/json_limit.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "schema/binary_codec.h"
 #include "schema/fingerprint.h"
+#include "schema/msgpack.h"
 #include "schema/stripping.h"
+#include "schema/type_traits.h"
 
 namespace databuild {
 namespace {
@@ -30,6 +34,7 @@ BuilderInfo Describe(const schema::AssetType& type, const schema::Fingerprint& f
                    .makes_packages = type.package.has_value(),
                    // A derived builder may read any file of the chain.
                    .flattens = derivation.builder == nullptr};
+  info.size_limits = {{"msgpack", schema::kMaxMsgpackBytes}, {"", kMaxJsonBytes}};
   if (derivation.builder) info.versions["plugin"] = derivation.digest;
   return info;
 }
@@ -42,6 +47,11 @@ Reference ToReference(const schema::EncodedReference& encoded) {
           .offset = encoded.weak ? encoded.offset : 0,
           .requirements = encoded.field->requirements,
           .at = own ? encoded.value->at : Position{}};
+}
+
+bool HoldsReference(const schema::Type& type) {
+  return schema::traits::IsReference(type.kind) ||
+         std::ranges::any_of(type.arguments, HoldsReference);
 }
 
 class DataBuilder : public Builder {
@@ -87,8 +97,15 @@ class DataBuilder : public Builder {
     return FlattenInstance(*schema_, type_, job);
   }
 
-  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
-    return {.microseconds = 10 + size / 20, .memory_bytes = size * 128};
+  Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
+    // MessagePack has a value in a byte, where JSON needs two. A plug-in gets its values unpacked,
+    // and each reference is a request, a link and a row.
+    const bool is_msgpack = !head.empty() && !HasByteOrderMark(head) && (head[0] & 0x80) != 0;
+    const uint64_t per_byte = (derived_                           ? 160
+                               : !head.empty() && HasReferences() ? 32
+                                                                  : 10) *
+                              (is_msgpack ? 2 : 1);
+    return {.microseconds = 10 + size / 20, .memory_bytes = size * per_byte};
   }
 
   Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {
@@ -96,6 +113,11 @@ class DataBuilder : public Builder {
   }
 
  private:
+  bool HasReferences() const {
+    return schema::ReachesField(
+        *schema_, type_, [](const schema::Field& field) { return HoldsReference(field.type); });
+  }
+
   // Made on first use, since most runs compile few of a project's types.
   const schema::BinaryCodec& codec() const {
     std::call_once(codec_made_,

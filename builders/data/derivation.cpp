@@ -52,6 +52,7 @@ class Context : public DerivedContext {
                    reference.at);
     }
     Json value = instance.value();
+    Unpack(value);
     PlaceAt(value, reference);
     return value;
   }

@@ -1,5 +1,8 @@
 #include "builders/data/find_paths.h"
 
+#include <utility>
+
+#include "core/packed_json.h"
 #include "schema/type_traits.h"
 
 namespace databuild {
@@ -25,19 +28,23 @@ class PathFinder {
     const size_t end = candidates_.size();
     if (first == end) return;
     if (value.is_string() && !value.text.empty()) NotePath(first, value);
-    for (const Json& item : value.items) {
+    if (value.items.empty() && value.members.empty()) return candidates_.resize(first);
+    const bool was_in_run = std::exchange(is_in_run_, is_in_run_ || HasRuns(value));
+    for (const Json& item : ItemsOf(value)) {
       for (size_t i = first; i < end; ++i) {
         const Type& type = *candidates_[i];
         if (type.kind == Kind::kArray || type.kind == Kind::kSet) Offer(end, type.arguments[0]);
       }
       Walk(end, item);
     }
-    const Json* class_name = value.Find("$type");
-    for (const JsonMember& member : value.members) {
+    Json room;
+    const Json* class_name = FindMember(value, "$type", room);
+    for (const JsonMember& member : MembersOf(value)) {
       for (size_t i = first; i < end; ++i)
         OfferMember(end, *candidates_[i], class_name, member.key);
       Walk(end, member.value);
     }
+    is_in_run_ = was_in_run;
     candidates_.resize(first);
   }
 
@@ -76,9 +83,11 @@ class PathFinder {
 
   void NotePath(size_t first, const Json& path) {
     const bool certain = candidates_.size() == first + 1;
+    std::shared_ptr<const Json> unpacked;
     for (size_t i = first; i < candidates_.size(); ++i) {
-      if (traits::IsReference(candidates_[i]->kind))
-        uses_.push_back({&path, candidates_[i], certain});
+      if (!traits::IsReference(candidates_[i]->kind)) continue;
+      if (is_in_run_ && !unpacked) unpacked = std::make_shared<const Json>(path);
+      uses_.push_back({unpacked ? unpacked.get() : &path, candidates_[i], certain, unpacked});
     }
   }
 
@@ -86,6 +95,7 @@ class PathFinder {
   /// A stack, with a run for each value that is being walked.
   std::vector<const Type*> candidates_;
   std::vector<PathUse> uses_;
+  bool is_in_run_ = false;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #pragma once
+#include <memory>
 #include <vector>
 
 #include "schema/schema.h"
@@ -12,6 +13,8 @@ struct PathUse {
   /// False when the classes that could stand here disagree about what the string is. There is then
   /// one use for each kind of reference that it could be.
   bool certain = true;
+  /// Holds `path`, if that lay in a packed list.
+  std::shared_ptr<const Json> unpacked;
 };
 
 /// The references in one file's fields, in the order written. An object without `$type` may get its

@@ -16,12 +16,14 @@ namespace {
 using schema::kOwnFile;
 using schema::Origin;
 
+constexpr size_t kLongestPlainArray = 256;
+
 void WriteValue(const Json& value, WireWriter& out, std::set<Origin>& origins) {
   origins.insert(schema::OriginOf(value));
   out.Add(value.kind, value.boolean, value.at, value.offset, value.length, value.text,
-          value.items.size(), value.members.size());
-  for (const Json& item : value.items) WriteValue(item, out, origins);
-  for (const JsonMember& member : value.members)
+          value.is_array() ? CountOf(value) : 0, value.is_object() ? CountOf(value) : 0);
+  for (const Json& item : ItemsOf(value)) WriteValue(item, out, origins);
+  for (const JsonMember& member : MembersOf(value))
     WriteValue(member.value, out.Add(member.key, member.at), origins);
 }
 
@@ -34,7 +36,13 @@ void ReadValue(WireReader& in, Origin depth, Json& value) {
   in.Read(value.kind, value.boolean, value.at, value.offset, value.length, value.text, items,
           members);
   value.offset = Shifted(value.offset, depth);
-  for (; items > 0 && in.has_more(); --items) ReadValue(in, depth, value.items.emplace_back());
+  JsonPacker<Json> packer(items > kLongestPlainArray ? JsonPacking::kLongLists
+                                                     : JsonPacking::kNone);
+  for (; items > 0 && in.has_more(); --items) {
+    ReadValue(in, depth, value.items.emplace_back());
+    packer.NoteAdded(value.items);
+  }
+  packer.Finish(value.items);
   for (; members > 0 && in.has_more(); --members) {
     JsonMember& member = value.members.emplace_back();
     ReadValue(in.Read(member.key, member.at), depth, member.value);
@@ -102,11 +110,16 @@ Inherited ReadOverBases(const schema::Schema& schema, const schema::Field& root,
   } else {
     read.value = schema::DefaultValue(schema, root.type);
   }
+  JsonPacking packing = flattened != nullptr ? PackingFor(flattened->bytes) : JsonPacking::kNone;
   for (Origin depth = length; depth-- > 0 && !read.broken;) {
+    // A small file may edit a large base's map.
+    packing = std::max(packing, PackingFor(chain[depth].file->bytes));
     const PathResolver resolver(schema, *chain[depth].file);
-    schema::ReadValue(schema, root, chain[depth].fields,
-                      {.origin = kOwnFile + depth, .resolve = std::cref(resolver)}, read.value,
-                      read.faults);
+    schema::ReadValue(
+        schema, root, chain[depth].fields,
+        {.origin = kOwnFile + depth, .resolve = std::cref(resolver), .packing = packing},
+        read.value, read.faults);
+    chain[depth].fields = {};
   }
   return read;
 }

@@ -68,6 +68,7 @@ Diagnostic Instance::InOwnFile(ValueFault fault) const {
 
 Json Instance::ValueToEdit() const {
   Json copy = value_;
+  Unpack(copy);
   PlaceInherited(copy, base_at_);
   return copy;
 }

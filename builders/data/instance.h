@@ -15,7 +15,7 @@ class Instance {
   Instance(const schema::Schema& schema, const schema::AssetType& type, const Job& job,
            uint32_t file);
 
-  /// Canonical. Its parts have positions in the files that wrote them.
+  /// Canonical, and perhaps packed. Its parts have positions in the files that wrote them.
   const Json& value() const { return value_; }
   /// All are placed in the instance's own file.
   const std::vector<Diagnostic>& errors() const { return errors_; }

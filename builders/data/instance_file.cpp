@@ -14,8 +14,10 @@ namespace {
 
 bool IsMsgpack(std::string_view suffix) { return suffix.ends_with("msgpack"); }
 
-Result<Json> ParseObject(ByteView bytes, std::string_view suffix) {
-  Result<Json> root = IsMsgpack(suffix) ? schema::ParseMsgpack(bytes) : ParseJson(bytes);
+Result<Json> ParseObject(ByteView bytes, std::string_view suffix,
+                         JsonPacking packing = JsonPacking::kNone) {
+  Result<Json> root =
+      IsMsgpack(suffix) ? schema::ParseMsgpack(bytes, packing) : ParseJson(bytes, packing);
   if (!root.ok() || root->is_object()) return root;
   return Error(codes::kDataType,
                fmt::format("an instance must be an object, not {}", root->KindName()),
@@ -52,7 +54,8 @@ void AddRequests(const PathUse& use, const schema::AssetType& type, bool derived
 
 Result<InstanceFile> ReadInstanceFile(ByteView bytes, std::string_view suffix) {
   InstanceFile file;
-  DB_ASSIGN(file.fields, ParseObject(bytes, suffix));
+  DB_ASSIGN(file.fields, ParseObject(bytes, suffix, PackingFor(bytes)));
+  UnpackChildren(file.fields);
   if (const Json* base = file.fields.Find("$base")) {
     if (!base->is_string() || base->text.empty()) {
       return Error(codes::kDataType, "$base must be a path", "name another instance, or remove it",

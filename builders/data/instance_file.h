@@ -9,7 +9,7 @@
 namespace databuild {
 
 struct InstanceFile {
-  /// An object, without `$base`, `$stage` and `$schema`.
+  /// An object, without `$base`, `$stage` and `$schema`. Its members' values may be packed.
   Json fields;
   /// A string, or null.
   Json base;

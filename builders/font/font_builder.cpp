@@ -6,6 +6,7 @@
 #include "builders/font/font_file.h"
 #include "builders/font/font_text.h"
 #include "builders/texture/decode.h"
+#include "core/json_limit.h"
 #include "core/platform/module.h"
 #include "core/text.h"
 
@@ -165,7 +166,8 @@ class FontBuilder final : public Builder {
                  .distributable = true,
                  .imports = true,
                  .takes_name = true,
-                 .gathers = true}) {}
+                 .gathers = true,
+                 .size_limits = {{"json", kMaxJsonBytes}}}) {}
 
   Settings Options(const Target& target, Environment) const override {
     return PageNamingOptions(target);

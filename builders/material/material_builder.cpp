@@ -9,6 +9,7 @@
 #include "builders/material/slot_use.h"
 #include "builders/shader/glsl_source.h"
 #include "builders/shader/permutation.h"
+#include "core/json_limit.h"
 #include "core/text.h"
 #include "core/text_file.h"
 
@@ -26,7 +27,8 @@ BuilderInfo Describe() {
                    .scans = true,
                    .splits = true,
                    .isolated = true,
-                   .facts = {"shaders", "textures"}};
+                   .facts = {"shaders", "textures"},
+                   .size_limits = {{"json", kMaxJsonBytes}, {"", kMaxShaderBytes}}};
   info.versions["builder"] = "3";
   info.versions["permutation"] = kPermutationVersion;
   return info;

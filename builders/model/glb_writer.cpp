@@ -93,6 +93,7 @@ class GlbWriter {
 
   Result<Bytes> Write() {
     DB_TRY(WriteAccessors());
+    model_.accessors.clear();
     const std::vector<Json*> images = Select(model_.root, "images/*");
     for (auto& [image, bytes] : model_.kept_images) {
       images[image]->Add("bufferView", AddView({Json::Object(), std::move(bytes)}));
@@ -175,6 +176,7 @@ class GlbWriter {
       Place(accessor.data, usage, stride, json, packing);
     } else {
       Bytes packed;
+      packed.reserve(accessor.count() * accessor.type.size());
       for (size_t at = 0; at < accessor.data.size(); at += stride)
         packed.append(accessor.data, at, accessor.type.size());
       Place(packed, usage, 0, json, packing);
@@ -266,6 +268,9 @@ class GlbWriter {
 
   Bytes JoinViews() {
     Bytes binary;
+    size_t most = 0;
+    for (const auto& [index, view] : views_) most += AlignTo4(view.bytes.size());
+    binary.reserve(most);
     const Json filler = Json::Object().Add("buffer", 0).Add("byteLength", 1);
     std::vector<Json>& list = Member(model_.root, "bufferViews", Json::Array()).items;
     for (auto& [index, view] : views_) {

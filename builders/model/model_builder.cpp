@@ -20,6 +20,7 @@
 #include "builders/model/texture_uses.h"
 #include "builders/model/uri.h"
 #include "builders/model/wavefront_text.h"
+#include "core/json_limit.h"
 #include "core/text_file.h"
 
 namespace databuild {
@@ -74,7 +75,12 @@ BuilderInfo ModelInfo() {
           .isolated = true,
           .facts = std::move(facts),
           .distributable = true,
-          .names_files = true};
+          .names_files = true,
+          .size_limits = {{"gltf", kMaxJsonBytes},
+                          {"obj", kMaxModelBytes, codes::kModelTooLarge},
+                          {"mtl", kMaxModelBytes, codes::kModelTooLarge},
+                          {"fbx", kMaxModelBytes, codes::kModelTooLarge},
+                          {"dae", kMaxModelBytes, codes::kModelTooLarge}}};
 }
 
 // Of what is stored: a mesh counts once, however many nodes show it.

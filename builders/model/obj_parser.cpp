@@ -18,7 +18,6 @@
 namespace databuild::model {
 namespace {
 
-constexpr size_t kMaxObjBytes = size_t{1} << 30;
 // Of a position without a colour, in a file where others have one.
 constexpr float kNoColor = -std::numeric_limits<float>::infinity();
 // Colours beyond this are taken to run to 255.
@@ -209,7 +208,6 @@ class ObjParser {
 }  // namespace
 
 Result<ObjFile> ParseObj(ByteView bytes) {
-  if (bytes.size() > kMaxObjBytes) return TooLarge("an OBJ file may be 1 GiB at most");
   DB_ASSIGN(const std::string text, ReadWavefrontText(bytes));
   return ObjParser().Parse(text);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "builders/model/json_tree.h"
 #include "builders/model/obj_materials.h"
@@ -154,8 +155,9 @@ class ObjConverter {
       }
     }
     Json attributes = Json::Object();
-    const auto add = [&](const char* name, const std::vector<float>& values, size_t width) {
-      if (!values.empty()) attributes.Add(name, model_.Add(Accessor::OfFloats(values, width)));
+    const auto add = [&](const char* name, std::vector<float>& values, size_t width) {
+      if (!values.empty())
+        attributes.Add(name, model_.Add(Accessor::OfFloats(std::exchange(values, {}), width)));
     };
     add("POSITION", vertices.positions, 3);
     add("NORMAL", vertices.normals, 3);

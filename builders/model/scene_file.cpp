@@ -124,7 +124,6 @@ void WhitenMappedColors(Json& root) {
 Result<SplitOutput> SplitSceneFile(const Job& job) {
   const InputFile& source = job.source();
   if (source.bytes.empty()) return Empty("the file is empty");
-  if (source.bytes.size() > kMaxSceneBytes) return TooLarge("an FBX or Collada file may be 1 GiB");
   if (source.suffix == "fbx") DB_TRY(CheckFbxHeader(source.bytes));
   DB_ASSIGN(void* const importer, LoadModuleFunction("assimp", "DataBuildImportScene"));
   Model model;

@@ -10,7 +10,8 @@ namespace databuild::model {
 /// The suffix of that GLB. Its images' URIs are paths on the artist's computer.
 inline constexpr std::string_view kImportedSuffix = "imported";
 
-inline constexpr size_t kMaxSceneBytes = size_t{1} << 30;
+/// Of a file that is not glTF.
+inline constexpr size_t kMaxModelBytes = size_t{1} << 30;
 /// Of a binary FBX. The module is given only one whose header is whole.
 inline constexpr ByteView kFbxMagic = "Kaydara FBX Binary";
 inline constexpr size_t kFbxVersionOffset = 23;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/json_limit.h"
 #include "core/text_file.h"
 #include "formats/package_file.h"
 
@@ -18,7 +19,8 @@ class PackageBuilder final : public Builder {
                  .suffixes = {"package.json"},
                  .output_suffix = "json",
                  .versions = {{"builder", "1"}},
-                 .scans = true}) {}
+                 .scans = true,
+                 .size_limits = {{"", kMaxJsonBytes}}}) {}
 
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     DB_ASSIGN(const PackageFile file, ReadPackageFile(input.bytes));

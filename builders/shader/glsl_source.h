@@ -10,6 +10,9 @@ namespace databuild {
 /// The role of a file that is scanned as a shader, in either language.
 inline constexpr const char* kGlslRole = "glsl";
 
+/// Of one file, and of all that a shader includes, counting repeats.
+inline constexpr size_t kMaxShaderBytes = size_t{16} << 20;
+
 struct GlslInclude {
   std::string name;
   Position at;

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "builders/shader/glsl_messages.h"
 #include "builders/shader/glsl_source.h"
+#include "builders/shader/macro_growth.h"
 #include "core/text.h"
 
 namespace databuild {
 namespace {
 
-constexpr size_t kMaxIncludedBytes = size_t{16} << 20;
 constexpr size_t kMaxInclusions = 10000;
 
 uint32_t LeadingNumber(std::string_view text) {
@@ -24,7 +25,7 @@ uint32_t LeadingNumber(std::string_view text) {
 // Serves a job's files to one run of the preprocessor.
 class Sources {
  public:
-  explicit Sources(const Job& job) : job_(job) {}
+  Sources(const Job& job, uint32_t first) : job_(job), entered_{first} {}
 
   Result<const GlslSource*> Load(uint32_t file) {
     if (!loaded_.contains(file)) {
@@ -34,15 +35,32 @@ class Sources {
     return &loaded_.at(file);
   }
 
+  /// `first` and all that it may include, but for those that cannot be read.
+  std::vector<GlslText> Reachable(uint32_t first) {
+    std::vector<GlslText> texts;
+    std::set<uint32_t> seen = {first};
+    for (std::vector<uint32_t> due = {first}; !due.empty();) {
+      const uint32_t file = due.back();
+      due.pop_back();
+      const Result<const GlslSource*> source = Load(file);
+      if (!source.ok()) continue;
+      texts.push_back({file, (*source)->text});
+      for (const InputLink& link : job_.files[file].links) {
+        if (link.file && seen.insert(*link.file).second) due.push_back(*link.file);
+      }
+    }
+    return texts;
+  }
+
   Result<GlslText> Include(uint32_t from, std::string_view name) {
     const InputLink* link =
         from < job_.files.size() ? job_.files[from].Find(LinkKind::kInclude, name) : nullptr;
     if (link == nullptr || !link->file) return Refuse("no such file");
-    const bool again = loaded_.contains(*link->file);
     DB_ASSIGN(const GlslSource* source, Load(*link->file));
+    const bool again = !entered_.insert(*link->file).second;
     if (again && source->once) return GlslText{*link->file, ""};
     included_bytes_ += source->text.size();
-    if (++inclusions_ > kMaxInclusions || included_bytes_ > kMaxIncludedBytes) {
+    if (++inclusions_ > kMaxInclusions || included_bytes_ > kMaxShaderBytes) {
       return Refuse("more than 10000 inclusions, or 16 MiB of them; add #pragma once");
     }
     return GlslText{*link->file, source->text};
@@ -55,6 +73,7 @@ class Sources {
 
   const Job& job_;
   std::map<uint32_t, GlslSource> loaded_;
+  std::set<uint32_t> entered_;
   size_t included_bytes_ = 0;
   size_t inclusions_ = 0;
 };
@@ -152,11 +171,15 @@ void Canonicalize(std::string_view preprocessed, const GlslSource& source, uint3
 std::optional<Part> MakePermutation(const Job& job, uint32_t file, std::string_view stage,
                                     ShaderLanguage language, const Defines& defines,
                                     std::vector<JobDiagnostic>& diagnostics) {
-  Sources sources(job);
+  Sources sources(job, file);
   const Result<const GlslSource*> loaded = sources.Load(file);
   const Status usable = loaded.ok() ? CheckVersion(**loaded, language) : Status(loaded.error());
   if (!usable.ok()) {
     diagnostics.push_back({usable.error(), file});
+    return std::nullopt;
+  }
+  if (std::optional<JobDiagnostic> growth = FindMacroGrowth(sources.Reachable(file), defines)) {
+    diagnostics.push_back(*std::move(growth));
     return std::nullopt;
   }
   const GlslSource& source = **loaded;

@@ -28,7 +28,8 @@ BuilderInfo Describe() {
                    .facts = {"stage", "spirv", "language", "bindings", "textures", "inputs",
                              "outputs", "push_constant_bytes", "group_threads"},
                    .distributable = true,
-                   .shared_suffixes = {"mesh", "task"}};
+                   .shared_suffixes = {"mesh", "task"},
+                   .size_limits = {{"", kMaxShaderBytes}}};
   info.versions["builder"] = "3";
   info.versions["permutation"] = kPermutationVersion;
   return info;

@@ -100,13 +100,13 @@ ContainerKind SniffSound(ByteView head) {
   return tagged || frame_sync ? ContainerKind::kMp3 : ContainerKind::kUnknown;
 }
 
-Result<Container> Inspect(ByteView bytes) {
+Result<Container> Inspect(ByteView bytes, std::function<void()> forget) {
   if (bytes.empty()) {
     return Error(codes::kSoundEmpty, "the file is empty", "export the sound again, or delete it");
   }
   const std::optional<ByteView> stream = SkipId3Tags(bytes);
   if (!stream) return CutOff();
-  Container container{.kind = SniffSound(bytes), .stream = *stream};
+  Container container{.kind = SniffSound(bytes), .stream = *stream, .forget = std::move(forget)};
   if (container.kind == ContainerKind::kUnknown) {
     return Error(codes::kSoundUnknownFormat,
                  "the file is not WAV, FLAC, Ogg Vorbis, Ogg Opus or MP3",

@@ -1,10 +1,12 @@
 // What the decoders do not tell: whether a file is whole, its length, loop and speakers.
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
+#include "builders/sound/spliced_file.h"
 #include "core/bytes.h"
 #include "core/result.h"
 
@@ -26,9 +28,9 @@ struct Container {
   /// The file without its leading ID3 tags, or the MP3 that a WAV wraps. It points into the bytes
   /// that were inspected.
   ByteView stream;
-  /// To decode in place of `stream`, if not empty: a WAV with its sizes corrected, or an Ogg file
-  /// without its other streams.
-  Bytes repaired;
+  /// What libsndfile decodes: `stream`, a WAV with its sizes corrected, or an Ogg file without its
+  /// other streams.
+  SplicedFile decodable;
   Comments comments;
   /// A WAV's `smpl` loop.
   std::optional<Loop> loop;
@@ -38,15 +40,15 @@ struct Container {
   /// and nullopt for the usual speakers of that many channels.
   std::optional<uint32_t> speakers;
   bool is_opus = false;
-
-  ByteView decodable() const { return repaired.empty() ? stream : ByteView(repaired); }
+  /// Call it now and then while reading on, to give up the memory of what has been read.
+  std::function<void()> forget;
 };
 
 /// By content. Calls no library, so it is safe in any process.
 ContainerKind SniffSound(ByteView head);
 
 /// An error for a file that is empty, of no known kind, or visibly cut off.
-Result<Container> Inspect(ByteView bytes);
+Result<Container> Inspect(ByteView bytes, std::function<void()> forget);
 
 Status InspectWav(Container& container);
 Status InspectOgg(Container& container);

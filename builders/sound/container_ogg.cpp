@@ -12,7 +12,9 @@ ByteView View(const unsigned char* bytes, long length) {
 /// Yields a file's pages, checksums verified.
 class PageReader {
  public:
-  explicit PageReader(ByteView bytes) : rest_(bytes) { ogg_sync_init(&sync_); }
+  explicit PageReader(const Container& container) : container_(container), rest_(container.stream) {
+    ogg_sync_init(&sync_);
+  }
   PageReader(const PageReader&) = delete;
   PageReader& operator=(const PageReader&) = delete;
   ~PageReader() { ogg_sync_clear(&sync_); }
@@ -22,7 +24,11 @@ class PageReader {
     ogg_page page{};
     while (true) {
       const int found = ogg_sync_pageout(&sync_, &page);
-      if (found > 0) return page;
+      if (found > 0) {
+        const size_t start = last_.data() + last_.size() - container_.stream.data();
+        last_ = container_.stream.substr(start, page.header_len + page.body_len);
+        return page;
+      }
       if (found < 0) return Corrupt("an Ogg page is damaged");
       if (rest_.empty()) return CutOff();
       const size_t length = std::min<size_t>(rest_.size(), 1 << 16);
@@ -30,12 +36,18 @@ class PageReader {
       if (buffer == nullptr) throw std::bad_alloc();
       rest_.copy(buffer, length);
       rest_.remove_prefix(length);
+      container_.forget();
       ogg_sync_wrote(&sync_, static_cast<long>(length));
     }
   }
 
+  /// The last page, where it lies in the file.
+  ByteView last() const { return last_; }
+
  private:
+  const Container& container_;
   ByteView rest_;
+  ByteView last_ = rest_.substr(0, 0);
   ogg_sync_state sync_{};
 };
 
@@ -79,15 +91,12 @@ bool HasNoSpeakers(ByteView opus_head) {
 
 // libsndfile takes a missing or damaged page, or a second stream, for the end of the sound.
 Status InspectOgg(Container& container) {
-  PageReader reader(container.stream);
+  PageReader reader(container);
   DB_ASSIGN(ogg_page page, FindSound(reader));
   const int serial = ogg_page_serialno(&page);
   container.is_opus = BodyOf(page).starts_with("OpusHead");
   if (container.is_opus && HasNoSpeakers(BodyOf(page))) container.speakers = 0;
-  const auto keep = [&] {
-    container.repaired.append(View(page.header, page.header_len)).append(BodyOf(page));
-  };
-  keep();
+  container.decodable.Add(reader.last());
   // In both codecs, the comment packet starts the second page.
   Bytes comments;
   bool comments_ended = false;
@@ -96,7 +105,7 @@ Status InspectOgg(Container& container) {
     if (ogg_page_pageno(&page) != number) return Corrupt("an Ogg page is missing");
     if (!comments_ended) comments += BodyOf(page);
     comments_ended = comments_ended || ogg_page_packets(&page) > 0;
-    keep();
+    container.decodable.Add(reader.last());
   }
   for (Result<ogg_page> next = reader.Next(); next.ok(); next = reader.Next()) {
     if (ogg_page_bos(&*next) != 0) return SeveralSounds();

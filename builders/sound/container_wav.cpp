@@ -48,11 +48,21 @@ bool RunsToTheEnd(ByteView bytes, size_t at, uint64_t size, uint64_t riff_size) 
   return IsPlaceholder(size) || riff_is_whole || counts_header;
 }
 
-// Makes the data chunk at `at` run to the end of the file.
-Bytes FillInSizes(Bytes file, size_t at) {
-  StoreRaw(file, 4, static_cast<uint32_t>(file.size() - kChunkHeaderBytes));
-  StoreRaw(file, at + 4, static_cast<uint32_t>(file.size() - at - kChunkHeaderBytes));
-  return file;
+// The file, with a data chunk at `at` that holds `size` bytes of it and then `padding` zeros.
+SplicedFile WithDataSize(ByteView file, size_t at, size_t size, size_t padding) {
+  const auto word = [](size_t number) {
+    Bytes bytes;
+    AppendRaw(bytes, static_cast<uint32_t>(number));
+    return bytes;
+  };
+  SplicedFile mended;
+  mended.Add(file.substr(0, 4));
+  mended.AddCopy(word(at + size + padding));
+  mended.Add(file.substr(kChunkHeaderBytes, at + 4 - kChunkHeaderBytes));
+  mended.AddCopy(word(size + padding));
+  mended.Add(file.substr(at + kChunkHeaderBytes, size));
+  mended.AddCopy(Bytes(padding, '\0'));
+  return mended;
 }
 
 /// The chunks that decide how long the sound is.
@@ -81,9 +91,8 @@ void FindEndInLastBlock(const WavChunks& chunks, Container& container) {
   container.frames = frames;
   if (needed <= chunks.data_size) return;
   // libsndfile would drop a short block.
-  Bytes padded(container.stream.substr(0, chunks.data_at + kChunkHeaderBytes + chunks.data_size));
-  padded.append(needed - chunks.data_size, '\0');
-  container.repaired = FillInSizes(std::move(padded), chunks.data_at);
+  container.decodable =
+      WithDataSize(container.stream, chunks.data_at, chunks.data_size, needed - chunks.data_size);
 }
 
 Status ReadChunks(Container& container, WavChunks& chunks) {
@@ -108,7 +117,7 @@ Status ReadChunks(Container& container, WavChunks& chunks) {
       chunks.data_size = size;
       if (RunsToTheEnd(bytes, at, size, riff_size)) {
         chunks.data_size = rest.size();
-        container.repaired = FillInSizes(Bytes(bytes), at);
+        container.decodable = WithDataSize(bytes, at, rest.size(), 0);
         return {};
       }
     }
@@ -135,6 +144,7 @@ Status ReadChunks(Container& container, WavChunks& chunks) {
 
 Status InspectWav(Container& container) {
   WavChunks chunks;
+  container.decodable.Add(container.stream);
   DB_TRY(ReadChunks(container, chunks));
   container.speakers = SpeakersOfFormat(chunks.format);
   FindEndInLastBlock(chunks, container);

@@ -15,7 +15,7 @@ struct StreamInfo {
   uint64_t slack = 0;
 };
 
-/// Decodes a piece at a time. It must not outlive the bytes that it was opened on.
+/// Decodes a piece at a time. It must not outlive what it was opened on.
 class Decoder {
  public:
   Decoder() = default;

@@ -2,10 +2,14 @@
 // first frame, and so loses the end of a variable-rate file that has no Xing header.
 #include <mpg123.h>
 
+#include <algorithm>
+
 #include "builders/sound/decoder.h"
 
 namespace databuild::sound {
 namespace {
+
+constexpr size_t kLeastFed = size_t{1} << 20;
 
 class Mp3Decoder final : public Decoder {
  public:
@@ -19,12 +23,10 @@ class Mp3Decoder final : public Decoder {
     // Tags of any size may follow the last frame.
     mpg123_param(handle, MPG123_RESYNC_LIMIT, -1, 0);
     int status = mpg123_open_feed(handle);
-    if (status == MPG123_OK) {
-      status = mpg123_feed(handle, reinterpret_cast<const uint8_t*>(bytes_.data()), bytes_.size());
-    }
     long rate = 0;
     int encoding = 0;
-    if (status == MPG123_OK) status = mpg123_getformat(handle, &rate, &info_.channels, &encoding);
+    if (status == MPG123_OK)
+      status = Fed([&] { return mpg123_getformat(handle, &rate, &info_.channels, &encoding); });
     if (status == MPG123_NEED_MORE) return CutOff();
     if (status != MPG123_OK || encoding != MPG123_ENC_FLOAT_32) return Failure();
     info_.sample_rate = static_cast<int>(rate);
@@ -41,7 +43,8 @@ class Mp3Decoder final : public Decoder {
     unsigned char* audio = nullptr;
     size_t length = 0;
     while (length == 0) {
-      const int status = mpg123_decode_frame(handle_.get(), nullptr, &audio, &length);
+      const int status =
+          Fed([&] { return mpg123_decode_frame(handle_.get(), nullptr, &audio, &length); });
       if (status == MPG123_NEED_MORE || status == MPG123_DONE) return std::span<const float>();
       if (status == MPG123_NEW_FORMAT) return Corrupt("its rate or channels change part-way");
       if (status != MPG123_OK) return Failure();
@@ -57,11 +60,26 @@ class Mp3Decoder final : public Decoder {
   }
 
  private:
+  // Calls until it wants no more, or there is none. The library copies what it is fed.
+  template <typename Call>
+  int Fed(const Call& call) {
+    for (int status = call();; status = call()) {
+      if (status != MPG123_NEED_MORE || fed_ == bytes_.size()) return status;
+      // Growing, because the library starts again on a large tag each time that it gets more.
+      const ByteView piece = bytes_.substr(fed_, std::max(kLeastFed, fed_ - decoded_bytes_));
+      fed_ += piece.size();
+      status =
+          mpg123_feed(handle_.get(), reinterpret_cast<const uint8_t*>(piece.data()), piece.size());
+      if (status != MPG123_OK) return status;
+    }
+  }
+
   Diagnostic Failure() const { return Corrupt(mpg123_strerror(handle_.get())); }
 
   ByteView bytes_;
   std::unique_ptr<mpg123_handle, void (*)(mpg123_handle*)> handle_;
   StreamInfo info_;
+  size_t fed_ = 0;
   size_t decoded_bytes_ = 0;
 };
 

@@ -14,7 +14,7 @@ constexpr sf_count_t kFramesPerRead = 4096;
 
 class SndfileDecoder final : public Decoder {
  public:
-  explicit SndfileDecoder(ByteView bytes) : bytes_(bytes) {}
+  explicit SndfileDecoder(const SplicedFile& bytes) : bytes_(bytes) {}
   ~SndfileDecoder() override {
     if (file_ != nullptr) sf_close(file_);
   }
@@ -53,7 +53,9 @@ class SndfileDecoder final : public Decoder {
 
  private:
   static SndfileDecoder& Self(void* self) { return *static_cast<SndfileDecoder*>(self); }
-  static sf_count_t OnLength(void* self) { return std::ssize(Self(self).bytes_); }
+  static sf_count_t OnLength(void* self) {
+    return static_cast<sf_count_t>(Self(self).bytes_.size());
+  }
   static sf_count_t OnTell(void* self) { return Self(self).position_; }
   static sf_count_t OnSeek(sf_count_t offset, int whence, void* self) {
     const sf_count_t base = whence == SEEK_SET   ? 0
@@ -65,12 +67,12 @@ class SndfileDecoder final : public Decoder {
   static sf_count_t OnRead(void* out, sf_count_t count, void* self) {
     if (count <= 0 || OnTell(self) >= OnLength(self)) return 0;
     const auto copied = static_cast<sf_count_t>(
-        Self(self).bytes_.copy(static_cast<char*>(out), count, OnTell(self)));
+        Self(self).bytes_.Read(OnTell(self), static_cast<char*>(out), count));
     Self(self).position_ += copied;
     return copied;
   }
 
-  ByteView bytes_;
+  const SplicedFile& bytes_;
   sf_count_t position_ = 0;
   SF_INFO info_{};
   SNDFILE* file_ = nullptr;
@@ -81,7 +83,7 @@ class SndfileDecoder final : public Decoder {
 }  // namespace
 
 Result<std::unique_ptr<Decoder>> OpenWithSndfile(const Container& container) {
-  auto decoder = std::make_unique<SndfileDecoder>(container.decodable());
+  auto decoder = std::make_unique<SndfileDecoder>(container.decodable);
   DB_TRY(decoder->Open(container));
   return decoder;
 }

@@ -65,22 +65,21 @@ Status OpusWriter::Write(std::span<const float> samples) {
   }
   const auto frames = static_cast<int>(samples.size() / channels);
   DB_TRY(Check(ope_encoder_write_float(encoder_.get(), reordered_.data(), frames)));
-  CollectPages();
-  return {};
+  return CollectPages();
 }
 
-Result<Bytes> OpusWriter::Finish() {
+Status OpusWriter::Finish() {
   DB_TRY(Check(ope_encoder_drain(encoder_.get())));
-  CollectPages();
-  return std::move(out_);
+  return CollectPages();
 }
 
-void OpusWriter::CollectPages() {
+Status OpusWriter::CollectPages() {
   unsigned char* page = nullptr;
   opus_int32 length = 0;
   while (ope_encoder_get_page(encoder_.get(), &page, &length, 0) == 1) {
-    out_.append(reinterpret_cast<const char*>(page), length);
+    DB_TRY(sink_({reinterpret_cast<const char*>(page), static_cast<size_t>(length)}));
   }
+  return {};
 }
 
 std::map<std::string, std::string> EncoderVersions() {

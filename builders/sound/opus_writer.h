@@ -3,6 +3,7 @@
 #include <span>
 
 #include "builders/sound/channels.h"
+#include "core/platform/file.h"
 
 struct OggOpusEnc;
 
@@ -11,22 +12,24 @@ namespace databuild::sound {
 /// Encodes one sound to Ogg Opus: Start, any number of Writes, then Finish.
 class OpusWriter {
  public:
+  explicit OpusWriter(ByteSink sink) : sink_(std::move(sink)) {}
+
   /// `loop` is in 48 kHz frames. A `bitrate` of 0 is the codec's choice for the rate and channels.
   Status Start(int sample_rate, ChannelLayout layout, std::optional<Loop> loop, int bitrate);
   /// Whole frames, in the source's channel order.
   Status Write(std::span<const float> samples);
-  Result<Bytes> Finish();
+  Status Finish();
 
  private:
   struct Destroy {
     void operator()(OggOpusEnc* encoder) const;
   };
-  void CollectPages();
+  Status CollectPages();
 
   std::unique_ptr<OggOpusEnc, Destroy> encoder_;
   ChannelLayout layout_;
   std::vector<float> reordered_;
-  Bytes out_;
+  ByteSink sink_;
 };
 
 /// Those of the libraries behind OpusWriter.

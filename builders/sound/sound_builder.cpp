@@ -17,6 +17,8 @@ constexpr int kMinSampleRate = 1000;
 constexpr int kMaxSampleRate = 768000;
 constexpr uint64_t kMaxHours = 6;
 constexpr int64_t kMaxBitrate = 2048;
+// Of samples or of a kept source, between two calls of Container::forget.
+constexpr size_t kReadAtOnce = size_t{1} << 20;
 
 BuilderInfo MakeInfo() {
   BuilderInfo info{
@@ -29,6 +31,7 @@ BuilderInfo MakeInfo() {
       .isolated = true,
       .portable = false,
       .facts = {"seconds", "channels", "sample_rate"},
+      .streams = true,
   };
   info.versions.merge(DecoderVersions());
   info.versions.merge(EncoderVersions());
@@ -63,12 +66,16 @@ Result<std::unique_ptr<Decoder>> Open(const Container& container) {
 }
 
 // Into `writer`, if there is one. Returns the number of frames.
-Result<uint64_t> DecodeAll(Decoder& decoder, OpusWriter* writer) {
+Result<uint64_t> DecodeAll(const Container& container, Decoder& decoder, OpusWriter* writer) {
   const StreamInfo info = decoder.info();
   uint64_t frames = 0;
-  while (true) {
+  for (size_t unforgotten = 0;;) {
     DB_ASSIGN(const std::span<const float> samples, decoder.Read());
     if (samples.empty()) break;
+    if ((unforgotten += samples.size_bytes()) >= kReadAtOnce) {
+      container.forget();
+      unforgotten = 0;
+    }
     frames += samples.size() / info.channels;
     DB_TRY(CheckLimits(info, frames));
     if (!std::all_of(samples.begin(), samples.end(), [](float x) { return std::isfinite(x); })) {
@@ -89,7 +96,7 @@ Result<std::optional<Loop>> LoopOf(const Container& container, const StreamInfo&
   uint64_t frames = info.frames.value_or(0);
   if (frames == 0) {
     DB_ASSIGN(const auto decoder, Open(container));
-    DB_ASSIGN(frames, DecodeAll(*decoder, nullptr));
+    DB_ASSIGN(frames, DecodeAll(container, *decoder, nullptr));
   }
   return ConvertLoop(container, info.sample_rate, frames, warnings);
 }
@@ -108,20 +115,30 @@ Status StartWriter(OpusWriter& writer, const Container& container, const StreamI
 }
 
 Result<CompileOutput> CompileSound(const Job& job) {
-  DB_ASSIGN(const Container container, Inspect(job.source().bytes));
+  JobStream* const stream = job.stream;
+  const ByteView source = stream != nullptr ? stream->source() : job.source().bytes;
+  DB_ASSIGN(const Container container, Inspect(source, [stream] {
+              if (stream != nullptr) stream->Forget();
+            }));
   DB_ASSIGN(const auto decoder, Open(container));
   const StreamInfo info = decoder->info();
   CompileOutput output;
+  const ByteSink sink = stream != nullptr
+                            ? [stream](ByteView bytes) { return stream->Write(bytes); }
+                            : AppendTo(output.bytes);
   uint64_t frames = 0;
   if (job.settings.Bool("keep_source")) {
-    DB_ASSIGN(frames, DecodeAll(*decoder, nullptr));
-    output.bytes = job.source().bytes;
+    DB_ASSIGN(frames, DecodeAll(container, *decoder, nullptr));
+    for (size_t at = 0; at < source.size(); at += kReadAtOnce) {
+      DB_TRY(sink(source.substr(at, kReadAtOnce)));
+      container.forget();
+    }
   } else {
-    OpusWriter writer;
+    OpusWriter writer(sink);
     std::vector<Diagnostic> warnings;
     DB_TRY(StartWriter(writer, container, info, job.settings, warnings));
-    DB_ASSIGN(frames, DecodeAll(*decoder, &writer));
-    DB_ASSIGN(output.bytes, writer.Finish());
+    DB_ASSIGN(frames, DecodeAll(container, *decoder, &writer));
+    DB_TRY(writer.Finish());
     for (Diagnostic& warning : warnings) output.diagnostics.push_back({std::move(warning)});
   }
   if (decoder->MayBeCutOff()) {
@@ -156,7 +173,7 @@ class SoundBuilder final : public Builder {
                                           : kind == ContainerKind::kFlac ? 200
                                                                          : 1200;
     return {.microseconds = 1000 + size * nanoseconds_per_byte / 1000,
-            .memory_bytes = (8 << 20) + size * 4};
+            .memory_bytes = (8 << 20) + std::min(size, kStreamedSource) * 4};
   }
 };
 

@@ -131,7 +131,8 @@ BuilderInfo SpreadsheetInfo(const std::vector<const Builder*>& types) {
                    .settings = {{"charset", std::string()}},
                    .splits = true,
                    .facts = {"rows"},
-                   .imports = true};
+                   .imports = true,
+                   .size_limits = {{"", uint64_t{256} << 20}}};
   WireWriter schemas;
   for (const Builder* type : types) {
     info.suffixes.push_back(SpreadsheetSuffix(type->info()));

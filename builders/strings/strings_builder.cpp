@@ -24,7 +24,8 @@ BuilderInfo Describe() {
           .settings = {{.name = "charset", .default_value = std::string()},
                        {.name = "column", .default_value = std::string()}},
           .versions = {{"builder", "2"}},
-          .facts = {"strings", "untranslated"}};
+          .facts = {"strings", "untranslated"},
+          .size_limits = {{"", uint64_t{256} << 20}}};
 }
 
 Result<Messages> ReadCatalog(const Job& job) {

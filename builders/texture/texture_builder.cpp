@@ -10,6 +10,7 @@
 #include "builders/texture/depth.h"
 #include "builders/texture/format.h"
 #include "builders/texture/web.h"
+#include "core/json_limit.h"
 
 namespace databuild {
 namespace texture {
@@ -55,6 +56,7 @@ BuilderInfo MakeInfo() {
       .derives = true,
       .shared_suffixes = {"webp"},
       .scanned_suffixes = {std::string(kCompositionSuffix)},
+      .size_limits = {{"json", kMaxJsonBytes}},
   };
 }
 

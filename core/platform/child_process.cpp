@@ -1,9 +1,7 @@
 #include "core/platform/child_process.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -11,8 +9,10 @@
 
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "core/platform/file.h"
+#include "core/platform/memory.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -22,35 +22,50 @@ using Clock = std::chrono::steady_clock;
 
 // The child's end of the socket. Standard output is no use: codecs print to it.
 constexpr int kChildSocket = 3;
-constexpr uint64_t kMaxMessage = uint64_t{16} << 30;
+constexpr uint64_t kMaxPiece = uint64_t{16} << 30;
+constexpr size_t kWorthReturning = size_t{4} << 20;
+constexpr uint64_t kMaxPieces = uint64_t{1} << 24;
+constexpr size_t kLargestJoined = 65536;
 
 // A shorter job cannot have touched enough memory to be worth returning.
 constexpr std::chrono::milliseconds kLongJob(20);
 
-// The process may idle in a pool next, where no budget counts what its allocator has kept.
-void ReturnFreeMemory() {
-  void* const collect = dlsym(RTLD_DEFAULT, "mi_collect");
-  if (collect != nullptr) reinterpret_cast<void (*)(bool)>(collect)(true);
-  malloc_trim(0);
-}
-
-// Length-prefixed messages. A call fails on a closed socket, at the deadline, or on Ctrl-C.
+// A message is the count of its pieces, their sizes, and their bytes. A call fails on a closed
+// socket, at the deadline, or on Ctrl-C.
 class Channel {
  public:
   Channel(int socket, Clock::time_point deadline) : socket_(socket), deadline_(deadline) {}
 
-  bool Send(ByteView message) const {
-    Bytes head;
-    AppendRaw<uint64_t>(head, message.size());
-    if (message.size() < 65536) return SendAll(head.append(message));
-    return SendAll(head) && SendAll(message);
+  bool Send(ChildMessage message) const {
+    Bytes joined;
+    AppendRaw<uint64_t>(joined, message.size());
+    for (const Bytes& piece : message) AppendRaw<uint64_t>(joined, piece.size());
+    bool freed_much = false;
+    for (Bytes& each : message) {
+      const Bytes piece = std::move(each);
+      freed_much |= piece.size() >= kWorthReturning;
+      if (joined.size() + piece.size() <= kLargestJoined) {
+        joined += piece;
+      } else if (!SendAll(std::exchange(joined, {})) || !SendAll(piece)) {
+        return false;
+      }
+    }
+    if (freed_much) ReturnFreeMemory();
+    return SendAll(joined);
   }
 
-  std::optional<Bytes> Receive() const {
-    Bytes message(sizeof(uint64_t), '\0');
-    if (!Fill(message) || LoadRaw<uint64_t>(message, 0) > kMaxMessage) return std::nullopt;
-    message.resize(LoadRaw<uint64_t>(message, 0));
-    if (!Fill(message)) return std::nullopt;
+  std::optional<ChildMessage> Receive() const {
+    Bytes sizes(sizeof(uint64_t), '\0');
+    if (!Fill(sizes) || LoadRaw<uint64_t>(sizes, 0) > kMaxPieces) return std::nullopt;
+    ChildMessage message(LoadRaw<uint64_t>(sizes, 0));
+    sizes.resize(message.size() * sizeof(uint64_t));
+    if (!Fill(sizes)) return std::nullopt;
+    for (size_t i = 0; i < message.size(); ++i) {
+      const auto size = LoadRaw<uint64_t>(sizes, i * sizeof(uint64_t));
+      if (size > kMaxPiece) return std::nullopt;
+      message[i].resize(size);
+      if (!Fill(message[i])) return std::nullopt;
+    }
     return message;
   }
 
@@ -103,11 +118,11 @@ Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(
 
 ChildProcess::~ChildProcess() { close(socket_); }
 
-Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds timeout) {
+Result<ChildMessage> ChildProcess::Exchange(ChildMessage request, std::chrono::seconds timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
   const Channel channel(socket_, deadline);
-  if (channel.Send(request)) {
-    if (std::optional<Bytes> reply = channel.Receive()) return *std::move(reply);
+  if (channel.Send(std::move(request))) {
+    if (std::optional<ChildMessage> reply = channel.Receive()) return *std::move(reply);
   }
   const int status = process_->Stop({});
   if (Interrupted()) return InterruptedError();
@@ -119,15 +134,17 @@ Result<Bytes> ChildProcess::Exchange(ByteView request, std::chrono::seconds time
                "save the file again; if it is sound, report it with the file");
 }
 
-void ServeParent(const std::function<Bytes(ByteView)>& answer) {
+void ServeParent(const std::function<ChildMessage(ChildMessage)>& answer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
   const Channel channel(kChildSocket, Clock::time_point::max());
-  while (std::optional<Bytes> request = channel.Receive()) {
+  while (std::optional<ChildMessage> request = channel.Receive()) {
     const Clock::time_point start = Clock::now();
-    if (!channel.Send(answer(*request))) return;
-    request.reset();
+    ChildMessage reply = answer(*std::move(request));
+    // Before the parent makes room for the reply. And the process may idle in a pool next, where no
+    // budget counts what its allocator has kept.
     if (Clock::now() - start > kLongJob) ReturnFreeMemory();
+    if (!channel.Send(std::move(reply))) return;
   }
 }
 

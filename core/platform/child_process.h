@@ -11,6 +11,10 @@
 
 namespace databuild {
 
+/// Its pieces are sent from where they lie and arrive apart, so that a large one is never copied.
+/// Each is freed once it is sent.
+using ChildMessage = std::vector<Bytes>;
+
 /// A long-lived child that answers one message at a time. It is killed with this object.
 class ChildProcess {
  public:
@@ -23,7 +27,7 @@ class ChildProcess {
 
   /// After an error (codes::kBuilderCrashed, codes::kBuilderTimeout, "interrupted") the child is of
   /// no use.
-  Result<Bytes> Exchange(ByteView request, std::chrono::seconds timeout);
+  Result<ChildMessage> Exchange(ChildMessage request, std::chrono::seconds timeout);
 
  private:
   ChildProcess(std::unique_ptr<Process> process, int socket)
@@ -34,6 +38,6 @@ class ChildProcess {
 };
 
 /// The child's side: answers messages until the parent goes away.
-void ServeParent(const std::function<Bytes(ByteView)>& answer);
+void ServeParent(const std::function<ChildMessage(ChildMessage)>& answer);
 
 }  // namespace databuild

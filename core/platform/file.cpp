@@ -14,6 +14,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/leftovers.h"
 
 namespace databuild {
 
@@ -152,10 +153,9 @@ AtomicFile::~AtomicFile() {
 }
 
 Result<AtomicFile> AtomicFile::Create(const std::string& path) {
-  static std::atomic<uint64_t> serial;
   const std::string folder(FolderOf(path));
   DB_TRY(MakeFolders(folder));
-  std::string temporary = JoinPath(folder, fmt::format(".databuild-{}-{}.tmp", getpid(), ++serial));
+  std::string temporary = TemporaryPath(folder);
   unlink(temporary.c_str());
   DB_ASSIGN(File file, File::OpenToWrite(temporary));
   return AtomicFile(std::move(file), std::move(temporary), path);

@@ -1,9 +1,14 @@
 #include "core/platform/leftovers.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
 
+#include "core/path.h"
 #include "core/platform/folder.h"
 
 namespace databuild {
@@ -11,6 +16,11 @@ namespace databuild {
 constexpr std::string_view kPrefix = ".databuild-";
 
 bool HasOwnPrefix(std::string_view name) { return name.starts_with(kPrefix); }
+
+std::string TemporaryPath(const std::string& folder) {
+  static std::atomic<uint64_t> serial;
+  return JoinPath(folder, fmt::format("{}{}-{}.tmp", kPrefix, getpid(), ++serial));
+}
 
 void RemoveHalfWritten(const std::string& folder) {
   const Result<std::vector<FolderEntry>> entries = ListFolder(folder);

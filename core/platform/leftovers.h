@@ -7,7 +7,10 @@ namespace databuild {
 /// Whether a name starts as those of DataBuild's markers and temporary files and folders do.
 bool HasOwnPrefix(std::string_view name);
 
-/// Removes from one folder what AtomicFile was writing for processes that have since died.
+/// A path in `folder` that no other call gives, and that RemoveHalfWritten knows.
+std::string TemporaryPath(const std::string& folder);
+
+/// Removes from one folder the temporary files of processes that have since died.
 void RemoveHalfWritten(const std::string& folder);
 
 }  // namespace databuild

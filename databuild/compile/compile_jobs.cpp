@@ -1,6 +1,7 @@
 #include "databuild/compile/compile_jobs.h"
 
 #include "core/wire.h"
+#include "databuild/graph/job_costs.h"
 #include "databuild/graph/job_inputs.h"
 #include "databuild/graph/parts.h"
 
@@ -20,11 +21,8 @@ class CompileJobs final : public JobList {
     const Task& task = tasks_[job];
     const Asset& asset = *task.asset;
     const Builder& builder = graph_.BuilderOf(asset);
-    Description description{&builder, &asset.file.path, {}, asset.TreeBytes()};
-    // Only the costly, isolated builders are worth a read.
-    const bool peek = builder.info().isolated && asset.IsSource();
-    description.cost = builder.Estimate(peek ? graph_.reader.Head(asset.file) : Bytes(),
-                                        description.input_bytes, task.compiler->options);
+    Description description{&builder, &asset.file.path,
+                            CompileCost(graph_, asset, task.compiler->options), asset.TreeBytes()};
     if (builder.info().distributable && !builder.info().imports)
       description.batch_kind = static_cast<uint32_t>(task.compiler->id);
     return description;
@@ -44,11 +42,12 @@ class CompileJobs final : public JobList {
       DB_ASSIGN(CompileOutput output, builder.Compile(hollow.job));
       return JobOutput{std::move(output), {asset.file.digest, asset.file.size}};
     }
+    if (builder.info().streams && asset.file.size >= kStreamedSource) return RunStreamed(job);
     DB_ASSIGN(Job inputs, MakeCompileJob(graph_, asset, tasks_[job].compiler->options,
                                          tasks_[job].compiler->target));
     inputs.threads = threads;
     JobOutput made;
-    DB_ASSIGN(made.output, graph_.runner.Compile(builder, inputs));
+    DB_ASSIGN(made.output, graph_.runner.Compile(builder, std::move(inputs)));
     const Bytes bytes = std::move(made.output.bytes);
     if (made.failed()) return made;
     DB_ASSIGN(made.blob.digest, store.Put(bytes));
@@ -79,6 +78,18 @@ class CompileJobs final : public JobList {
   }
 
  private:
+  Result<JobOutput> RunStreamed(size_t job) {
+    DB_ASSIGN(OutgoingJob hollow, Outgoing(job));
+    const StreamFiles files(graph_.project.state().folder());
+    DB_TRY(files.WriteSource(hollow.inputs[0].source));
+    JobOutput made;
+    DB_ASSIGN(made.output, graph_.runner.Compile(graph_.BuilderOf(*tasks_[job].asset),
+                                                 std::move(hollow.job), files.paths()));
+    if (made.failed()) return made;
+    DB_ASSIGN(std::tie(made.blob.digest, made.blob.size), files.StoreOutput(graph_.cache.store));
+    return made;
+  }
+
   Graph& graph_;
   const std::vector<Task>& tasks_;
 };

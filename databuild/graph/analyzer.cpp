@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/wire.h"
 #include "databuild/graph/cache_keys.h"
+#include "databuild/graph/job_costs.h"
 #include "databuild/graph/names.h"
 #include "databuild/graph/uses.h"
 #include "databuild/source/read_fault.h"
@@ -73,6 +74,11 @@ class Analyzer {
   }
 
   bool CheckReadable(size_t file) {
+    const Status fits = CheckSize(builder_.info(), asset_.SuffixAt(file), asset_.FileAt(file).size);
+    if (!fits.ok()) {
+      Report(fits.error(), file);
+      return false;
+    }
     const std::string& error = asset_.FileAt(file).read_error;
     if (!error.empty()) Report(ReadFault(error), file);
     return error.empty();
@@ -90,8 +96,9 @@ class Analyzer {
     if (const std::optional<Bytes> known = graph_.cache.FindScan(key)) {
       if (std::optional<ScanOutput> output = Decode<ScanOutput>(*known)) return *std::move(output);
     }
+    const MemoryBudget::Lease lease(graph_.budget, ScanMemory(graph_, asset_, file));
     DB_ASSIGN(input.bytes, ReadInput(graph_, asset_, file));
-    DB_ASSIGN(ScanOutput output, graph_.runner.Scan(builder_, input));
+    DB_ASSIGN(ScanOutput output, graph_.runner.Scan(builder_, std::move(input)));
     if (!HasErrors(output.diagnostics)) graph_.cache.store.AddScan(key, Encode(output));
     return output;
   }

@@ -6,6 +6,7 @@
 #include "databuild/graph/asset_table.h"
 #include "databuild/jobs/cache.h"
 #include "databuild/jobs/job_runner.h"
+#include "databuild/jobs/memory_budget.h"
 #include "databuild/source/source_reader.h"
 #include "formats/id_file.h"
 #include "schema/schema.h"
@@ -31,6 +32,14 @@ struct Graph {
   const std::string& OwnerOf(const Asset& asset) const {
     return asset.traits->owner.empty() ? BuilderOf(asset).info().owner : asset.traits->owner;
   }
+  /// Whether the file's own builder would refuse it, by its path, size and sidecar.
+  bool IsPastItsLimit(const SourceFile& file) {
+    const Traits traits =
+        classifier.Classify(file.path, classifier.Identify(file.path), file.sidecar,
+                            {.head = [&] { return reader.Head(file); }});
+    return !traits.feeder &&
+           !CheckSize(builders.Find(traits.type)->info(), traits.suffix, file.size).ok();
+  }
 
   const Project& project;
   const BuilderRegistry& builders;
@@ -45,8 +54,10 @@ struct Graph {
 
   JobRunner runner{project, builders};
   SourceTable sources{database};
+  /// For what builders do outside an executor's queue, such as scans.
+  MemoryBudget budget{project.memory_budget};
   SourceReader reader{project.assets_folder, project.memory_budget / 8, project.state().folder(),
-                      &provider};
+                      &provider, [this](const SourceFile& file) { return IsPastItsLimit(file); }};
   AssetTable assets{database};
   FlattenedAssets flattened;
   /// Runs of importers since the graph was opened, and those of them that were a worker's.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/wire.h"
+#include "databuild/graph/job_costs.h"
 #include "databuild/graph/job_inputs.h"
 #include "databuild/graph/membership.h"
 
@@ -44,8 +45,8 @@ Result<StoredSplit> StoreSplit(Graph& graph, SplitOutput output) {
 }
 
 Result<StoredSplit> RunSplit(Graph& graph, const Asset& asset) {
-  DB_ASSIGN(const Job job, MakeSplitJob(graph, asset));
-  DB_ASSIGN(SplitOutput output, graph.runner.Split(graph.BuilderOf(asset), job));
+  DB_ASSIGN(Job job, MakeSplitJob(graph, asset));
+  DB_ASSIGN(SplitOutput output, graph.runner.Split(graph.BuilderOf(asset), std::move(job)));
   return StoreSplit(graph, std::move(output));
 }
 
@@ -70,7 +71,10 @@ void RestoreInput(Graph& graph, const Asset& asset, size_t file) {
 Result<Bytes> ReadInput(Graph& graph, const Asset& asset, size_t file) {
   if (!IsInStore(asset, file)) return graph.reader.Read(asset.FileAt(file));
   RestoreInput(graph, asset, file);
-  return graph.cache.store.Get(asset.FileAt(file).digest);
+  Bytes bytes;
+  bytes.reserve(asset.FileAt(file).size);
+  DB_TRY(graph.cache.store.Stream(asset.FileAt(file).digest, AppendTo(bytes)));
+  return bytes;
 }
 
 void PrefetchSources(Graph& graph, const std::vector<const Asset*>& assets) {
@@ -107,8 +111,10 @@ void RestoreParts(Graph& graph, const std::vector<const Asset*>& assets) {
     if (!found.empty()) parents.insert(found.front());
   }
   // What is still absent after this fails its job.
-  tbb::parallel_for_each(parents,
-                         [&](const Asset* parent) { static_cast<void>(RunSplit(graph, *parent)); });
+  tbb::parallel_for_each(parents, [&](const Asset* parent) {
+    const MemoryBudget::Lease lease(graph.budget, SplitCost(graph, *parent).memory_bytes);
+    static_cast<void>(RunSplit(graph, *parent));
+  });
   graph.cache.Fetch(std::move(absent));
 }
 

@@ -8,6 +8,7 @@
 #include "core/wire.h"
 #include "databuild/graph/analyzer.h"
 #include "databuild/graph/cache_keys.h"
+#include "databuild/graph/job_costs.h"
 #include "databuild/graph/job_inputs.h"
 
 namespace databuild {
@@ -30,13 +31,9 @@ class SplitJobs final : public JobList {
   Description Describe(size_t job) override {
     const Asset& asset = *wanted_[job]->asset;
     const Builder& builder = graph_.BuilderOf(asset);
-    const uint64_t bytes = asset.TreeBytes();
-    // A builder's own estimate is of its compile, unless importing is all that it does.
-    if (!builder.info().imports)
-      return {&builder, &asset.file.path, builder.Builder::Estimate("", bytes, {}), bytes};
-    return {
-        &builder, &asset.file.path, builder.Estimate("", bytes, {}), bytes,
-        builder.info().distributable ? std::optional<uint32_t>(asset.traits->type) : std::nullopt};
+    const bool is_sent = builder.info().imports && builder.info().distributable;
+    return {&builder, &asset.file.path, SplitCost(graph_, asset), asset.TreeBytes(),
+            is_sent ? std::optional<uint32_t>(asset.traits->type) : std::nullopt};
   }
 
   Result<JobOutput> Run(size_t job, uint32_t) override {

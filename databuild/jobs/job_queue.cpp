@@ -8,24 +8,6 @@
 #include <random>
 
 namespace databuild {
-namespace {
-
-// A smaller job is not worth a lock.
-constexpr uint64_t kLeastBudgeted = uint64_t{256} << 10;
-
-}  // namespace
-
-void MemoryBudget::Acquire(uint64_t bytes) {
-  std::unique_lock lock(mutex_);
-  freed_.wait(lock, [&] { return used_ == 0 || used_ + bytes <= limit_; });
-  used_ += bytes;
-}
-
-void MemoryBudget::Release(uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
-  used_ -= bytes;
-  freed_.notify_all();
-}
 
 JobQueue::JobQueue(Executor& executor, JobList& jobs)
     : executor_(executor),
@@ -63,12 +45,10 @@ uint32_t JobQueue::ThreadsFor(size_t job) const {
 
 Result<JobOutput> JobQueue::Run(size_t job) {
   const Entry& entry = entries_[job];
-  const uint64_t memory = entry.cost.memory_bytes;
-  if (memory >= kLeastBudgeted) budget_.Acquire(memory);
+  const MemoryBudget::Lease lease(budget_, entry.cost.memory_bytes);
   const Timeline::Clock::time_point start = Timeline::Clock::now();
   Result<JobOutput> made = jobs_.Run(entry.index, ThreadsFor(job));
   executor_.timeline.Record(*entry.path, start);
-  if (memory >= kLeastBudgeted) budget_.Release(memory);
   return made;
 }
 

@@ -1,25 +1,10 @@
 #pragma once
-#include <condition_variable>
-#include <mutex>
 #include <vector>
 
 #include "databuild/jobs/executor.h"
+#include "databuild/jobs/memory_budget.h"
 
 namespace databuild {
-
-/// Admits jobs while they fit. One that would not fit even alone runs alone.
-class MemoryBudget {
- public:
-  explicit MemoryBudget(uint64_t bytes) : limit_(bytes) {}
-  void Acquire(uint64_t bytes);
-  void Release(uint64_t bytes);
-
- private:
-  const uint64_t limit_;
-  std::mutex mutex_;
-  std::condition_variable freed_;
-  uint64_t used_ = 0;  // Guarded by mutex_.
-};
 
 /// A list's jobs, longest first, and how to run one here. Any thread may call any method.
 class JobQueue {

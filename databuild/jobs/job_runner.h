@@ -5,6 +5,7 @@
 
 #include "builders/registry.h"
 #include "core/platform/child_process.h"
+#include "databuild/jobs/stream_files.h"
 #include "databuild/project/project.h"
 
 namespace databuild {
@@ -20,14 +21,18 @@ class JobRunner {
   JobRunner(const Project& project, const BuilderRegistry& builders)
       : project_(project), builders_(builders) {}
 
-  Result<ScanOutput> Scan(const Builder& builder, const ScanInput& input);
-  Result<SplitOutput> Split(const Builder& builder, const Job& job);
-  Result<CompileOutput> Compile(const Builder& builder, const Job& job);
+  /// These take their input, so that it is freed as soon as a child has it.
+  Result<ScanOutput> Scan(const Builder& builder, ScanInput input);
+  Result<SplitOutput> Split(const Builder& builder, Job job);
+  /// `stream` is for a builder that streams.
+  Result<CompileOutput> Compile(const Builder& builder, Job job,
+                                const std::optional<StreamPaths>& stream = {});
 
  private:
-  template <typename Step, typename Input>
-  Result<typename Step::Output> Run(const Builder& builder, const Input& input);
-  Result<Bytes> Exchange(ByteView request);
+  template <typename Step>
+  Result<typename Step::Output> Run(const Builder& builder, typename Step::Input input,
+                                    const std::optional<StreamPaths>& stream = {});
+  Result<ChildMessage> Exchange(ChildMessage request);
 
   const Project& project_;
   const BuilderRegistry& builders_;

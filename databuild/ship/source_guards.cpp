@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "databuild/graph/job_costs.h"
 #include "databuild/graph/job_inputs.h"
 #include "databuild/graph/source_matcher.h"
 #include "databuild/ship/manifest_writer.h"
@@ -60,9 +61,10 @@ void GuardReader::CompileMissing(const std::vector<const Asset*>& assets, const 
   }
   const auto compile = [&](const Asset& asset, Terms& terms) -> Status {
     const Builder& builder = graph_.BuilderOf(asset);
-    DB_ASSIGN(const Job job,
+    const MemoryBudget::Lease lease(graph_.budget, CompileCost(graph_, asset, {}).memory_bytes);
+    DB_ASSIGN(Job job,
               MakeCompileJob(graph_, asset, builder.Options(target, asset.stage), target.name));
-    DB_ASSIGN(const CompileOutput output, graph_.runner.Compile(builder, job));
+    DB_ASSIGN(const CompileOutput output, graph_.runner.Compile(builder, std::move(job)));
     for (const JobDiagnostic& found : output.diagnostics) {
       if (found.diagnostic.is_error()) terms.errors.push_back(found.diagnostic);
     }

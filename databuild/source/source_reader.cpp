@@ -9,6 +9,7 @@
 #include "databuild/source/read_fault.h"
 #include "databuild/source/sidecar.h"
 #include "formats/lfs_pointer.h"
+#include "store/blob_head.h"
 
 namespace databuild {
 namespace {
@@ -20,7 +21,6 @@ constexpr size_t kLargestRead = size_t{2} << 30;
 constexpr size_t kLargestSidecar = size_t{1} << 20;
 // Enough for what a person saves between two builds, and no burden on a checkout.
 constexpr size_t kMostCleaned = 256;
-constexpr size_t kHeadSize = 65536;
 
 Status StreamExpecting(const File& file, uint64_t size, const ByteSink& sink) {
   if (size <= kHeadSize) {
@@ -52,9 +52,16 @@ bool ReadPointer(ByteView bytes, SourceFile& file) {
 SourceFile SourceReader::Measure(const std::string& path, uint64_t size, bool has_sidecar,
                                  const Digest& known) {
   SourceFile file{.path = path};
-  Status status = MeasureContent(file, size, known);
-  if (status.ok() && has_sidecar) status = ReadSidecar(file);
-  if (!status.ok()) file.read_error = status.error().cause;
+  const Status sidecar = has_sidecar ? ReadSidecar(file) : Status();
+  // No type's limit is lower.
+  if (size > kLargestKept && sidecar.ok() && is_past_its_limit_) {
+    SourceFile unread{.path = path, .size = size, .sidecar = file.sidecar};
+    unread.read_error = kPastItsLimit;
+    if (is_past_its_limit_(unread)) return unread;
+  }
+  const Status content = MeasureContent(file, size, known);
+  if (!content.ok() || !sidecar.ok())
+    file.read_error = (content.ok() ? sidecar : content).error().cause;
   return file;
 }
 
@@ -62,31 +69,46 @@ Status SourceReader::MeasureContent(SourceFile& file, uint64_t size, const Diges
   DB_ASSIGN(File open, File::OpenToRead(JoinPath(folder_, file.path)));
   // A write through a mapping changes the file's times only when its page was clean.
   if (measured_++ < kMostCleaned) open.StartSync();
+  // Room is taken first, so that all the threads together hold no more than may be kept.
+  const bool has_room = size <= kLargestKept && ReserveRoom(size);
+  const uint64_t most_held = std::max<uint64_t>(has_room ? size : 0, kHeadSize);
   Bytes whole;
+  if (has_room) whole.reserve(size);
   std::optional<Sha256Stream> hasher;
-  DB_TRY(StreamExpecting(open, size, [&](ByteView piece) -> Status {
+  const Status read = StreamExpecting(open, size, [&](ByteView piece) -> Status {
     if (Interrupted()) return InterruptedError();
     file.size += piece.size();
-    whole += piece;
-    if (file.size <= kLargestKept) return {};
-    if (!hasher) hasher.emplace();
-    hasher->Update(std::exchange(whole, {}));
+    if (file.size <= most_held) {
+      whole += piece;
+      return {};
+    }
+    if (!hasher) hasher.emplace().Update(std::exchange(whole, {}));
+    hasher->Update(piece);
     return {};
-  }));
-  file.is_pointer = ReadPointer(whole, file);
-  if (file.is_pointer) return {};
-  file.digest = hasher ? hasher->Finish() : Sha256(whole);
+  });
+  file.is_pointer = read.ok() && ReadPointer(whole, file);
+  const bool is_hashed = read.ok() && !file.is_pointer;
+  if (is_hashed) file.digest = hasher ? hasher->Finish() : Sha256(whole);
   // A file that was only touched will not be compiled.
-  if (file.digest == known || hasher || keep_budget_ == 0) return {};
-  std::unique_lock lock(mutex_);
-  if (kept_bytes_ + whole.size() >= std::min(keep_budget_, kMostKept)) {
-    lock.unlock();
+  const bool is_wanted = is_hashed && file.digest != known && !hasher && keep_budget_ > 0;
+  if (has_room) {
+    const std::lock_guard lock(mutex_);
+    if (is_wanted && kept_.Find(file.digest) == nullptr) {
+      kept_[file.digest] = std::move(whole);
+    } else {
+      kept_bytes_ -= size + kKeepOverhead;
+    }
+  } else if (is_wanted) {
     spool_.Add(file.digest, whole);
-  } else if (kept_.Find(file.digest) == nullptr) {
-    kept_bytes_ += whole.size() + kKeepOverhead;
-    kept_[file.digest] = std::move(whole);
   }
-  return {};
+  return read;
+}
+
+bool SourceReader::ReserveRoom(uint64_t size) {
+  const std::lock_guard lock(mutex_);
+  if (kept_bytes_ + size >= std::min(keep_budget_, kMostKept)) return false;
+  kept_bytes_ += size + kKeepOverhead;
+  return true;
 }
 
 Status SourceReader::ReadSidecar(SourceFile& file) const {

@@ -18,11 +18,13 @@ class SourceReader {
  public:
   /// Up to `keep_budget` bytes of what is hashed stay in memory for the steps that follow, and
   /// small files past that go to a spool in `scratch_folder`. `provider` lends the files that are
-  /// not in the folder.
+  /// not in the folder. A large file that `is_past_its_limit` accepts is not hashed.
   SourceReader(std::string assets_folder, uint64_t keep_budget, std::string scratch_folder,
-               SourceProvider* provider = nullptr)
+               SourceProvider* provider = nullptr,
+               std::function<bool(const SourceFile&)> is_past_its_limit = {})
       : folder_(std::move(assets_folder)),
         provider_(provider),
+        is_past_its_limit_(std::move(is_past_its_limit)),
         keep_budget_(keep_budget),
         spool_(std::move(scratch_folder)) {}
 
@@ -45,10 +47,12 @@ class SourceReader {
  private:
   Status MeasureContent(SourceFile& file, uint64_t size, const Digest& known);
   Status ReadSidecar(SourceFile& file) const;
+  bool ReserveRoom(uint64_t size);
   const Bytes* Kept(const Digest& digest);
 
   std::string folder_;
   SourceProvider* provider_;
+  std::function<bool(const SourceFile&)> is_past_its_limit_;
   uint64_t keep_budget_;
   Spool spool_;
   std::atomic<size_t> measured_ = 0;
@@ -56,6 +60,7 @@ class SourceReader {
   /// The bytes of the first files hashed, so that an edit is read once and a second save cannot
   /// disturb its build. Entries are never removed.
   FlatMap<Digest, Bytes> kept_;
+  /// With those that are being read, and may be kept.
   size_t kept_bytes_ = 0;
   std::vector<std::string> changed_;
 };

@@ -153,10 +153,66 @@ class Assets(ProjectTest):
                              "a.wav": ("too-large", "2 GiB"),
                              "a.txt": ("too-large", "1 MiB")})
 
-    @unittest.skipIf(b"libtsan" in LIBRARIES, "with TSan, reading it takes over 13 GiB")
+    @unittest.skipIf(SANITIZED, "there is no cap")
     def test_a_file_that_memory_cannot_hold_fails_alone(self):
-        self.sparse("assets/a.obj", 1025 * MIB)
-        self.assert_refused({"a.obj": ("(model-)?too-large", "1 GiB" if SANITIZED else "memory")})
+        self.sparse("assets/a.obj", CAP + MIB)
+        self.sparse("assets/b.obj", CAP * 5 // 8)
+        self.assert_refused({"a.obj": ("too-large", "memory"), "b.obj": ("too-large", "memory")})
+
+    def test_macros(self):
+        def chain(line, count=40):
+            return "".join(line.format(n=n, next=n + 1) + "\n" for n in range(count))
+
+        doubling = "#define A0 1+\n" + chain("#define A{next} A{n} A{n}")
+        bodies = {
+            "plain": doubling + "int a = A40 1;",
+            "condition": doubling + "#if A40 1\n#endif",
+            "calls": "#define D(x) x x\n" + "D(" * 40 + ";" + ")" * 40,
+            "passed": "#define D(x) x x\n#define T(f, x) f(f(f(f(f(x)))))\n"
+                      + "T(D, " * 8 + ";" + ")" * 8,
+            "pasted": "#define P(x) x##x\n#define Q(x) P(x)\n" + "Q(" * 40 + "a" + ")" * 40,
+            "named": doubling + "#define N(n) A##n\nint a = N(40) 1;",
+            "branch": "#define A0 ;\n" + chain(
+                "#if 1\n#define A{next} A{n} A{n}\n#else\n#define A{next} 1 + 2 + 3\n#endif") + "A40",
+            "included": '#include "macros.glsl"\nint a = A40 1;',
+        }
+        write_files(self.assets, {f"{name}.frag": f"#version 450\n{body}\n{MAIN}"
+                                  for name, body in bodies.items()})
+        write_files(self.assets, {
+            "macros.glsl": doubling,
+            "fine.frag": f"#version 450\n{doubling}#define a a\nint a = A8 1;\n{MAIN}"})
+        self.assert_refused({f"{name}.frag": ("too-large", "macros make") for name in bodies})
+        said = self.build().stderr
+        self.assertIn("plain.frag:43", said)
+        self.assertNotIn("fine.frag", said)
+
+    def test_scenes_that_grow(self):
+        def collada(nodes):
+            return (f'<COLLADA version="1.4.1"><library_nodes>{nodes}</library_nodes>'
+                    '<library_visual_scenes><visual_scene id="s"><node id="top">'
+                    '<instance_node url="#n0"/></node></visual_scene></library_visual_scenes>'
+                    '<scene><instance_visual_scene url="#s"/></scene></COLLADA>')
+
+        def doubling(count):
+            return "".join(f'<node id="n{n}">' + f'<instance_node url="#n{n + 1}"/>' * 2 + "</node>"
+                           for n in range(count)) + f'<node id="n{count}"/>'
+
+        entities = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
+        values = b"d" + struct.pack("<III", 400 * MIB, 1, 8) + zlib.compress(b"")
+        write_files(self.assets, {
+            "doubles.dae": collada(doubling(40)),
+            "itself.dae": collada('<node id="n0"><instance_node url="#n0"/></node>'),
+            "fine.dae": collada(doubling(4)),
+            "entities.dae": f'<!DOCTYPE COLLADA [<!ENTITY e0 "a">{entities}]>'
+                            + collada('<node id="n0" name="&e40;"/>'),
+            "claims.fbx": b"Kaydara FBX Binary  \0\x1a\0" + struct.pack(
+                "<4IB", 7400, 48 + len(values), 1, len(values), 8) + b"Vertices" + values
+                + bytes(13),
+        })
+        self.assert_refused({"doubles.dae": ("model-too-large", "1,000,000 nodes"),
+                             "itself.dae": ("model-too-large", "hold itself"),
+                             "claims.fbx": ("model-too-large", "1 GiB")})
+        self.assertNotRegex(self.build().stderr, r"(fine|entities).dae.*error")
 
     def test_a_raw_file_has_no_limit(self):
         self.sparse("assets/film.mp4", CAP + MIB)

@@ -1,0 +1,19 @@
+#include "core/platform/memory.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
+namespace databuild {
+
+void ReturnFreeMemory() {
+  static void* const kCollect = dlsym(RTLD_DEFAULT, "mi_collect");
+  if (kCollect != nullptr) reinterpret_cast<void (*)(bool)>(kCollect)(true);
+  malloc_trim(0);
+}
+
+void ForgetMappedPages(ByteView mapped) {
+  if (!mapped.empty()) madvise(const_cast<char*>(mapped.data()), mapped.size(), MADV_DONTNEED);
+}
+
+}  // namespace databuild
