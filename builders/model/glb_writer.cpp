@@ -172,8 +172,8 @@ class GlbWriter {
     const Accessor& accessor = model_.accessors[source];
     const size_t stride = accessor.type.stride();
     const Packing packing = PackingOf(source, usage);
-    if (usage == Usage::kVertices) {
-      Place(accessor.data, usage, stride, json, packing);
+    if (usage == Usage::kVertices || stride == accessor.type.size()) {
+      Place(accessor.data, usage, usage == Usage::kVertices ? stride : 0, json, packing);
     } else {
       Bytes packed;
       packed.reserve(accessor.count() * accessor.type.size());
@@ -308,6 +308,15 @@ class GlbWriter {
 };
 
 }  // namespace
+
+std::map<size_t, size_t> CountAccessorUses(const Model& model) {
+  std::map<size_t, size_t> uses;
+  for (const AccessorUse& use : kUses) {
+    for (const Json* index : Select(model.root, use.path)) ++uses[IndexOf(*index)];
+  }
+  for (const size_t index : model.pinned_accessors) ++uses[index];
+  return uses;
+}
 
 Result<Bytes> WriteGlb(Model model, Compression compression) {
   return GlbWriter(std::move(model), compression).Write();

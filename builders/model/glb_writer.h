@@ -10,4 +10,7 @@ enum class Compression : uint8_t { kNone, kMeshopt };
 /// view is compressed only where that makes the file smaller.
 Result<Bytes> WriteGlb(Model model, Compression compression);
 
+/// By accessor: how many places name it. An unknown extension that may do so counts as one.
+std::map<size_t, size_t> CountAccessorUses(const Model& model);
+
 }  // namespace databuild::model

@@ -1,5 +1,6 @@
 #include "builders/model/gltf_reader.h"
 
+#include "builders/job_source.h"
 #include "builders/model/draco_meshes.h"
 #include "builders/model/extensions.h"
 #include "builders/model/gltf_checks.h"
@@ -12,7 +13,7 @@ namespace databuild::model {
 namespace {
 
 Result<GltfFile> ParseAndCheck(const Job& job) {
-  DB_ASSIGN(GltfFile file, ParseGltf(job.source().bytes));
+  DB_ASSIGN(GltfFile file, ParseGltf(SourceBytes(job)));
   DB_TRY(CheckRequiredExtensions(file.root));
   DB_TRY(CheckDocument(file.root));
   return file;

@@ -4,8 +4,11 @@
 #include <meshoptimizer.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "builders/image_uses.h"
+#include "builders/job_source.h"
+#include "builders/model/draco_meshes.h"
 #include "builders/model/glb_writer.h"
 #include "builders/model/gltf_file.h"
 #include "builders/model/gltf_reader.h"
@@ -13,6 +16,7 @@
 #include "builders/model/images.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/lods.h"
+#include "builders/model/meshopt_views.h"
 #include "builders/model/obj_reader.h"
 #include "builders/model/optimize.h"
 #include "builders/model/quantize.h"
@@ -21,6 +25,7 @@
 #include "builders/model/uri.h"
 #include "builders/model/wavefront_text.h"
 #include "core/json_limit.h"
+#include "core/text.h"
 #include "core/text_file.h"
 
 namespace databuild {
@@ -80,7 +85,8 @@ BuilderInfo ModelInfo() {
                           {"obj", kMaxModelBytes, codes::kModelTooLarge},
                           {"mtl", kMaxModelBytes, codes::kModelTooLarge},
                           {"fbx", kMaxModelBytes, codes::kModelTooLarge},
-                          {"dae", kMaxModelBytes, codes::kModelTooLarge}}};
+                          {"dae", kMaxModelBytes, codes::kModelTooLarge}},
+          .streams = true};
 }
 
 // Of what is stored: a mesh counts once, however many nodes show it.
@@ -119,6 +125,19 @@ Result<std::vector<Mention>> FindMentions(const ScanInput& input) {
   return GltfMentions(file.root);
 }
 
+// `size` is that of the file and its buffers.
+uint64_t GltfMemory(ByteView head, uint64_t size) {
+  constexpr size_t kJsonSizeAt = 12;
+  constexpr uint64_t kLikelyLargestJson = uint64_t{16} << 20;
+  const auto holds = [&](ByteView text) { return head.find(text) != ByteView::npos; };
+  uint64_t json = head.size() < kJsonSizeAt + 4 ? 0
+                  : IsGlb(head)                 ? LoadRaw<uint32_t>(head, kJsonSizeAt)
+                  : Trim(head).ends_with('}') || holds(";base64,") ? head.size()
+                                                                   : kLikelyLargestJson;
+  json = std::min(json, size);
+  return json * 56 + size * (holds(kMeshoptExtension) || holds(kDracoExtension) ? 64 : 6);
+}
+
 class ModelBuilder final : public Builder {
  public:
   ModelBuilder() : Builder(ModelInfo()) {}
@@ -152,6 +171,7 @@ class ModelBuilder final : public Builder {
     const bool is_imported = job.source().suffix == kImportedSuffix;
     DB_ASSIGN(const std::vector<double> lods, LodShares(job));
     DB_ASSIGN(Model model, is_obj ? ReadObj(job) : ReadGltf(job));
+    ForgetSource(job);
     if (is_imported) LinkArtistImages(model, job.source());
     NameImageFiles(model, job);
     if (IsOn(job, "quantize")) QuantizeModel(model);
@@ -166,16 +186,17 @@ class ModelBuilder final : public Builder {
     AddLods(model, lods, output.facts);
     DB_ASSIGN(output.bytes, WriteGlb(std::move(model), IsOn(job, "compress") ? Compression::kMeshopt
                                                                              : Compression::kNone));
+    if (job.stream != nullptr) DB_TRY(job.stream->Write(std::exchange(output.bytes, {})));
     return output;
   }
 
   Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
-    // A .gltf is small beside the buffers that it names, which are not known here.
     const bool is_json = !IsGlb(head) && head.substr(0, 16).find('{') != ByteView::npos;
     // A binary FBX is compressed, and each of its corners becomes a vertex.
     if (head.starts_with(kFbxMagic)) size *= 8;
     const uint64_t bytes = is_json ? size + std::min<uint64_t>(size * 20, 64 << 20) : size;
-    return {.microseconds = 200 + bytes / 25, .memory_bytes = (1 << 20) + bytes * 10};
+    const uint64_t memory = is_json || IsGlb(head) ? GltfMemory(head, size) : size * 16;
+    return {.microseconds = 200 + bytes / 25, .memory_bytes = (1 << 20) + memory};
   }
 
   Result<Bytes> Rewrite(const ScanInput& input, const std::vector<Rename>& renames) const override {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "builders/job_source.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/obj_materials.h"
 #include "builders/model/obj_origins.h"
@@ -223,7 +224,8 @@ class ObjConverter {
 }  // namespace
 
 Result<Model> ReadObj(const Job& job) {
-  DB_ASSIGN(const ObjFile file, ParseObj(job.source().bytes));
+  DB_ASSIGN(const ObjFile file, ParseObj(SourceBytes(job)));
+  ForgetSource(job);
   Model model{.root = Json::Object()};
   model.root.Add("asset", Json::Object().Add("version", "2.0").Add("generator", "DataBuild"));
   ObjMaterials materials(job, model);

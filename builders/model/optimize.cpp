@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "builders/model/extensions.h"
+#include "builders/model/glb_writer.h"
 #include "builders/model/json_tree.h"
 
 namespace databuild::model {
@@ -34,17 +35,39 @@ std::vector<Json*> AttributesOf(Json& primitive) {
 
 class GroupOptimizer {
  public:
-  GroupOptimizer(Model& model, const std::set<size_t>& accessors, Group& group)
+  // Takes this group's `uses` away, and the data of each accessor that then has none.
+  GroupOptimizer(Model& model, std::map<size_t, size_t>& uses, Group& group)
       : model_(model), group_(group) {
-    for (const size_t accessor : accessors) streams_[accessor] = model.accessors[accessor];
+    for (const auto& [indices, draw] : group) {
+      for (Json* primitive : draw.primitives) {
+        for (const Json* attribute : AttributesOf(*primitive)) {
+          --uses[IndexOf(*attribute)];
+          streams_.try_emplace(IndexOf(*attribute));
+        }
+      }
+    }
+    for (auto& [index, stream] : streams_) {
+      Accessor& accessor = model.accessors[index];
+      if (uses[index] == 0) {
+        stream = std::move(accessor);
+      } else {
+        stream = accessor;
+      }
+    }
     vertex_count_ = streams_.begin()->second.count();
     for (auto& [accessor, draw] : group) {
       std::vector<uint32_t> indices(accessor ? 0 : vertex_count_);
       std::iota(indices.begin(), indices.end(), 0);
       if (accessor) indices = model.accessors[*accessor].Indices();
+      if (accessor && (uses[*accessor] -= draw.primitives.size()) == 0)
+        Bytes().swap(model.accessors[*accessor].data);
       draw.first = indices_.size();
       draw.count = indices.size();
-      indices_.insert(indices_.end(), indices.begin(), indices.end());
+      if (indices_.empty()) {
+        indices_ = std::move(indices);
+      } else {
+        indices_.insert(indices_.end(), indices.begin(), indices.end());
+      }
     }
   }
 
@@ -83,7 +106,7 @@ class GroupOptimizer {
       Bytes moved(new_count * stream.type.stride(), '\0');
       meshopt_remapVertexBuffer(moved.data(), stream.data.data(), vertex_count_,
                                 stream.type.stride(), remap.data());
-      stream.data = std::move(moved);
+      stream.data.swap(moved);
     }
     vertex_count_ = new_count;
   }
@@ -127,7 +150,7 @@ class GroupOptimizer {
 
   Model& model_;
   Group& group_;
-  /// By the accessor that each was copied from.
+  /// By the accessor that each came from.
   std::map<size_t, Accessor> streams_;
   std::vector<uint32_t> indices_;
   size_t vertex_count_ = 0;
@@ -147,9 +170,8 @@ void OptimizeMeshes(Model& model, TriangleOrder order) {
       groups[accessors][(*primitive)["indices"].AsUint()].primitives.push_back(primitive);
     }
   }
-  for (auto& [accessors, group] : groups) {
-    GroupOptimizer(model, accessors, group).Run(order);
-  }
+  std::map<size_t, size_t> uses = CountAccessorUses(model);
+  for (auto& [accessors, group] : groups) GroupOptimizer(model, uses, group).Run(order);
 }
 
 }  // namespace databuild::model

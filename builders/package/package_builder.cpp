@@ -22,6 +22,10 @@ class PackageBuilder final : public Builder {
                  .scans = true,
                  .size_limits = {{"", kMaxJsonBytes}}}) {}
 
+  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
+    return {.microseconds = size / 50, .memory_bytes = size * 32};
+  }
+
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     DB_ASSIGN(const PackageFile file, ReadPackageFile(input.bytes));
     ScanOutput output{.stage = file.stage};

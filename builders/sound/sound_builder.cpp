@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "builders/job_source.h"
 #include "builders/sound/decoder.h"
 #include "builders/sound/loop.h"
 #include "builders/sound/opus_writer.h"
@@ -115,16 +116,13 @@ Status StartWriter(OpusWriter& writer, const Container& container, const StreamI
 }
 
 Result<CompileOutput> CompileSound(const Job& job) {
-  JobStream* const stream = job.stream;
-  const ByteView source = stream != nullptr ? stream->source() : job.source().bytes;
-  DB_ASSIGN(const Container container, Inspect(source, [stream] {
-              if (stream != nullptr) stream->Forget();
-            }));
+  const ByteView source = SourceBytes(job);
+  DB_ASSIGN(const Container container, Inspect(source, [&] { ForgetSource(job); }));
   DB_ASSIGN(const auto decoder, Open(container));
   const StreamInfo info = decoder->info();
   CompileOutput output;
-  const ByteSink sink = stream != nullptr
-                            ? [stream](ByteView bytes) { return stream->Write(bytes); }
+  const ByteSink sink = job.stream != nullptr
+                            ? [&](ByteView bytes) { return job.stream->Write(bytes); }
                             : AppendTo(output.bytes);
   uint64_t frames = 0;
   if (job.settings.Bool("keep_source")) {

@@ -148,6 +148,11 @@ class SpreadsheetBuilder final : public Builder {
                      const std::vector<const Builder*>& types)
       : Builder(SpreadsheetInfo(types)), schema_(std::move(schema)) {}
 
+  // Each row becomes a file, with a line and an origin for each cell.
+  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
+    return {.microseconds = size / 50, .memory_bytes = size * 128};
+  }
+
   Result<SplitOutput> Split(const Job& job) const override {
     const std::string name = job.source().suffix.substr(0, job.source().suffix.rfind('.'));
     const auto type = std::ranges::find(schema_->assets, name, [](const schema::AssetType& each) {

@@ -110,8 +110,9 @@ class StringsBuilder : public Builder {
     return output;
   }
 
-  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
-    return {.microseconds = 20 + size / 25, .memory_bytes = size * 16};
+  Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
+    const bool is_po = head.find("msgid") != ByteView::npos;
+    return {.microseconds = 20 + size / 25, .memory_bytes = size * (is_po ? 20 : 48)};
   }
 };
 

@@ -42,7 +42,9 @@ class CompileJobs final : public JobList {
       DB_ASSIGN(CompileOutput output, builder.Compile(hollow.job));
       return JobOutput{std::move(output), {asset.file.digest, asset.file.size}};
     }
-    if (builder.info().streams && asset.file.size >= kStreamedSource) return RunStreamed(job);
+    const bool is_one_file = asset.tree_size() == 1 && asset.analysis.dependencies.empty();
+    if (builder.info().streams && is_one_file && asset.file.size >= kStreamedSource)
+      return RunStreamed(job, threads);
     DB_ASSIGN(Job inputs, MakeCompileJob(graph_, asset, tasks_[job].compiler->options,
                                          tasks_[job].compiler->target));
     inputs.threads = threads;
@@ -78,8 +80,9 @@ class CompileJobs final : public JobList {
   }
 
  private:
-  Result<JobOutput> RunStreamed(size_t job) {
+  Result<JobOutput> RunStreamed(size_t job, uint32_t threads) {
     DB_ASSIGN(OutgoingJob hollow, Outgoing(job));
+    hollow.job.threads = threads;
     const StreamFiles files(graph_.project.state().folder());
     DB_TRY(files.WriteSource(hollow.inputs[0].source));
     JobOutput made;
