@@ -54,6 +54,16 @@ Json WrittenKey(const Type& type, const std::string& text, Position at) {
   return key;
 }
 
+// A few bytes of `{}` can each stand for a whole class of defaults.
+constexpr uint64_t kMaxListedValues = 100'000'000;
+
+uint64_t ValuesIn(const Json& value) {
+  uint64_t count = 1;
+  for (const Json& item : value.items) count += ValuesIn(item);
+  for (const JsonMember& member : value.members) count += ValuesIn(member.value);
+  return count;
+}
+
 class Reader {
  public:
   Reader(const Schema& schema, const ValueLayer& layer, std::vector<ValueFault>& faults)
@@ -88,6 +98,27 @@ class Reader {
     DB_TRY(Prepare(type));
     value = DefaultValue(schema_, type);
     return {};
+  }
+
+  // Before a list's elements are made.
+  Status CountDefaults(const Type& listed, const Json& written) {
+    const Type& element = listed.kind == Kind::kOptional ? listed.arguments[0] : listed;
+    if (element.kind != Kind::kClass && element.kind != Kind::kUnion) return {};
+    uint64_t count = CountOf(written);
+    if (listed.kind == Kind::kOptional) {
+      for (const Json& item : ItemsOf(written)) count -= item.is_null() ? 1 : 0;
+    }
+    if (count < 2) return {};
+    uint64_t& each = default_sizes_[{element.kind, element.declaration}];
+    if (each == 0) {
+      Json sample;
+      DB_TRY(Reset(element, sample));
+      each = ValuesIn(sample);
+    }
+    if ((listed_values_ += count * each) <= kMaxListedValues) return {};
+    return Error(codes::kTooLarge,
+                 "takes the file past 100,000,000 values, with its items' defaults",
+                 "split it into several assets, or make large fields optional");
   }
 
   Status Dispatch(const Field& field, const Type& type, const Json& written, Json& value,
@@ -218,6 +249,7 @@ class Reader {
         layer_.origin == kDeclaredDefault && written.is_object() && written.members.empty();
     if (!written.is_array() && !empty_braces) return WrongType("an array", written);
     const Type& element = type.arguments[0];
+    DB_TRY(CountDefaults(element, written));
     value.items.clear();
     value.items.reserve(written.items.size());
     JsonPacker<Json> packer(layer_.packing);
@@ -266,6 +298,7 @@ class Reader {
     if (!written.is_object()) return WrongType("an object", written);
     const Type& key_type = type.arguments[0];
     const Type& element = type.arguments[1];
+    DB_TRY(CountDefaults(element, written));
     const bool holds_null = element.kind == Kind::kOptional || traits::IsReference(element.kind);
     const auto removes = [&](const JsonMember& entry) {
       return entry.value.is_null() && !holds_null;
@@ -310,6 +343,8 @@ class Reader {
   const Schema& schema_;
   const ValueLayer& layer_;
   std::vector<ValueFault>& faults_;
+  std::map<std::pair<Kind, uint32_t>, uint64_t> default_sizes_;
+  uint64_t listed_values_ = 0;
 };
 
 }  // namespace

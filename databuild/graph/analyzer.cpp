@@ -76,6 +76,8 @@ class Analyzer {
   bool CheckReadable(size_t file) {
     const Status fits = CheckSize(builder_.info(), asset_.SuffixAt(file), asset_.FileAt(file).size);
     if (!fits.ok()) {
+      // As after any scan that fails, what it names is not known.
+      analysis_.retry |= graph_.IsScanned(asset_);
       Report(fits.error(), file);
       return false;
     }

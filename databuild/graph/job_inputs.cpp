@@ -58,6 +58,13 @@ class JobAssembler {
     for (size_t index = 0; index < asset.tree_size(); ++index) {
       InputFile input{.suffix = asset.SuffixAt(index)};
       if (index == 0) input.type = graph_.BuilderOf(asset).info().type;
+      // The asset's own files have been checked, but a dependency's failure does not stop its
+      // users.
+      if (first != 0) {
+        const SourceFile& file = asset.FileAt(index);
+        const Status fits = CheckSize(graph_.BuilderOf(asset).info(), input.suffix, file.size);
+        if (!fits.ok()) return fits.error().In(file.path);
+      }
       if (outgoing_ != nullptr) {
         outgoing_->push_back(Outgoing(asset, index));
       } else {

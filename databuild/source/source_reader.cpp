@@ -127,6 +127,7 @@ const Bytes* SourceReader::Kept(const Digest& digest) {
 }
 
 Status SourceReader::Stream(const SourceFile& file, const ByteSink& sink) {
+  if (file.read_error == kPastItsLimit) return ReadFault(file.read_error).In(file.path);
   if (const Bytes* kept = Kept(file.digest)) return sink(*kept);
   if (const std::optional<Bytes> spooled = spool_.Find(file.digest)) return sink(*spooled);
   if (std::optional<Status> lent =

@@ -186,6 +186,14 @@ class Assets(ProjectTest):
         self.assertIn("plain.frag:43", said)
         self.assertNotIn("fine.frag", said)
 
+    def test_defaults_that_grow(self):
+        classes = "".join(f"class C{n + 1} {{ C{n} a; C{n} b; }}" for n in range(13))
+        write_files(self.project, {
+            "schemas/wide.ddl": f"class C0 {{ int32 x; }} {classes} class Wide {{ array<C13> all; }}"
+                                "asset Wide = 0x101 { Wide; }",
+            "assets/a.wide.json": json.dumps({"all": [{}] * 5000})})
+        self.assert_refused({"a.wide.json": ("too-large", "100,000,000 values")})
+
     def test_scenes_that_grow(self):
         def collada(nodes):
             return (f'<COLLADA version="1.4.1"><library_nodes>{nodes}</library_nodes>'

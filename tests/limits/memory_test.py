@@ -53,6 +53,12 @@ class Budget(MemoryTest):
         self.assertEqual(len(self.build("-j8", "--memory", "8").children), 1)
 
     @measures_memory
+    def test_a_model_takes_less_than_four_times_its_file(self):
+        fixed = self.fixed_cost({"a.glb": memory.terrain(4096, 0)})
+        self.make({"a.glb": memory.terrain(24 * MIB, 0)})
+        self.assertLess(self.build().largest - fixed.largest, 4 * 24 * MIB)
+
+    @measures_memory
     def test_hashing_holds_no_more_than_may_be_kept(self):
         fixed = self.fixed_cost({"a.bin": b""})
         self.make({f"{n}.mp4": bytes([n]) * 15 * MIB for n in range(8)})
@@ -67,7 +73,7 @@ class Budget(MemoryTest):
         self.make({"a.tga": run_length_tga(4096),
                    "a.tga.meta": b"texture.compress = false\ntexture.mips = false\n"})
         with subprocess.Popen([BIN / "databuild", "--compile", "all"], cwd=self.project,
-                              env=ENVIRONMENT, stdout=subprocess.DEVNULL) as build:
+                              env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as build:
             own_peak = 0
             while build.poll() is None:
                 for line in Path(f"/proc/{build.pid}/status").read_text().splitlines():
@@ -128,6 +134,17 @@ class Refusals(MemoryTest):
             "databuild.toml": memory.PROJECT + '[[rule]]\nmatch = "*.frag"\ntype = "Raw"\n'})
         self.build()
         self.assertEqual(self.compiled("a.frag"), b"x" * 17 * MIB)
+
+    def test_nor_is_it_read_for_an_heir_or_a_move(self):
+        self.make({"a.table.json": b"", "heir.table.json": b'{"$base": "a.table.json"}',
+                   "b.txt": b""})
+        os.truncate(self.assets / "a.table.json", 257 * MIB)
+        usage = self.build(status=1)
+        self.assertLess(usage.read, 8 * MIB)
+        self.assertEqual({each["code"] for each in json.loads(usage.output)["diagnostics"]},
+                         {"too-large"})
+        self.assertRegex(run(self.project, "mv", "b.txt", "c.txt").stderr,
+                         r"a.table.json.*\[not-rewritten\]")
 
     def test_an_include_past_the_limit_fails_its_user(self):
         self.make({"a.frag": b'#version 450\n#include "big.glsl"\n', "big.glsl": b" " * 17 * MIB})
