@@ -103,7 +103,7 @@ def table(shape: str, size: int) -> bytes:
     while size > 0:
         items.append(SHAPES[shape](len(items)))
         size -= len(items[-1]) + 1
-    start, end = "{}" if shape == "counts" else "[]"
+    start, end = ("{", "}") if shape == "counts" else ("[", "]")
     return f'{{"{shape}":{start}{",".join(items)}{end}}}'.encode()
 
 

@@ -173,7 +173,8 @@ class Assets(ProjectTest):
             "pasted": "#define P(x) x##x\n#define Q(x) P(x)\n" + "Q(" * 40 + "a" + ")" * 40,
             "named": doubling + "#define N(n) A##n\nint a = N(40) 1;",
             "branch": "#define A0 ;\n" + chain(
-                "#if 1\n#define A{next} A{n} A{n}\n#else\n#define A{next} 1 + 2 + 3\n#endif") + "A40",
+                "#if 1\n#define A{next} A{n} A{n}\n"
+                "#else\n#define A{next} 1 + 2 + 3\n#endif") + "A40",
             "included": '#include "macros.glsl"\nint a = A40 1;',
         }
         write_files(self.assets, {f"{name}.frag": f"#version 450\n{body}\n{MAIN}"
@@ -189,8 +190,8 @@ class Assets(ProjectTest):
     def test_defaults_that_grow(self):
         classes = "".join(f"class C{n + 1} {{ C{n} a; C{n} b; }}" for n in range(13))
         write_files(self.project, {
-            "schemas/wide.ddl": f"class C0 {{ int32 x; }} {classes} class Wide {{ array<C13> all; }}"
-                                "asset Wide = 0x101 { Wide; }",
+            "schemas/wide.ddl": f"class C0 {{ int32 x; }} {classes}"
+                                "class Wide { array<C13> all; } asset Wide = 0x101 { Wide; }",
             "assets/a.wide.json": json.dumps({"all": [{}] * 5000})})
         self.assert_refused({"a.wide.json": ("too-large", "100,000,000 values")})
 
@@ -207,15 +208,15 @@ class Assets(ProjectTest):
 
         entities = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
         values = b"d" + struct.pack("<III", 400 * MIB, 1, 8) + zlib.compress(b"")
+        record = struct.pack("<3IB", 48 + len(values), 1, len(values), 8) + b"Vertices" + values
         write_files(self.assets, {
             "doubles.dae": collada(doubling(40)),
             "itself.dae": collada('<node id="n0"><instance_node url="#n0"/></node>'),
             "fine.dae": collada(doubling(4)),
             "entities.dae": f'<!DOCTYPE COLLADA [<!ENTITY e0 "a">{entities}]>'
                             + collada('<node id="n0" name="&e40;"/>'),
-            "claims.fbx": b"Kaydara FBX Binary  \0\x1a\0" + struct.pack(
-                "<4IB", 7400, 48 + len(values), 1, len(values), 8) + b"Vertices" + values
-                + bytes(13),
+            "claims.fbx": b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400) + record
+                          + bytes(13),
         })
         self.assert_refused({"doubles.dae": ("model-too-large", "1,000,000 nodes"),
                              "itself.dae": ("model-too-large", "hold itself"),
