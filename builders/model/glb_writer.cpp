@@ -93,6 +93,7 @@ class GlbWriter {
 
   Result<Bytes> Write() {
     DB_TRY(WriteAccessors());
+    model_.accessors.clear();
     const std::vector<Json*> images = Select(model_.root, "images/*");
     for (auto& [image, bytes] : model_.kept_images) {
       images[image]->Add("bufferView", AddView({Json::Object(), std::move(bytes)}));
@@ -171,10 +172,11 @@ class GlbWriter {
     const Accessor& accessor = model_.accessors[source];
     const size_t stride = accessor.type.stride();
     const Packing packing = PackingOf(source, usage);
-    if (usage == Usage::kVertices) {
-      Place(accessor.data, usage, stride, json, packing);
+    if (usage == Usage::kVertices || stride == accessor.type.size()) {
+      Place(accessor.data, usage, usage == Usage::kVertices ? stride : 0, json, packing);
     } else {
       Bytes packed;
+      packed.reserve(accessor.count() * accessor.type.size());
       for (size_t at = 0; at < accessor.data.size(); at += stride)
         packed.append(accessor.data, at, accessor.type.size());
       Place(packed, usage, 0, json, packing);
@@ -266,6 +268,9 @@ class GlbWriter {
 
   Bytes JoinViews() {
     Bytes binary;
+    size_t most = 0;
+    for (const auto& [index, view] : views_) most += AlignTo4(view.bytes.size());
+    binary.reserve(most);
     const Json filler = Json::Object().Add("buffer", 0).Add("byteLength", 1);
     std::vector<Json>& list = Member(model_.root, "bufferViews", Json::Array()).items;
     for (auto& [index, view] : views_) {
@@ -303,6 +308,15 @@ class GlbWriter {
 };
 
 }  // namespace
+
+std::map<size_t, size_t> CountAccessorUses(const Model& model) {
+  std::map<size_t, size_t> uses;
+  for (const AccessorUse& use : kUses) {
+    for (const Json* index : Select(model.root, use.path)) ++uses[IndexOf(*index)];
+  }
+  for (const size_t index : model.pinned_accessors) ++uses[index];
+  return uses;
+}
 
 Result<Bytes> WriteGlb(Model model, Compression compression) {
   return GlbWriter(std::move(model), compression).Write();

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "builders/job_source.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/obj_materials.h"
 #include "builders/model/obj_origins.h"
@@ -154,8 +156,9 @@ class ObjConverter {
       }
     }
     Json attributes = Json::Object();
-    const auto add = [&](const char* name, const std::vector<float>& values, size_t width) {
-      if (!values.empty()) attributes.Add(name, model_.Add(Accessor::OfFloats(values, width)));
+    const auto add = [&](const char* name, std::vector<float>& values, size_t width) {
+      if (!values.empty())
+        attributes.Add(name, model_.Add(Accessor::OfFloats(std::exchange(values, {}), width)));
     };
     add("POSITION", vertices.positions, 3);
     add("NORMAL", vertices.normals, 3);
@@ -221,7 +224,8 @@ class ObjConverter {
 }  // namespace
 
 Result<Model> ReadObj(const Job& job) {
-  DB_ASSIGN(const ObjFile file, ParseObj(job.source().bytes));
+  DB_ASSIGN(const ObjFile file, ParseObj(SourceBytes(job)));
+  ForgetSource(job);
   Model model{.root = Json::Object()};
   model.root.Add("asset", Json::Object().Add("version", "2.0").Add("generator", "DataBuild"));
   ObjMaterials materials(job, model);

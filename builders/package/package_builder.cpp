@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "builders/rename_index.h"
+#include "core/json_limit.h"
 #include "core/text_file.h"
 #include "formats/package_file.h"
 
@@ -19,7 +20,12 @@ class PackageBuilder final : public Builder {
                  .suffixes = {"package.json"},
                  .output_suffix = "json",
                  .versions = {{"builder", "1"}},
-                 .scans = true}) {}
+                 .scans = true,
+                 .size_limits = {{"", kMaxJsonBytes}}}) {}
+
+  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
+    return {.microseconds = size / 50, .memory_bytes = size * 32};
+  }
 
   Result<ScanOutput> Scan(const ScanInput& input) const override {
     DB_ASSIGN(const PackageFile file, ReadPackageFile(input.bytes));

@@ -131,7 +131,8 @@ BuilderInfo SpreadsheetInfo(const std::vector<const Builder*>& types) {
                    .settings = {{"charset", std::string()}},
                    .splits = true,
                    .facts = {"rows"},
-                   .imports = true};
+                   .imports = true,
+                   .size_limits = {{"", uint64_t{256} << 20}}};
   WireWriter schemas;
   for (const Builder* type : types) {
     info.suffixes.push_back(SpreadsheetSuffix(type->info()));
@@ -146,6 +147,11 @@ class SpreadsheetBuilder final : public Builder {
   SpreadsheetBuilder(std::shared_ptr<const schema::Schema> schema,
                      const std::vector<const Builder*>& types)
       : Builder(SpreadsheetInfo(types)), schema_(std::move(schema)) {}
+
+  // Each row becomes a file, with a line and an origin for each cell.
+  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
+    return {.microseconds = size / 50, .memory_bytes = size * 128};
+  }
 
   Result<SplitOutput> Split(const Job& job) const override {
     const std::string name = job.source().suffix.substr(0, job.source().suffix.rfind('.'));

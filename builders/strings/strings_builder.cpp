@@ -24,7 +24,8 @@ BuilderInfo Describe() {
           .settings = {{.name = "charset", .default_value = std::string()},
                        {.name = "column", .default_value = std::string()}},
           .versions = {{"builder", "2"}},
-          .facts = {"strings", "untranslated"}};
+          .facts = {"strings", "untranslated"},
+          .size_limits = {{"", uint64_t{256} << 20}}};
 }
 
 Result<Messages> ReadCatalog(const Job& job) {
@@ -109,8 +110,9 @@ class StringsBuilder : public Builder {
     return output;
   }
 
-  Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
-    return {.microseconds = 20 + size / 25, .memory_bytes = size * 16};
+  Cost Estimate(ByteView head, uint64_t size, const Settings&) const override {
+    const bool is_po = head.find("msgid") != ByteView::npos;
+    return {.microseconds = 20 + size / 25, .memory_bytes = size * (is_po ? 20 : 48)};
   }
 };
 

@@ -10,6 +10,7 @@
 #include "builders/texture/depth.h"
 #include "builders/texture/format.h"
 #include "builders/texture/web.h"
+#include "core/json_limit.h"
 
 namespace databuild {
 namespace texture {
@@ -55,16 +56,15 @@ BuilderInfo MakeInfo() {
       .derives = true,
       .shared_suffixes = {"webp"},
       .scanned_suffixes = {std::string(kCompositionSuffix)},
+      .size_limits = {{"json", kMaxJsonBytes}},
   };
 }
 
 // The peak of the builder's process and the engine's together. The settings are not known, so this
 // is for the largest output, `compress = false`; decoding and compressing take less.
 uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool wide, std::string_view family) {
-  // Each process holds the file as a job and as a message.
-  constexpr uint64_t kFileCopies = 4;
-  // The output, the reply, and the reply again as it grows.
-  constexpr uint64_t kOutputCopies = 3;
+  // Each process holds the file and the output once.
+  constexpr uint64_t kProcesses = 2;
   constexpr uint64_t kMostThatMallocKeeps = uint64_t{64} << 20;
   // The lossless encoder's tables.
   constexpr uint64_t kWebpBytesPerPixel = 40;
@@ -72,8 +72,8 @@ uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool wide, std::string
   constexpr uint64_t kAstcContexts = uint64_t{32} << 20;
   const uint64_t image = pixels * (wide ? 8 : 4);
   const uint64_t with_mips = image + image / 3;
-  if (family == "web") return file_bytes * kFileCopies + image + pixels * kWebpBytesPerPixel;
-  return file_bytes * kFileCopies + with_mips * kOutputCopies +
+  if (family == "web") return file_bytes * kProcesses + image + pixels * kWebpBytesPerPixel;
+  return (file_bytes + with_mips) * kProcesses + image / 3 +
          std::min(image, kMostThatMallocKeeps) + (family == "astc" ? kAstcContexts : 0);
 }
 

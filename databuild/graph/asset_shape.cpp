@@ -37,9 +37,9 @@ void ForgetBytes(SourceFile& file, LinkList& list) {
 Bytes ShapeOf(Asset asset) {
   Analysis& analysis = asset.analysis;
   ForgetBytes(asset.file, analysis.links);
-  for (IncludedFile& included : analysis.includes) ForgetBytes(included.file, included.links);
-  for (Dependency& dependency : analysis.dependencies) dependency.tree_hash = {};
-  for (StoredPart& part : analysis.parts) {
+  for (IncludedFile& included : analysis.includes.Edit()) ForgetBytes(included.file, included.links);
+  for (Dependency& dependency : analysis.dependencies.Edit()) dependency.tree_hash = {};
+  for (StoredPart& part : analysis.parts.Edit()) {
     part.digest = {};
     part.size = 0;
     part.origins.reset();

@@ -140,7 +140,7 @@ bool Preview::AnImportMayChange(const Asset& asset) const {
   };
   return (engine_->graph.BuilderOf(asset).info().has_uses && !asset.IsPart()) ||
          asset.analysis.has_uses || asset.traits->feeder ||
-         std::ranges::any_of(asset.analysis.lookups, awaits);
+         std::ranges::any_of(asset.analysis.lookups.Unpack(), awaits);
 }
 
 bool Preview::MayChange(const Asset& asset) {
