@@ -2,10 +2,9 @@
 import argparse
 
 from benchmarks.generator import Project
-from benchmarks.harness import Bench, Target, positive, remove, report, report_targets
+from benchmarks.harness import (Bench, Target, positive, remove, report, report_peaks,
+                                report_targets)
 from benchmarks.scale import EVERYTHING, Rows
-
-MOST_MEBIBYTES = 2e9 / 2**20
 
 
 def add_options(group: argparse._ArgumentGroup) -> None:
@@ -33,10 +32,8 @@ def run(bench: Bench, args: argparse.Namespace) -> None:
     bench.measure([every.no_op, every.edit])
     report([*small.all, *large.all, every.cold, every.no_op, every.edit])
     report_targets([
-        *(Target(f"{case.name}, of a tenth's", case, tenth, 12)
+        *(Target(f"{case.name}, of a tenth's", case, tenth, 11 if case is large.cold else 12)
           for case, tenth in zip(large.all, small.all)),
         Target("Memory with nothing to do, of a tenth's", large.no_op, small.no_op, 12, True),
         Target("234 configurations: one edit, of nothing to do", every.edit, every.no_op, 2)])
-    peak = max(every.cold.mebibytes + every.edit.mebibytes)
-    print(f"| 234 configurations: peak memory | {peak:.0f} MiB | 2 GB "
-          f"| {'met' if peak < MOST_MEBIBYTES else 'missed'} |")
+    report_peaks([large.cold, every.cold], 1024)

@@ -132,3 +132,11 @@ def report_targets(targets: Sequence[Target]) -> None:
                         for case in (target.case, target.peer))
         print(f"| {target.name} | {ours / theirs:.3f} | {target.most} "
               f"| {'met' if ours / theirs <= target.most else 'missed'} |", flush=True)
+
+
+def report_peaks(cases: Sequence[Case], most_mebibytes: int) -> None:
+    """More rows for the table of report_targets."""
+    for case in cases:
+        peak = max(case.mebibytes)
+        print(f"| {case.name}: peak MiB | {peak:.0f} | {most_mebibytes} "
+              f"| {'met' if peak < most_mebibytes else 'missed'} |", flush=True)

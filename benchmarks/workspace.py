@@ -5,7 +5,7 @@ import json
 from benchmarks.farm import serving, worker
 from benchmarks.generator import Project, write_ninja
 from benchmarks.harness import (Bench, Case, Target, compiled, positive, remove, report,
-                                report_targets)
+                                report_peaks, report_targets)
 from benchmarks.scale import ninja_cases
 
 
@@ -48,3 +48,4 @@ def run(bench: Bench, args: argparse.Namespace) -> None:
         bench.measure([new, again, cold])
     report([*set_up, new, again, cold])
     report_targets([Target("A new workspace, of ninja's cold build", new, cold, 1.0)])
+    report_peaks([set_up[1], new], 1024)

@@ -73,8 +73,8 @@ uint64_t PeakMemory(uint64_t file_bytes, uint64_t pixels, bool wide, std::string
   const uint64_t image = pixels * (wide ? 8 : 4);
   const uint64_t with_mips = image + image / 3;
   if (family == "web") return file_bytes * kProcesses + image + pixels * kWebpBytesPerPixel;
-  return (file_bytes + with_mips) * kProcesses + image / 3 +
-         std::min(image, kMostThatMallocKeeps) + (family == "astc" ? kAstcContexts : 0);
+  return (file_bytes + with_mips) * kProcesses + image / 3 + std::min(image, kMostThatMallocKeeps) +
+         (family == "astc" ? kAstcContexts : 0);
 }
 
 class TextureBuilder final : public Builder {

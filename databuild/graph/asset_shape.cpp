@@ -37,7 +37,8 @@ void ForgetBytes(SourceFile& file, LinkList& list) {
 Bytes ShapeOf(Asset asset) {
   Analysis& analysis = asset.analysis;
   ForgetBytes(asset.file, analysis.links);
-  for (IncludedFile& included : analysis.includes.Edit()) ForgetBytes(included.file, included.links);
+  for (IncludedFile& included : analysis.includes.Edit())
+    ForgetBytes(included.file, included.links);
   for (Dependency& dependency : analysis.dependencies.Edit()) dependency.tree_hash = {};
   for (StoredPart& part : analysis.parts.Edit()) {
     part.digest = {};

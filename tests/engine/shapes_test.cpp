@@ -40,6 +40,24 @@ TEST_F(Shapes, ManyFilesInOneFolder) {
   EXPECT_EQ(built.Manifests(), CleanBuild().Manifests());
 }
 
+TEST_F(Shapes, LinksThatDoNotFitInMemoryGiveTheSameBuild) {
+  constexpr int kItems = 1500;
+  for (int i = 0; i < kItems; ++i) {
+    std::string related;
+    for (int step = 1; step <= 40; ++step)
+      related += fmt::format("{}\"{}\"", step > 1 ? "," : "", Item((i + step * 7) % kItems));
+    Add(Item(i), fmt::format(R"({{"related": [{}]}})", related));
+  }
+  Add("all.kit.json", R"({"items": ["3.item.json", "900.item.json"]})");
+  // About 2 MB of links, of which 128 KiB stay in memory, and twelve waves.
+  EXPECT_EQ(Build("--memory 1").Manifests(), CleanBuild().Manifests());
+  Add(Item(900), "{}");
+  const Built edited = Build("--memory 1");
+  EXPECT_THAT(edited, Compiles({Item(900), "all.kit.json"}));
+  EXPECT_EQ(edited.Manifests(), CleanBuild().Manifests());
+  EXPECT_EQ(Shell("ls -a .databuild | grep scratch").status, 1);
+}
+
 TEST_F(Shapes, ADeepChainOfBasesOnASmallStack) {
   constexpr int kLast = 1500;
   Add("other.item.json", "{}");

@@ -1,4 +1,5 @@
 // Merging publishes, with days and processors that a test of the programs cannot choose.
+#include "core/wire.h"
 #include "remote/index_publisher.h"
 #include "remote/index_reader.h"
 #include "store/branchless_store.h"
@@ -27,11 +28,12 @@ class Index : public ::testing::Test, public Sandbox {
         PublishBranch(*endpoint_, *store_, IndexAction("game", "main"), publication, period).ok());
   }
 
-  Bytes Find(const std::string& key) {
-    const auto index = IndexReader::Pull(
-        *endpoint_, endpoint_->Describe(IndexAction("game", "main")).id, *store_, scratch_, {});
-    return (*index)->Find(Hash128(key)).value_or("absent");
+  std::unique_ptr<IndexReader> Pull() {
+    return *IndexReader::Pull(*endpoint_, endpoint_->Describe(IndexAction("game", "main")).id,
+                              *store_, scratch_, {});
   }
+
+  Bytes Find(const std::string& key) { return Pull()->Find(Hash128(key)).value_or("absent"); }
 
   Worker worker_;
   ScratchFile scratch_{root().string()};
@@ -48,6 +50,24 @@ TEST_F(Index, AnEntryLastsSixtyDaysAfterItsLastPublish) {
   Publish("new", "3", PeriodOf(end_of_a_period + 61 * kDay));
   EXPECT_EQ(Find("old"), "absent");
   EXPECT_EQ(Find("new"), "3");
+}
+
+TEST_F(Index, LargePublishesMergeShardByShard) {
+  const auto value_of = [](int key, int publish) { return Encode(key, publish) + Bytes(400, 'v'); };
+  for (const int publish : {0, 1}) {
+    Publication publication{.scratch = scratch_};
+    for (int key = publish * 2000; key < publish * 2000 + 3000; ++key)
+      publication.entries.Add({Hash128(Encode(key)), value_of(key, publish)});
+    publication.entries.Sort();
+    ASSERT_TRUE(
+        PublishBranch(*endpoint_, *store_, IndexAction("game", "main"), publication, 0).ok());
+  }
+  EXPECT_GT(scratch_.written(), 2'000'000U);
+  const std::unique_ptr<IndexReader> index = Pull();
+  EXPECT_EQ(index->root().shards.size(), 16U);
+  for (int key = 0; key < 5000; ++key)
+    ASSERT_EQ(index->Find(Hash128(Encode(key))), value_of(key, key < 2000 ? 0 : 1));
+  EXPECT_EQ(index->Find(Hash128(Encode(5000))), std::nullopt);
 }
 
 TEST_F(Index, TheFirstResultOfAnUnportableBuilderStandsWhileItsBytesDo) {
