@@ -77,16 +77,19 @@ class Examples(Importing):
         self.must("compare")
 
     def test_a_worker_gives_the_same(self):
-        self.add({f"props/{n}.blend": self.blend(n / 10) for n in (1, 2, 3)})
-        self.add({f"maps/{n}.tmx": self.map.replace('x="20"', f'x="{n}"') for n in range(40)})
         url = self.start("--store", self.top / "farm", "--tools", self.game / "databuild.toml",
                          program="databuild-worker")
         trace = self.top / "trace.json"
-        far = self.build("-j1", "--distribute", "--remote", url, "--trace", trace)
+        # A kind at a time: a worker that is busy with Blender may be given no map.
+        for suffix, files in (
+                ("blend", {f"props/{n}.blend": self.blend(n / 10) for n in (1, 2, 3)}),
+                ("tmx", {f"maps/{n}.tmx": self.map.replace('x="20"', f'x="{n}"')
+                         for n in range(40)})):
+            self.add(files)
+            far = self.build("-j1", "--distribute", "--remote", url, "--trace", trace)
+            self.assertRegex(trace.read_text(), rf'\.{suffix}"[^\n]*worker')
         self.assertEqual((far["manifests"], far["diagnostics"]),
                          (self.build("--state-dir", self.top / "local")["manifests"], []))
-        for suffix in ("blend", "tmx"):
-            self.assertRegex(trace.read_text(), rf'\.{suffix}"[^\n]*worker')
 
 
 if __name__ == "__main__":
