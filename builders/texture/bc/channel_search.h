@@ -174,7 +174,7 @@ class ChannelSearch {
       if (any_six) {
         const F miss = value - scale.ValueAt(place);
         const F to_extreme = Min(value, 255 - value);
-        index = six & (to_extreme * to_extreme <= miss * miss) ? 6 - (value > 127) : index;
+        index = (six & (to_extreme * to_extreme <= miss * miss)) ? 6 - (value > 127) : index;
       }
       halves[i / 8] |= index << static_cast<int>(i % 8 * 3);
     }

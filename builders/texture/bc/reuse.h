@@ -61,7 +61,7 @@ class ColorReuse {
     // With ends in this order, BC1's last index is black, and GPUs disagree on BC3's last two.
     const Mask<Eight> unsafe = allows_three_ ? blocks.second & blocks.second >> 1 & 0x55555555
                                              : blocks.second & ~0x55555555;
-    return (unsafe != 0) & (palette.share == kThreeColors) ? Splat<Eight>(kHuge) : error;
+    return ((unsafe != 0) & (palette.share == kThreeColors)) ? Splat<Eight>(kHuge) : error;
   }
 
   Candidates WithNewEnds(const Candidates& blocks) const {
@@ -153,7 +153,7 @@ class ChannelReuse {
     }
     Eight ValueOf(Mask<Eight> index) const {
       const Eight between = Round(first - 0.43F + (last - first) * ShareOf(index));
-      return (index > 5) & (first <= last) ? ToFloats<Eight>(index - 6) * 255 : between;
+      return ((index > 5) & (first <= last)) ? ToFloats<Eight>(index - 6) * 255 : between;
     }
 
     Eight first;
