@@ -11,7 +11,7 @@ namespace databuild {
 namespace {
 
 constexpr size_t kLargeBlob = size_t{256} << 10;
-constexpr size_t kMaxBatchBytes = size_t{96} << 20;
+constexpr size_t kMaxBatchBytes = size_t{48} << 20;
 constexpr size_t kEntryBytes = 112;
 constexpr size_t kFilterBits = size_t{1} << 26;
 constexpr std::chrono::milliseconds kFlushInterval(500);

@@ -8,6 +8,7 @@
 #include "databuild/graph/asset_shape.h"
 #include "databuild/graph/branch_database.h"
 #include "databuild/graph/pipeline.h"
+#include "databuild/graph/thread_memory.h"
 
 namespace databuild {
 namespace {
@@ -34,7 +35,7 @@ AssetTable::AssetTable(Database& database, uint64_t memory, std::string scratch_
 
 void AssetTable::Stow(Asset& asset) {
   for (StowableBytes* bytes : {&asset.analysis.links.bytes, &asset.analysis.lookups.bytes}) {
-    if (link_bytes_ < memory_) {
+    if (link_bytes_ + edits_.size() * sizeof(Edit) < memory_) {
       link_bytes_ += bytes->size();
     } else if (!stowed_.is_stuck()) {
       bytes->Stow(stowed_);
@@ -46,6 +47,7 @@ void AssetTable::Unload() {
   families_.Clear();
   all_loaded_ = false;
   link_bytes_ = 0;
+  ReturnThreadsFreeMemory();
 }
 
 AssetNode* AssetTable::Load(uint32_t id) {

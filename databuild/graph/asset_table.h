@@ -39,7 +39,7 @@ class AssetTable {
     LookupKind kind = LookupKind::kContent;
   };
 
-  /// Links past `memory` bytes go to a scratch file in `scratch_folder`.
+  /// Once links and edits take `memory` bytes, links go to a scratch file in `scratch_folder`.
   explicit AssetTable(Database& database, uint64_t memory = UINT64_MAX,
                       std::string scratch_folder = "");
 

@@ -2,12 +2,13 @@
 
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace databuild {
 
 void FamilyIndex::Clear() {
-  tbb::parallel_for(size_t{0}, blocks_.size(), [&](size_t at) { blocks_[at].reset(); });
+  tbb::parallel_for(size_t{0}, blocks_.size(), [&](size_t at) { blocks_[at].clear(); });
   blocks_.clear();
   spare_.clear();
   slots_ = std::vector<Slot>(kFewestSlots);
@@ -29,8 +30,12 @@ std::optional<AssetNode*> FamilyIndex::Find(uint32_t id) const {
 
 AssetNode* FamilyIndex::NewNode() {
   if (spare_.empty()) {
-    blocks_.push_back(std::make_unique<std::array<AssetNode, kNodesPerBlock>>());
-    for (AssetNode& node : *blocks_.back()) spare_.push_back(&node);
+    constexpr size_t kMostDoublings = 11;
+    if (blocks_.empty() || blocks_.back().size() == blocks_.back().capacity()) {
+      const size_t nodes = kFewestSlots << std::min(blocks_.size(), kMostDoublings);
+      blocks_.emplace_back().reserve(nodes);
+    }
+    return &blocks_.back().emplace_back();
   }
   AssetNode* const node = spare_.back();
   spare_.pop_back();

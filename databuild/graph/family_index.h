@@ -1,6 +1,4 @@
 #pragma once
-#include <array>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -63,7 +61,6 @@ class FamilyIndex {
 
  private:
   static constexpr size_t kFewestSlots = 64;
-  static constexpr size_t kNodesPerBlock = 190;
 
   struct Slot {
     uint32_t id = 0;
@@ -75,8 +72,9 @@ class FamilyIndex {
 
   std::vector<Slot> slots_ = std::vector<Slot>(kFewestSlots);
   size_t used_ = 0;
-  /// The allocator would round each node up by a ninth.
-  std::vector<std::unique_ptr<std::array<AssetNode, kNodesPerBlock>>> blocks_;
+  /// None grows past its capacity. The allocator would round each lone node up by a ninth, and it
+  /// gives only large blocks back to the system.
+  std::vector<std::vector<AssetNode>> blocks_;
   std::vector<AssetNode*> spare_;
 };
 

@@ -4,8 +4,14 @@
 #include "databuild/graph/hash_order.h"
 #include "databuild/graph/membership.h"
 #include "databuild/graph/rounds.h"
+#include "databuild/graph/thread_memory.h"
 
 namespace databuild {
+namespace {
+
+constexpr size_t kLargePull = 200'000;
+
+}  // namespace
 
 Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
                                             const GraphOptions& options,
@@ -17,7 +23,11 @@ Result<std::vector<Diagnostic>> UpdateGraph(Graph& graph, Executor& executor,
 
   executor.timeline.Begin("intake");
   Intake intake(graph);
+  // What a large pull has freed is of sizes that no later step asks for.
+  const bool is_large = changes.changed.size() > kLargePull;
+  if (is_large) ReturnThreadsFreeMemory();
   intake.Apply(std::move(changes));
+  if (is_large) ReturnThreadsFreeMemory();
   for (const AssetKey key : graph.assets.ToRetry()) {
     if (graph.assets.Find(key) != nullptr) graph.assets.Change(key);
   }

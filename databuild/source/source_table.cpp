@@ -26,6 +26,7 @@ void NoteDifferences(const std::string& folder, const std::vector<SourceRow>& ol
     const SourceRow* old = FindRow(old_rows, row.file.path);
     if (old != nullptr && old->file == row.file) continue;
     row.file.path = JoinPath(folder, row.file.path);
+    row.file.path.shrink_to_fit();
     changes.changed.push_back(std::move(row.file));
   }
 }
