@@ -8,7 +8,8 @@ namespace databuild {
 
 void ReturnFreeMemory() {
   static void* const kCollect = dlsym(RTLD_DEFAULT, "mi_collect");
-  if (kCollect != nullptr) reinterpret_cast<void (*)(bool)>(kCollect)(true);
+  // Under mimalloc the C library's allocator has never started, and two threads must not start it.
+  if (kCollect != nullptr) return reinterpret_cast<void (*)(bool)>(kCollect)(true);
   malloc_trim(0);
 }
 
