@@ -48,6 +48,11 @@ class MemoryTest(unittest.TestCase):
 
 
 class Budget(MemoryTest):
+    def test_many_threads_give_memory_back_between_waves(self):
+        self.make({f"{number}.txt": b"%d" % number for number in range(300)})
+        for attempt in range(20):
+            self.build("-j8", "--memory", "1", "--state-dir", self.outside / str(attempt))
+
     def test_models_past_the_budget_are_scanned_split_and_compiled_in_turn(self):
         self.make(memory.terrains(3 * MIB, 8))
         # The pool gets a process more only when all that it has are busy.
