@@ -1,5 +1,6 @@
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-databuild_library(serve FOLDERS feedback http live page PUBLIC databuild_upkeep
+databuild_library(serve FOLDERS feedback http live page page/forms page/packages page/previews page/release
+  PUBLIC databuild_upkeep
   PRIVATE databuild_package databuild_texture OpenSSL::SSL PkgConfig::httplib TBB::tbb)
 databuild_module(http FOLDERS http/curl LIBRARIES databuild_curl)
 

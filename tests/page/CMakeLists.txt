@@ -1,6 +1,10 @@
-foreach(suite Browsing Previews Editing LiveBuild Workspace)
-  add_test(NAME Page.${suite}
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/page_test.py ${suite})
-  set_tests_properties(Page.${suite} PROPERTIES
-    ENVIRONMENT DATABUILD=$<TARGET_FILE:databuild> TIMEOUT 900)
+file(GLOB suites CONFIGURE_DEPENDS *_test.py)
+foreach(file IN LISTS suites)
+  cmake_path(GET file STEM suite)
+  string(REGEX REPLACE "^page_(.*)_test$" "\\1" suite ${suite})
+  foreach(place Folder Workspace)
+    add_test(NAME Page.${suite}.${place} COMMAND /usr/bin/python3 -B ${file})
+    set_tests_properties(Page.${suite}.${place} PROPERTIES
+      ENVIRONMENT "DATABUILD=$<TARGET_FILE:databuild>;PAGE_PLACE=${place}" TIMEOUT 900)
+  endforeach()
 endforeach()

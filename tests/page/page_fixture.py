@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -19,8 +20,12 @@ from selenium.webdriver.common.keys import Keys
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 DATABUILD = os.environ.get("DATABUILD", str(CHECKOUT / "build/bin/databuild"))
+# Every test runs twice: in a plain folder, and with this, in a workspace of a repository.
+IN_WORKSPACE = os.environ.get("PAGE_PLACE") == "Workspace"
 MARKUP = "<img src=x onerror=alert(1)> & #?%"
 MARKUP_ITEM = f"items/{MARKUP}.item.json"
+HEART = "textures/heart.png"
+CHEST = "items/chest.item.json"
 SWORD = "items/sword.item.json"
 SWORD_TEXT = """{
   // Sharp.
@@ -73,6 +78,23 @@ class PageTest(unittest.TestCase):
                         ignore=shutil.ignore_patterns(".databuild*"))
         for path, text in FILES.items():
             self.write(path, text)
+        if IN_WORKSPACE:
+            self.import_into_repository()
+
+    def import_into_repository(self):
+        # Bound and not listening, it keeps the port for the repository.
+        port = self.enterContext(socket.socket())
+        port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        port.bind(("127.0.0.1", 0))
+        address = "%s:%d" % port.getsockname()
+        self.start("repo", "serve", "--listen", address, "--store", self.scratch / "store")
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(port.getsockname()) == 0
+        self.until(listens)
+        self.repository = f"grpc://{address}"
+        self.databuild("repo", "import", self.repository)
 
     def tearDown(self):
         self.assertEqual(self.all("main img, main script"), [])
@@ -168,6 +190,11 @@ class PageTest(unittest.TestCase):
     def tiles(self):
         return {title.split("\n")[0] for title in self.browser.execute_script(
             "return [...document.querySelectorAll('.tile')].map(tile => tile.title)")}
+
+    def pixel(self, x, y):
+        return self.browser.execute_script(
+            "return [...document.querySelector('canvas').getContext('2d')"
+            f".getImageData({x}, {y}, 1, 1).data]")
 
     def field(self, name):
         return self.all(f'input[aria-label="{name}"]')[0]

@@ -1,9 +1,10 @@
 import { editor } from "./editor.js";
-import { bytes, counted, number } from "./format.js";
+import { bytes, number } from "./format.js";
+import { whyIncluded } from "./included.js";
 import { preview } from "./preview.js";
 import { get, known } from "./server.js";
 import {
-  assetLink, diagnostic, el, facts, href, later, note, pager, panel, swatched, table,
+  assetLink, diagnostic, el, facts, later, note, pager, panel, swatched, table,
 } from "./widgets.js";
 
 /** @param {Neighbour[]} list */
@@ -12,21 +13,6 @@ function neighbours(list) {
   return table(["Asset", "#How"], list.map(({ path, how, via }) => [
     el("div", "", how.startsWith("missing") ? path : assetLink(path), via && el("div", "dim", `through ${via}`)),
     how]));
-}
-
-/** @param {string} guid */
-async function whyIncluded(guid) {
-  if (!known.project?.whole_build) return [note("There is no whole build yet.")];
-  /** @type {Included} */
-  const found = await get("/api/included", { guid });
-  if (!found.in_manifest) return [note("It is not among the last whole build's assets.")];
-  if (found.total === 0) return [note("No package holds it, so it does not ship.")];
-  const more = found.total - found.packages.length;
-  return [...found.packages.flatMap(({ name, ships, chain }) => [
-    el("div", "bar", el("a", { href: href("packages", { package: name }) }, el("b", "", name)),
-      ships && el("span", "badge", `ships ${ships}`), chain.length === 1 && el("span", "dim", "as a root")),
-    chain.length > 1 && el("ol", "chain", ...chain.map((path) => el("li", "", path ? assetLink(path) : "…"))),
-  ]), more > 0 && note(`And ${counted(more, "more package")}`)];
 }
 
 /** @type {View<{found: Asset, fields: Fields | string | null}>} */

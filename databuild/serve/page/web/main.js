@@ -1,18 +1,10 @@
 // Chooses the view that the address names, and keeps it and the status bar up to date.
-import { assertions } from "./assertions.js";
-import { asset } from "./asset.js";
-import { build } from "./build.js";
 import { watchEdits } from "./editor.js";
 import { counted, number } from "./format.js";
-import { packages } from "./packages.js";
-import { repository } from "./repository.js";
-import { search } from "./search.js";
 import { ServerError, get, known } from "./server.js";
-import { trends } from "./trends.js";
+import { VIEWS } from "./views.js";
 import { buildButton, byId, empty, explain, fill, href, isTextBox, note } from "./widgets.js";
 
-/** @type {Map<string, View<any>>} */
-const VIEWS = new Map(Object.entries({ packages, search, asset, trends, build, assertions, repository }));
 const CLOCK_MS = 2000;
 const main = byId("view");
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
@@ -23,7 +15,7 @@ let putOff = false;
 function address() {
   const [named, query] = location.hash.slice(1).split("?");
   const name = VIEWS.has(named) ? named : "packages";
-  return { name, view: VIEWS.get(name) ?? packages, query: Object.fromEntries(new URLSearchParams(query)) };
+  return { name, view: /** @type {View<unknown>} */ (VIEWS.get(name)), query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
 /** @param {unknown} error */

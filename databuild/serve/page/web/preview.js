@@ -1,7 +1,8 @@
 // Previews, chosen by the compiled format.
 import { bytes, number } from "./format.js";
 import { modelPreview } from "./model.js";
-import { blobUrl, encode, request } from "./server.js";
+import { blobUrl, request } from "./server.js";
+import { texturePixels } from "./thumbnail.js";
 import { el, facts, note, table } from "./widgets.js";
 
 const LONGEST_TEXT = 64 << 10;
@@ -15,11 +16,11 @@ async function read(compiled, most) {
 }
 
 /** @param {string} path */
-async function thumbnail(path) {
-  const pixels = await (await request(`/api/thumbnail?${encode({ path })}`)).arrayBuffer();
-  const [width, height] = new Uint32Array(pixels, 0, 2);
+async function picture(path) {
+  const pixels = await texturePixels(path, { side: 512 });
+  const { width, height } = pixels;
   const canvas = el("canvas", { className: "texture", width, height, title: path });
-  canvas.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(pixels, 8), width), 0, 0);
+  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
   canvas.style.width = `${width * Math.max(1, Math.floor(320 / Math.max(width, height)))}px`;
   return canvas;
 }
@@ -38,7 +39,7 @@ function measured(asset) {
 
 /** @param {Asset} asset */
 async function pictures(asset) {
-  const shown = picturesOf(asset).map((path) => thumbnail(path).catch((error) => note(error.message)));
+  const shown = picturesOf(asset).map((path) => picture(path).catch((error) => note(error.message)));
   return [...await Promise.all(shown), measured(asset)];
 }
 

@@ -13,13 +13,6 @@ interface BuildStatus {
   diagnostics: Diagnostic[];
 }
 
-interface Tiles {
-  tiles?: Tile[];
-  rest?: { tiles: number; skip: number; bytes: number; assets: number };
-}
-interface Tile extends Tiles {
-  kind: string; key: string; type: string; bytes: number; assets: number;
-}
 interface Found { total: number; assets: { path: string; type: string; bytes: number }[] }
 
 interface Neighbour { path: string; how: string; via?: string }
@@ -31,17 +24,7 @@ interface Asset {
   inputs: Neighbour[]; users: Neighbour[]; total_inputs: number; total_users: number;
   diagnostics: Diagnostic[]; compiled: Compiled | null;
 }
-interface Included {
-  in_manifest: boolean; total: number;
-  packages: { name: string; ships: string; chain: (string | null)[] }[];
-}
-interface Field { field: string[]; kind: string; in_array: boolean; text?: string; length?: number }
-interface Fields { digest: string; total: number; fields: Field[] }
 
-interface Trends {
-  sizes: { time: number; assets: number; bytes: number; types: Record<string, number> }[];
-  loads: { day: string; bundles: string; read_microseconds: Record<string, number> }[];
-}
 interface Assertion {
   session: string; code: string; asset: string; message: string; owner: string;
   committer: string; count: number; last: number;

@@ -1,7 +1,7 @@
 #pragma once
 #include "databuild/serve/blobs.h"
 #include "databuild/serve/live/live_build.h"
-#include "databuild/serve/page/treemap.h"
+#include "databuild/serve/page/packages/treemap.h"
 
 namespace databuild::serve {
 

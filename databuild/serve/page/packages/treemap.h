@@ -2,7 +2,7 @@
 #include <mutex>
 
 #include "core/json.h"
-#include "databuild/serve/page/manifest_index.h"
+#include "databuild/serve/page/packages/manifest_index.h"
 
 namespace databuild::serve {
 

@@ -1,4 +1,4 @@
-#include "databuild/serve/page/manifest_index.h"
+#include "databuild/serve/page/packages/manifest_index.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "databuild/serve/page/edit_check.h"
+#include "databuild/serve/page/forms/edit_check.h"
 
 #include <algorithm>
 #include <set>

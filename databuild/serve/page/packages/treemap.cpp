@@ -1,4 +1,4 @@
-#include "databuild/serve/page/treemap.h"
+#include "databuild/serve/page/packages/treemap.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "databuild/serve/page/field_editor.h"
+#include "databuild/serve/page/forms/field_editor.h"
 
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
 #include "databuild/project/read_only.h"
-#include "databuild/serve/page/edit_check.h"
+#include "databuild/serve/page/forms/edit_check.h"
 #include "databuild/source/asset_filter.h"
 #include "databuild/workspace/workflow/local_api.h"
 #include "formats/json_edit.h"

@@ -1,4 +1,4 @@
-#include "databuild/serve/page/whole_build.h"
+#include "databuild/serve/page/packages/whole_build.h"
 
 #include "core/date.h"
 #include "core/platform/folder.h"

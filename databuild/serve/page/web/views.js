@@ -1,0 +1,11 @@
+// Every view, by its name in the address.
+import { assertions } from "./assertions.js";
+import { asset } from "./asset.js";
+import { build } from "./build.js";
+import { packages } from "./packages.js";
+import { repository } from "./repository.js";
+import { search } from "./search.js";
+import { trends } from "./trends.js";
+
+/** @type {Map<string, View<any>>} */
+export const VIEWS = new Map(Object.entries({ packages, search, asset, trends, build, assertions, repository }));
