@@ -146,12 +146,13 @@ void DropWaived(Graph& graph, const Asset* about, const std::set<std::string>& t
   });
 }
 
+int UrgencyOf(const Diagnostic& found) {
+  return !found.is_error() ? 0 : found.code == kPartFailed ? 1 : 2;
+}
+
 void TidyDiagnostics(std::vector<Diagnostic>& diagnostics) {
-  const auto urgency = [](const Diagnostic& d) {
-    return !d.is_error() ? 0 : d.code == kPartFailed ? 1 : 2;
-  };
   std::ranges::sort(diagnostics, [&](const Diagnostic& a, const Diagnostic& b) {
-    return urgency(a) != urgency(b) ? urgency(a) < urgency(b) : a < b;
+    return UrgencyOf(a) != UrgencyOf(b) ? UrgencyOf(a) < UrgencyOf(b) : a < b;
   });
   diagnostics.erase(std::unique(diagnostics.begin(), diagnostics.end()), diagnostics.end());
 }

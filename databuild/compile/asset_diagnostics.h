@@ -40,6 +40,9 @@ class AssetDiagnostics {
 void DropWaived(Graph& graph, const Asset* about, const std::set<std::string>& targets,
                 std::vector<Diagnostic>& diagnostics);
 
+/// Least for a warning, and most for an error that is not the echo of another.
+int UrgencyOf(const Diagnostic& found);
+
 /// Removes repeats, and puts the errors last, where a terminal still shows them.
 void TidyDiagnostics(std::vector<Diagnostic>& diagnostics);
 

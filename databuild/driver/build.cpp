@@ -105,6 +105,11 @@ class BuildRun final : private BuildPass {
     return counts.compiled;
   }
 
+  void ReportAll() override {
+    selection_ = Selection::All();
+    Replay();
+  }
+
   // Returns whether any is an error.
   bool Append(std::vector<Diagnostic> diagnostics, const Asset* about = nullptr,
               std::optional<int64_t> compiler = {}) {

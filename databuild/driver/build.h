@@ -29,6 +29,8 @@ class BuildPass {
   virtual const Plan& plan() const = 0;
   /// Costs nothing for the assets that are not selected. Returns the number of builder runs.
   virtual Result<size_t> Compile(const Selection& selection, BlobFilter needs_bytes) = 0;
+  /// Adds to the report the stored diagnostics of every asset that has been compiled.
+  virtual void ReportAll() = 0;
 };
 
 struct BuildRequest {
@@ -46,6 +48,8 @@ struct BuildRequest {
   bool strict = false;
   /// False to stop after compiling, and leave the manifests as they are.
   bool links = true;
+  /// Nobody asked for this build, which its manifests' history notes.
+  bool draft = false;
   ShipRequest ship;
   FarmRequest farm;
   /// The blobs that the caller will read, besides those that the build itself does. May be empty.

@@ -50,7 +50,7 @@ class LinkStep {
                                 root, Durability::kLazy));
       const Digest& digest = report_.manifests[configuration.name] = Sha256(root);
       DB_TRY(RecordManifest(engine_.graph.project.state().ManifestHistory().Of(configuration.name),
-                            digest));
+                            digest, request_.draft));
     }
     return {};
   }

@@ -31,6 +31,12 @@ Result<Selection> Selection::Parse(Graph& graph, const std::vector<std::string>&
   return selection;
 }
 
+Selection Selection::All() {
+  Selection selection;
+  selection.all_ = true;
+  return selection;
+}
+
 Selection Selection::AffectedBy(Graph& graph, const std::vector<std::string>& paths) {
   Selection selection;
   const auto add = [&](const Asset& asset) {

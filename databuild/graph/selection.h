@@ -15,6 +15,8 @@ class Selection {
   /// is not chosen, but their parts are.
   static Result<Selection> Parse(Graph& graph, const std::vector<std::string>& words);
 
+  static Selection All();
+
   /// The assets at these paths, those that name them, and all that depend on those.
   static Selection AffectedBy(Graph& graph, const std::vector<std::string>& paths);
 

@@ -63,6 +63,11 @@ Status AddSpreadsheets(ProjectTypes& types) {
 
 }  // namespace
 
+Result<Bytes> ReadSchemaFile(const Project& project, const std::string& file) {
+  DB_TRY(RefuseLinkOut(project, file));
+  return ReadSettingsFile(file);
+}
+
 Result<schema::Schema> LoadSchema(const Project& project) {
   std::vector<schema::SchemaFile> files;
   DB_TRY(RefuseSkippedLinks(project, project.schemas_folder,
@@ -71,8 +76,7 @@ Result<schema::Schema> LoadSchema(const Project& project) {
     DB_ASSIGN(const std::vector<std::string> paths, ListTree(project.schemas_folder));
     for (const std::string& path : paths) {
       if (!AsciiLower(path).ends_with(".ddl")) continue;
-      DB_TRY(RefuseLinkOut(project, JoinPath(project.schemas_folder, path)));
-      DB_ASSIGN(Bytes bytes, ReadSettingsFile(JoinPath(project.schemas_folder, path)));
+      DB_ASSIGN(Bytes bytes, ReadSchemaFile(project, JoinPath(project.schemas_folder, path)));
       files.push_back({path, std::move(bytes)});
     }
   }

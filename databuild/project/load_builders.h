@@ -20,5 +20,7 @@ Result<ProjectTypes> LoadBuilders(const Project& project);
 
 /// Needs none of the project's tools and plug-ins, which may be built from what it generates.
 Result<schema::Schema> LoadSchema(const Project& project);
+/// `file` is absolute, and may not be a link that leads out of the project.
+Result<Bytes> ReadSchemaFile(const Project& project, const std::string& file);
 
 }  // namespace databuild

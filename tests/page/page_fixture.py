@@ -131,14 +131,15 @@ class PageTest(unittest.TestCase):
         self.addCleanup(process.terminate)
         return process
 
-    def serve(self):
-        server = self.start("serve", "--listen", "127.0.0.1:0", "--json")
+    def serve(self, *flags):
+        server = self.start("serve", "--listen", "127.0.0.1:0", "--json", *flags)
         text = ""
         while not text.rstrip().endswith("}"):
             line = server.stdout.readline()
             self.assertTrue(line, "the server did not start")
             text += line
         self.url = json.loads(text)["url"]
+        return server
 
     def call(self, route, body=None, **query):
         request = urllib.request.Request(

@@ -12,7 +12,7 @@
 #include "databuild/compile/asset_diagnostics.h"
 #include "databuild/driver/build.h"
 #include "databuild/project/configurations.h"
-#include "databuild/serve/live/live_set.h"
+#include "databuild/serve/live/follower.h"
 #include "databuild/serve/live/wider_manifest.h"
 #include "databuild/upkeep/clean.h"
 #include "databuild/workspace/changes.h"
@@ -22,9 +22,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A client waits for one slice at most.
-constexpr std::chrono::milliseconds kSlice(500);
-constexpr size_t kLargestBatch = 4096;
 constexpr std::chrono::milliseconds kProgressEvery(100);
 // Measuring the cache would delay a save, so it waits for a pause.
 constexpr std::chrono::seconds kPause(2);
@@ -38,7 +35,9 @@ constexpr int kRestPerPreview = 10;
 }  // namespace
 
 LiveBuild::LiveBuild(LiveOptions options)
-    : options_(std::move(options)), live_(std::make_unique<LiveSet>()) {
+    : options_(std::move(options)),
+      live_(std::make_unique<LiveSet>()),
+      follower_(std::make_unique<Follower>()) {
   state_.root = EncodeManifestRoot({});
   state_.manifest = Sha256(state_.root);
   watcher_ = std::make_unique<Watcher>([this] {
@@ -73,8 +72,8 @@ void LiveBuild::Stop() {
 
 Status LiveBuild::LoadProjectIfChanged() {
   const std::shared_ptr<const LiveProject> old = project();
-  const Bytes before = old != nullptr ? old->StampNow() : "";
-  if (old != nullptr && before == old->stamp) return {};
+  project_stamp_ = old != nullptr ? old->StampNow() : "";
+  if (old != nullptr && project_stamp_ == old->stamp) return {};
   auto loaded = std::make_shared<LiveProject>();
   DB_ASSIGN(loaded->open, OpenProject::Load(options_.folder));
   const Project& project = loaded->project();
@@ -97,7 +96,7 @@ Status LiveBuild::LoadProjectIfChanged() {
     if (path != kIdFile) loaded->files.insert(JoinPath(project.root, path));
   }
   // What was seen before the load, so that a save during it loads the project again.
-  loaded->stamp = before;
+  loaded->stamp = project_stamp_;
   std::set<std::string> watched = loaded->files;
   watched.insert({JoinPath(project.root, kIdFile), JoinPath(project.schemas_folder, "new.ddl")});
   if (loaded->binding) watched.insert(loaded->binding->Folder() + "/workspace.db-journal");
@@ -124,6 +123,12 @@ LiveState LiveBuild::WaitUntil(const std::function<bool(const LiveState&)>& done
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, timeout, [&] { return stopping_ || done(state_); });
   return state_;
+}
+
+LiveState LiveBuild::StateAfter(const std::string& version,
+                                std::chrono::milliseconds timeout) const {
+  return WaitUntil([&](const LiveState& now) { return std::to_string(now.version) != version; },
+                   timeout);
 }
 
 void LiveBuild::Update(const std::function<void(LiveState&)>& change) {
@@ -202,18 +207,36 @@ Status LiveBuild::AddNewcomers(Engine& engine) {
   return live_->Add(engine, {ids.begin(), ids.end()});
 }
 
+void LiveBuild::Follow(std::chrono::milliseconds duration) {
+  const bool has_manifest = IsFile(project()->ManifestFile());
+  const std::lock_guard lock(mutex_);
+  // Another command's first build raises no event.
+  if (Clock::now() >= followed_until_ || (has_manifest && state_.whole == WholeState::kNeverBuilt))
+    saved_ = true;
+  followed_until_ = std::max(followed_until_, Clock::now() + duration);
+  work_.notify_one();
+}
+
 void LiveBuild::BuildEverything() {
   const std::lock_guard lock(mutex_);
-  builds_everything_ = true;
+  wants_everything_ = saved_ = true;
   work_.notify_one();
+}
+
+bool LiveBuild::IsFollowing() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(wants_everything_, false)) follower_->WantEverything();
+  return Clock::now() < followed_until_ || follower_->owes_everything();
+}
+
+bool LiveBuild::HasUrgentWork() const {
+  return stopping_ || saved_ || !pending_.empty() || !newcomers_.empty();
 }
 
 void LiveBuild::Loop() {
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    const auto has_work = [&] {
-      return stopping_ || saved_ || builds_everything_ || !pending_.empty() || !newcomers_.empty();
-    };
+    const auto has_work = [&] { return follower_has_work_ || HasUrgentWork(); };
     if (live_->compiled() != measured_at_ && !work_.wait_for(lock, kPause, has_work)) {
       lock.unlock();
       LimitCache();
@@ -226,7 +249,7 @@ void LiveBuild::Loop() {
     }
     std::vector<Pending> pending = std::exchange(pending_, {});
     last = stopping_;
-    saved_ = false;
+    saved_ = follower_has_work_ = false;
     held_up_from_ = Clock::now() + kUsualRound;
     lock.unlock();
 
@@ -245,10 +268,11 @@ void LiveBuild::Loop() {
       if (Interrupted()) Stop();
       continue;
     }
-    unbuilt_.reset();
+    follower_->Distrust();
     Update([&](LiveState& state) {
-      builds_everything_ = false;
+      shows_follower_ = false;
       state.progress = {};
+      state.whole = WholeState::kBehind;
     });
     Show({cycled.error()});
   }
@@ -281,6 +305,14 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
                                                 .farm = {.pull = pulls}}));
   std::vector<Diagnostic>& diagnostics = report.diagnostics;
 
+  follower_->Notice(*engine, *loaded, project_changed);
+  const bool follows = IsFollowing();
+  const auto show_follower = [&](LiveState& state) {
+    state.progress = follows ? follower_->progress() : LiveState::Progress();
+    shows_follower_ = !state.progress.verb.empty();
+    state.whole = reloaded.ok() ? follower_->state() : WholeState::kOldProject;
+  };
+
   DB_ASSIGN(const Bytes root, live_->WriteManifest(*engine));
   DB_TRY(engine->store->Flush());
   DB_TRY(pin_.Hold(loaded->CacheFolder(), root));
@@ -288,66 +320,33 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
     state.root = root;
     state.manifest = Sha256(root);
     state.assets = live_->size();
-    state.sources = Hash64(Encode(engine->sources.branch, engine->graph.assets.next_generation()));
+    state.sources = Hash64(
+        Encode(engine->sources.branch, engine->graph.assets.next_generation(), project_stamp_));
     state.compiled = live_->compiled();
-    if (!unbuilt_) state.progress = {};
+    show_follower(state);
   });
   publishing.unlock();
   for (size_t i = 0; i < pending.size(); ++i) {
     if (!std::exchange(pending[i].answered, true)) pending[i].done.set_value(done[i]);
   }
-  if (!reloaded.ok()) diagnostics.push_back(reloaded.error());
-  if (whole_build_generation_ != engine->graph.assets.next_generation())
-    whole_build_diagnostics_.clear();
-  DB_TRY(BuildSlice(*engine, options_.pull));
-
-  for (const auto& [id, found] : live_->diagnostics())
-    diagnostics.insert(diagnostics.end(), found.begin(), found.end());
-  Show(std::move(diagnostics));
-  return engine->Commit();
-}
-
-Status LiveBuild::BuildSlice(Engine& engine, bool pulls) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!builds_everything_) return {};
+  if (follows) {
+    // So that previews have what this round has built.
+    DB_TRY(engine->Commit());
+    DB_ASSIGN(follower_has_work_, follower_->Step(*engine, *live_, options_.pull, [this] {
+      const std::lock_guard lock(mutex_);
+      return HasUrgentWork();
+    }));
   }
-  // So that previews have what this round has built.
-  DB_TRY(engine.Commit());
-  const auto compile_some = [&](BuildPass& pass) -> Status {
-    DB_TRY(live_->Refresh(engine, pass, false));
-    if (!unbuilt_) {
-      unbuilt_ = live_->Unbuilt(engine);
-      unbuilt_at_start_ = unbuilt_->size();
-    }
-    const Clock::time_point end = Clock::now() + kSlice;
-    for (size_t batch = 2; !unbuilt_->empty() && Clock::now() < end;
-         batch = std::min(batch * 2, kLargestBatch)) {
-      const size_t left = unbuilt_->size() - std::min(batch, unbuilt_->size());
-      DB_TRY(live_->Compile(engine,
-                            {unbuilt_->begin() + static_cast<ptrdiff_t>(left), unbuilt_->end()}));
-      unbuilt_->resize(left);
-    }
-    return {};
-  };
-  DB_TRY(Build(engine, {.on_demand = compile_some,
-                        .configurations = {project()->configuration},
-                        .farm = {.pull = pulls}}));
-  Update([&](LiveState& state) {
-    state.progress = {"Building everything", unbuilt_at_start_ - unbuilt_->size(),
-                      unbuilt_at_start_};
-  });
-  if (!unbuilt_->empty()) return {};
-  DB_ASSIGN(BuildReport report,
-            Build(engine, {.compile = {"all"}, .configurations = {project()->configuration}}));
-  whole_build_diagnostics_ = std::move(report.diagnostics);
-  whole_build_generation_ = engine.graph.assets.next_generation();
-  unbuilt_.reset();
-  Update([&](LiveState& state) {
-    builds_everything_ = false;
-    state.progress = {};
-  });
-  return {};
+  if (follows || follower_->state() == WholeState::kCurrent) {
+    diagnostics = follower_->Diagnostics();
+  } else {
+    for (const auto& [id, found] : live_->diagnostics())
+      diagnostics.insert(diagnostics.end(), found.begin(), found.end());
+  }
+  if (!reloaded.ok()) diagnostics.push_back(reloaded.error());
+  Show(std::move(diagnostics));
+  if (follows) Update(show_follower);
+  return engine->Commit();
 }
 
 void LiveBuild::LimitCache() {
@@ -359,8 +358,6 @@ void LiveBuild::LimitCache() {
 }
 
 void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {
-  diagnostics.insert(diagnostics.end(), whole_build_diagnostics_.begin(),
-                     whole_build_diagnostics_.end());
   TidyDiagnostics(diagnostics);
   const auto old = state().diagnostics;
   if (diagnostics == *old) return;
@@ -371,6 +368,7 @@ void LiveBuild::Show(std::vector<Diagnostic> diagnostics) {
   options_.report(fresh);
   Update([&](LiveState& state) {
     state.diagnostics = std::make_shared<std::vector<Diagnostic>>(std::move(diagnostics));
+    ++state.diagnostics_version;
   });
 }
 
@@ -383,14 +381,14 @@ void LiveBuild::Waiting() {
 
 void LiveBuild::StartPhase(std::string_view verb, size_t steps) {
   const std::lock_guard lock(mutex_);
-  if (builds_everything_) return;
+  if (shows_follower_) return;
   state_.progress = {std::string(verb), 0, steps};
   next_progress_ = Clock::now() + kProgressEvery;
 }
 
 void LiveBuild::Advance(std::string_view) {
   const std::lock_guard lock(mutex_);
-  if (builds_everything_) return;
+  if (shows_follower_) return;
   ++state_.progress.done;
   if (Clock::now() < next_progress_) return;
   next_progress_ = Clock::now() + kProgressEvery;

@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "databuild/serve/live/live_state.h"
 #include "databuild/serve/live/preview.h"
 #include "databuild/serve/live/watcher.h"
 #include "databuild/upkeep/manifest_pin.h"
@@ -25,28 +26,6 @@ struct LiveOptions {
   std::function<void(const std::vector<Diagnostic>&)> report;
 };
 
-struct LiveState {
-  /// Counts up whenever any of the rest changes.
-  uint64_t version = 0;
-  /// The live manifest's root. Its shards and assets are in the store.
-  Bytes root;
-  Digest manifest;
-  size_t assets = 0;
-  /// Changes when any source does.
-  uint64_t sources = 0;
-  /// Builder runs since the server started.
-  size_t compiled = 0;
-  /// `verb` is empty when nothing is being built.
-  struct Progress {
-    std::string verb;
-    size_t done = 0;
-    size_t total = 0;
-  } progress;
-  /// Of the project, the live assets, and the last build of everything.
-  std::shared_ptr<const std::vector<Diagnostic>> diagnostics =
-      std::make_shared<std::vector<Diagnostic>>();
-};
-
 /// What an answer from a preview adds to the live manifest.
 struct Newcomers {
   /// In GUID order, with all that they refer to. The manifest has them before the answer is given.
@@ -55,6 +34,7 @@ struct Newcomers {
   std::vector<Guid> later;
 };
 
+class Follower;
 class LiveSet;
 
 /// Keeps the live manifest up to date, on a thread of its own. Any thread may call any method.
@@ -69,6 +49,8 @@ class LiveBuild : private BuildObserver {
   /// Returns when `done` accepts the state, at the timeout, or on Stop.
   LiveState WaitUntil(const std::function<bool(const LiveState&)>& done,
                       std::chrono::milliseconds timeout) const;
+  /// The same, for a state whose version is not `version`.
+  LiveState StateAfter(const std::string& version, std::chrono::milliseconds timeout) const;
   Watcher& watcher() { return *watcher_; }
 
   /// Waits for `task` to run on the build's thread, with the graph up to date with every save so
@@ -98,8 +80,9 @@ class LiveBuild : private BuildObserver {
         }));
     return std::move(early ? *early : *late);
   }
-  /// Builds the whole configuration and writes its manifest, in the background and in slices, so
-  /// that clients' requests go first.
+  /// For so long, keeps the whole build up to date in the background: see Follower.
+  void Follow(std::chrono::milliseconds duration);
+  /// Builds the whole configuration in the background, followed or not.
   void BuildEverything();
   /// Ends every wait. Later tasks fail.
   void Stop();
@@ -121,7 +104,8 @@ class LiveBuild : private BuildObserver {
   Status AddNewcomers(Engine& engine);
   void Loop();
   Status Cycle(std::vector<Pending>& pending);
-  Status BuildSlice(Engine& engine, bool pulls);
+  bool IsFollowing();
+  bool HasUrgentWork() const;
   void LimitCache();
   void Update(const std::function<void(LiveState&)>& change);
   void Show(std::vector<Diagnostic> diagnostics);
@@ -141,11 +125,10 @@ class LiveBuild : private BuildObserver {
   /// What live_->compiled() was when the cache was last measured.
   size_t measured_at_ = 0;
   std::shared_ptr<const LiveProject> built_project_;
-  std::optional<std::vector<uint32_t>> unbuilt_;
-  size_t unbuilt_at_start_ = 0;
-  /// They stand until a source changes.
-  std::vector<Diagnostic> whole_build_diagnostics_;
-  int64_t whole_build_generation_ = 0;
+  /// LiveProject::StampNow, at the last round.
+  Bytes project_stamp_;
+  std::unique_ptr<Follower> follower_;
+  bool follower_has_work_ = false;
 
   mutable std::mutex mutex_;  // Guards all below.
   mutable std::condition_variable changed_;
@@ -159,8 +142,12 @@ class LiveBuild : private BuildObserver {
   /// From when the build's thread counts as held up. Far ahead while it is idle.
   std::chrono::steady_clock::time_point held_up_from_ =
       std::chrono::steady_clock::time_point::max();
+  /// Or a round is due for another reason.
   bool saved_ = true;
-  bool builds_everything_ = false;
+  std::chrono::steady_clock::time_point followed_until_;
+  bool wants_everything_ = false;
+  /// The follower's progress is shown, and not each of its batches'.
+  bool shows_follower_ = false;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -19,6 +19,8 @@ struct LiveProject {
 
   const Project& project() const { return open->project(); }
   std::string CacheFolder() const { return CacheFolderOf(project(), options); }
+  /// Of the last whole build.
+  std::string ManifestFile() const { return project().state().Manifests().Of(configuration.name); }
   /// Differs from `stamp` when the project must be loaded again.
   Bytes StampNow() const;
 };

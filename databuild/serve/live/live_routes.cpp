@@ -45,24 +45,12 @@ Result<HttpReply> JsonReply(const Result<Json>& json) {
 }
 
 HttpReply StatusReply(const LiveState& state, const LiveProject& project) {
-  // The errors are last.
   const std::vector<Diagnostic>& all = *state.diagnostics;
   const std::vector shown(
       all.end() - static_cast<ptrdiff_t>(std::min(all.size(), kMostDiagnostics)), all.end());
-  const auto& [verb, done, total] = state.progress;
-  return HttpReply::Of(
-      Json::Object()
-          .Add("version", state.version)
-          .Add("configuration", project.configuration.name)
-          .Add("manifest", state.manifest.Hex())
-          .Add("sources", std::to_string(state.sources))
-          .Add("assets", state.assets)
-          .Add("compiled", state.compiled)
-          .Add("progress",
-               verb.empty()
-                   ? Json()
-                   : Json::Object().Add("verb", verb).Add("done", done).Add("total", total))
-          .Add("diagnostics", ToJson(shown)));
+  return HttpReply::Of(StatusJson(state)
+                           .Add("configuration", project.configuration.name)
+                           .Add("diagnostics", ToJson(shown)));
 }
 
 }  // namespace
@@ -77,9 +65,7 @@ void AddLiveRoutes(HttpServer& server, LiveBuild& build, Blobs& blobs) {
                      .status = state.manifest == known ? 304 : 200};
   });
   server.Get("/status", [&](const HttpRequest& request) -> Result<HttpReply> {
-    const std::string known = request.Query("after");
-    const LiveState state = build.WaitUntil(
-        [&](const LiveState& now) { return std::to_string(now.version) != known; }, request.Wait());
+    const LiveState state = build.StateAfter(request.Query("after"), request.Wait());
     return StatusReply(state, *build.project());
   });
   server.Get("/blobs/*", [&](const HttpRequest& request) -> Result<HttpReply> {

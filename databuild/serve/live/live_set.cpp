@@ -23,11 +23,14 @@ bool MayPass(const Diagnostic& fault) {
   return std::ranges::count(kCodes, fault.code) > 0;
 }
 
-std::vector<uint32_t> LiveSet::ChangedMembers(Engine& engine, bool project_changed) {
-  // Generations count from the start of one database.
+Bytes DatabaseIdentity(Engine& engine) {
   constexpr std::string_view kMark = "served as";
   if (GetProperty(*engine.branch, kMark).empty()) SetProperty(*engine.branch, kMark, RandomHex(8));
-  const Bytes database = engine.sources.branch + GetProperty(*engine.branch, kMark);
+  return engine.sources.branch + GetProperty(*engine.branch, kMark);
+}
+
+std::vector<uint32_t> LiveSet::ChangedMembers(Engine& engine, bool project_changed) {
+  const Bytes database = DatabaseIdentity(engine);
   const std::map<int64_t, GroupState> before = std::exchange(groups_, engine.graph.assets.groups());
   bool all = std::exchange(database_, database) != database || project_changed ||
              before.size() != groups_.size();
@@ -91,7 +94,9 @@ const Asset* LiveSet::Chosen(Engine& engine, uint32_t id) const {
 }
 
 std::optional<CompiledRow> LiveSet::RowOf(Engine& engine, const Asset& asset) const {
-  return engine.results.rows.Find(plan_.slices[0].at(asset.traits->type).compiler, asset.key);
+  const auto slice = plan_.slices[0].find(asset.traits->type);
+  if (slice == plan_.slices[0].end()) return std::nullopt;
+  return engine.results.rows.Find(slice->second.compiler, asset.key);
 }
 
 void LiveSet::Distrust() {
@@ -199,12 +204,12 @@ Result<Bytes> LiveSet::WriteManifest(Engine& engine) {
   return EncodeManifestRoot(root);
 }
 
-std::vector<uint32_t> LiveSet::Unbuilt(Engine& engine) const {
+std::vector<uint32_t> LiveSet::Unbuilt(Engine& engine, int64_t since) const {
   std::vector<uint32_t> ids;
   for (const auto& [compiler, groups] : plan_.groups) {
     for (const int64_t group : groups) {
       for (const AssetKey key : engine.graph.assets.ChangedSince(
-               group, engine.results.rows.BuiltThrough(compiler, group)))
+               group, std::max(since, engine.results.rows.BuiltThrough(compiler, group))))
         ids.push_back(IdOf(key));
     }
   }

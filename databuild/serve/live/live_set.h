@@ -11,6 +11,9 @@ namespace databuild::serve {
 /// Whether it may be the machine's fault, and pass by itself.
 bool MayPass(const Diagnostic& fault);
 
+/// Generations can be compared only while this stays the same.
+Bytes DatabaseIdentity(Engine& engine);
+
 /// The assets that clients have asked for, and all that they refer to: the live manifest. Its work
 /// follows the change, whatever the project's size. For the build's thread.
 class LiveSet {
@@ -22,8 +25,9 @@ class LiveSet {
   /// Compiles assets without making them members.
   Status Compile(Engine& engine, const std::vector<uint32_t>& ids,
                  const std::set<Digest>& needs_bytes = {});
-  /// Those that the configuration takes and that no whole build has covered.
-  std::vector<uint32_t> Unbuilt(Engine& engine) const;
+  /// Those that the configuration takes, that no whole build has covered, and that have changed
+  /// after generation `since`. Each type's lie together.
+  std::vector<uint32_t> Unbuilt(Engine& engine, int64_t since = 0) const;
   /// Puts the shards that changed in the store, and returns the root.
   Result<Bytes> WriteManifest(Engine& engine);
 
@@ -33,6 +37,8 @@ class LiveSet {
   const Configuration& configuration() const { return plan_.configurations[0]; }
   /// The file that the configuration takes for an id, or null.
   const Asset* Chosen(Engine& engine, uint32_t id) const;
+  /// Nothing when it is not built, or the configuration takes none of its type.
+  std::optional<CompiledRow> RowOf(Engine& engine, const Asset& asset) const;
   /// The last good one, if there has been one. Null for an asset that is not a member.
   const ManifestEntry* Find(Guid guid) const;
   const ManifestEntry* FindBlob(const Digest& digest) const;
@@ -51,7 +57,6 @@ class LiveSet {
   };
 
   std::vector<uint32_t> ChangedMembers(Engine& engine, bool project_changed);
-  std::optional<CompiledRow> RowOf(Engine& engine, const Asset& asset) const;
   Status Build(Engine& engine, std::vector<uint32_t> ids, const std::set<Digest>& needs_bytes);
   void Put(ManifestEntry entry);
   void DropOrphans();

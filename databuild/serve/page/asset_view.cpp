@@ -1,6 +1,8 @@
 #include "databuild/serve/page/asset_view.h"
 
 #include "core/path.h"
+#include "core/wire.h"
+#include "databuild/compile/asset_diagnostics.h"
 #include "databuild/graph/asset_paths.h"
 #include "databuild/serve/live/live_set.h"
 #include "databuild/serve/page/forms/field_editor.h"
@@ -8,6 +10,39 @@
 #include "databuild/workspace/workflow/json_forms.h"
 
 namespace databuild::serve {
+
+namespace {
+
+// Those of its parts, such as a material's shaders, and those that other assets' builds and the
+// link have placed in its file.
+void AddRelatedDiagnostics(Engine& engine, const LiveSet& live, const Asset& asset,
+                           const LiveState& state, std::vector<Diagnostic>& diagnostics) {
+  Selection family;
+  family.AddAsset(engine.graph, asset);
+  AssetDiagnostics stored(engine.graph);
+  for (const uint32_t id : family.ids()) {
+    const Asset* part = id != asset.id() ? live.Chosen(engine, id) : nullptr;
+    const std::optional<CompiledRow> row =
+        part != nullptr ? live.RowOf(engine, *part) : std::nullopt;
+    if (row && row->failed())
+      std::ranges::copy(stored.Of(*part, &*row), std::back_inserter(diagnostics));
+  }
+  std::ranges::copy_if(*state.diagnostics, std::back_inserter(diagnostics),
+                       [&](const Diagnostic& found) { return found.path == asset.file.path; });
+  for (Diagnostic& found : diagnostics) found.owner = engine.graph.OwnerOf(asset);
+  TidyDiagnostics(diagnostics);
+  std::ranges::stable_sort(diagnostics, std::greater(), UrgencyOf);
+}
+
+// Changes with anything that a preview may show, such as a model's textures.
+Hash ClosureVersion(const LiveSet& live, Guid guid) {
+  WireWriter digests;
+  bool complete = true;
+  for (const Guid member : live.Closure({guid}, complete)) digests.Add(live.Find(member)->digest);
+  return Hash128(digests.bytes());
+}
+
+}  // namespace
 
 Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project,
                        const std::string& word) {
@@ -34,10 +69,12 @@ Result<Json> DescribeAsset(LiveBuild& build, const std::string& path, size_t ski
     if (built.entry != nullptr) {
       compiled = Json::Object().Add("digest", built.entry->digest.Hex());
       compiled.Add("bytes", built.entry->size);
+      compiled.Add("closure", ClosureVersion(live, built.entry->guid).Hex());
     }
     is_file = built.asset->kind == AssetKind::kFile;
     DB_ASSIGN(explanation, Explain(engine.graph, engine.results,
                                    ResolveName("", path).value_or(path), project->configuration));
+    AddRelatedDiagnostics(engine, live, *built.asset, build.state(), explanation.diagnostics);
     return {};
   }));
   const size_t users = KeepPage(explanation.users, skip);

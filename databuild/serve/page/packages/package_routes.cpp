@@ -37,57 +37,42 @@ Json WhyIncluded(const ManifestIndex& index, Guid guid) {
 }
 
 Result<Json> Tiles(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    TreemapPlace place{request.Query("by"), std::nullopt, request.Query("type"),
-                       request.Query("at"), NumberIn(request, "skip")};
-    if (request.query.contains("package")) place.package = request.Query("package");
-    return whole->Show(place);
-  }
-
-Result<Json> Search(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    const ManifestIndex& index = whole->index();
-    std::vector<uint32_t> found = index.Search(request.Query("q"));
-    const size_t total = KeepPage(found, NumberIn(request, "skip"));
-    Json assets = Json::Array();
-    for (const uint32_t entry : found) {
-      assets.Push(Json::Object()
-                      .Add("path", index.PathOf(entry))
-                      .Add("type", index.types()[index.TypeOf(entry)])
-                      .Add("bytes", index.SizeOf(entry)));
-    }
-    return Json::Object().Add("total", total).Add("assets", std::move(assets));
-  }
+  DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
+  TreemapPlace place{request.Query("by"), std::nullopt, request.Query("type"), request.Query("at"),
+                     NumberIn(request, "skip")};
+  if (request.query.contains("package")) place.package = request.Query("package");
+  return whole->Show(place);
+}
 
 Result<Json> Included(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    return WhyIncluded(whole->index(), Guid::Parse(request.Query("guid")).value_or(Guid{}));
-  }
+  DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
+  return WhyIncluded(whole->index(), Guid::Parse(request.Query("guid")).value_or(Guid{}));
+}
 
 Result<Json> Trends(LiveBuild& build, WholeBuild& whole_build, const HttpRequest&) {
-    const std::shared_ptr<const LiveProject> live = build.project();
-    DB_ASSIGN(Json sizes, whole_build.Sizes(*live));
-    DB_ASSIGN(std::vector<LoadRecord> records,
-              ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
-    std::map<std::string, uint64_t> worst;
-    for (const LoadRecord& record : records) {
-      for (const auto& [package, time] : record.read_microseconds)
-        worst[package] = std::max(worst[package], time);
-    }
-    std::set<std::pair<uint64_t, std::string>> slowest;
-    for (const auto& [package, time] : worst) {
-      slowest.emplace(time, package);
-      if (slowest.size() > kMostTimedPackages) slowest.erase(slowest.begin());
-    }
-    Json loads = Json::Array();
-    for (LoadRecord& record : records) {
-      std::erase_if(record.read_microseconds, [&](const auto& read) {
-        return !slowest.contains({worst[read.first], read.first});
-      });
-      loads.Push(ToJson(record));
-    }
-    return Json::Object().Add("sizes", std::move(sizes)).Add("loads", std::move(loads));
+  const std::shared_ptr<const LiveProject> live = build.project();
+  DB_ASSIGN(Json sizes, whole_build.Sizes(*live));
+  DB_ASSIGN(std::vector<LoadRecord> records,
+            ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
+  std::map<std::string, uint64_t> worst;
+  for (const LoadRecord& record : records) {
+    for (const auto& [package, time] : record.read_microseconds)
+      worst[package] = std::max(worst[package], time);
   }
+  std::set<std::pair<uint64_t, std::string>> slowest;
+  for (const auto& [package, time] : worst) {
+    slowest.emplace(time, package);
+    if (slowest.size() > kMostTimedPackages) slowest.erase(slowest.begin());
+  }
+  Json loads = Json::Array();
+  for (LoadRecord& record : records) {
+    std::erase_if(record.read_microseconds, [&](const auto& read) {
+      return !slowest.contains({worst[read.first], read.first});
+    });
+    loads.Push(ToJson(record));
+  }
+  return Json::Object().Add("sizes", std::move(sizes)).Add("loads", std::move(loads));
+}
 
 }  // namespace
 
@@ -95,11 +80,10 @@ void AddPackageRoutes(HttpServer& server, LiveBuild& build, Blobs& blobs) {
   const auto whole_build = std::make_shared<WholeBuild>(build, blobs);
   const auto get = [&](const char* route, auto answer) {
     server.Get(route, InJson([&build, whole_build, answer](const HttpRequest& request) {
-      return answer(build, *whole_build, request);
-    }));
+                 return answer(build, *whole_build, request);
+               }));
   };
   get("/api/treemap", Tiles);
-  get("/api/search", Search);
   get("/api/included", Included);
   get("/api/trends", Trends);
 }

@@ -1,9 +1,9 @@
 // Chooses the view that the address names, and keeps it and the status bar up to date.
 import { watchEdits } from "./editor.js";
-import { counted, number } from "./format.js";
 import { ServerError, get, known } from "./server.js";
+import { showLost, showStatus } from "./status.js";
 import { VIEWS } from "./views.js";
-import { buildButton, byId, empty, explain, fill, href, isTextBox, note } from "./widgets.js";
+import { byId, empty, explain, fill, href, isTextBox, note } from "./widgets.js";
 
 const CLOCK_MS = 2000;
 const main = byId("view");
@@ -23,8 +23,7 @@ function failure(error) {
   if (!(error instanceof ServerError && error.code === "no-manifest"))
     return empty("This cannot be shown", ...explain(error));
   return empty("There is no whole build yet",
-    note("The server builds only what is asked for. Packages and search show the last whole build."),
-    buildButton());
+    note("Once there is, the server keeps it up to date while this page is open."));
 }
 
 // In the view, and in a box or a form that holds what has not been saved.
@@ -41,9 +40,11 @@ function redraw(children) {
   const scrolled = drawn ? main.scrollTop : 0;
   fill(main, children);
   main.scrollTop = scrolled;
-  const successor = focused?.id && !focused.isConnected && document.getElementById(focused.id);
-  if (!successor) return;
-  successor.focus({ preventScroll: true });
+  if (!focused || focused.isConnected) return;
+  const successor = focused.id ? document.getElementById(focused.id)
+    : [...main.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused.getAttribute("href"));
+  // The keyboard goes on from the view, when a link in it has been followed.
+  (successor ?? main).focus({ preventScroll: true });
   if (isTextBox(focused) && isTextBox(successor))
     successor.setSelectionRange(focused.selectionStart, focused.selectionEnd, focused.selectionDirection ?? "none");
 }
@@ -104,16 +105,6 @@ async function readProject() {
   if (before && before.whole_build !== project.whole_build) announce("whole-build");
 }
 
-/** @param {BuildStatus} status */
-function showStatus({ progress, assets, diagnostics }) {
-  const steps = progress?.total ? `: ${number(progress.done)} of ${number(progress.total)}` : "";
-  byId("light").className = progress ? "busy" : "";
-  byId("activity").textContent = progress ? progress.verb + steps : `Watching · ${counted(assets, "live asset")}`;
-  Object.assign(byId("progress"), { hidden: !steps, max: progress?.total || 1, value: progress?.done ?? 0 });
-  const errors = diagnostics.filter((found) => found.severity === "error").length;
-  Object.assign(byId("errors"), { hidden: errors === 0, textContent: errors });
-}
-
 async function followStatus() {
   /** @param {BuildStatus} [status] */
   const content = (status) => JSON.stringify([status?.manifest, status?.sources, status?.diagnostics]);
@@ -121,18 +112,18 @@ async function followStatus() {
     try {
       const before = known.status;
       /** @type {BuildStatus} */
-      const status = await get("/status", { after, wait: 30 });
+      const status = await get("/api/status", { after, wait: 30 });
       known.status = status;
       after = status.version;
       showStatus(status);
       announce("progress");
       if (content(before) !== content(status)) announce("live");
-      if (before?.progress && !status.progress) await readProject();
+      if (before && status.whole === "current" && (before.whole !== "current" || before.sources !== status.sources))
+        await readProject();
       await sleep(50);
-    } catch {
+    } catch (error) {
       after = undefined;
-      byId("light").className = "lost";
-      byId("activity").textContent = "The server does not answer";
+      showLost(error instanceof ServerError && error.status === 401);
       await sleep(CLOCK_MS);
     }
   }
@@ -148,9 +139,14 @@ searchBox.oninput = () => {
   }, 120);
 };
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  if (event.key !== "/" || isTextBox(event.target)) return;
   event.preventDefault();
   searchBox.select();
+});
+searchBox.addEventListener("keydown", (event) => {
+  if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+  event.preventDefault();
+  if (address().name === "search") main.querySelector("a")?.focus();
 });
 addEventListener("hashchange", navigate);
 for (const event of ["focusout", "input"]) main.addEventListener(event, () => putOff && !isTyping() && announce("live"));

@@ -10,10 +10,17 @@ interface ProjectFacts {
 interface BuildStatus {
   version: number; manifest: string; sources: string; assets: number; compiled: number;
   progress: { verb: string; done: number; total: number } | null;
-  diagnostics: Diagnostic[];
+  whole: "never built" | "behind" | "current" | "withheld" | "old project";
+  errors: number; warnings: number;
+  /** Counts up when they change. */
+  diagnostics: number;
 }
+interface SourcePlace { path: string; line: number; column: number }
+interface Quote { asset?: string; before?: string; after?: string }
 
-interface Found { total: number; assets: { path: string; type: string; bytes: number }[] }
+interface Listed { path: string; type: string; version: string; failed: boolean; bytes: number | null }
+interface Found { total: number; assets: Listed[] }
+interface Folder extends Found { folders: { path: string; files: number }[] }
 
 interface Neighbour { path: string; how: string; via?: string }
 interface Compiled { digest: string; bytes: number }

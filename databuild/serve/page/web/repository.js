@@ -20,9 +20,11 @@ export const repository = {
         held === 0 ? note("None") : table(["File", "Branch", "Held by", "At", "#Since"],
           checkouts.map((hold) => [hold.path, hold.branch, hold.user, hold.place, moment(hold.time)])),
         pager("repository", query, held)),
-      blocked > 0 && panel(`Conflicts · ${number(blocked)}`,
-        table(["File", "From", "Into", "Cause", "Authors"],
-          conflicts.map((found) => [found.path, found.from, found.branch, found.cause, found.authors.join(", ")]))),
+      panel(`Held conflicts · ${number(blocked)}`,
+        blocked === 0 ? note("None") : table(["File", "From", "Into", "Cause", "Authors"],
+          conflicts.map((found) => [found.path, found.from, found.branch, found.cause, found.authors.join(", ")])),
+        blocked > conflicts.length && note(`And ${number(blocked - conflicts.length)} more`),
+        blocked > 0 && note("Settle one on the branch that holds it, with `databuild branch resolve PATH --keep ours|theirs`.")),
     ];
   },
 };

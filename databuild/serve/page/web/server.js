@@ -1,11 +1,12 @@
 // Requests to the server, and what it last said of itself.
 
 export class ServerError extends Error {
-  /** @param {Diagnostic} diagnostic */
-  constructor({ code, path, message, fix }) {
+  /** @param {Diagnostic} diagnostic @param {number} status */
+  constructor({ code, path, message, fix }, status) {
     super(path ? `${path}: ${message}` : message);
     this.code = code;
     this.fix = fix;
+    this.status = status;
   }
 }
 
@@ -21,7 +22,7 @@ export function encode(query) {
 /** @param {string} url @param {RequestInit} [options] */
 export async function request(url, options) {
   const reply = await fetch(url, options);
-  if (!reply.ok) throw new ServerError((await reply.json()).error);
+  if (!reply.ok) throw new ServerError((await reply.json()).error, reply.status);
   return reply;
 }
 

@@ -1,6 +1,7 @@
 // The parts that views share. Strings only ever become text nodes, so markup in a name stays text.
-import { colour, number } from "./format.js";
+import { bytes, colour, number } from "./format.js";
 import { ServerError, encode, post } from "./server.js";
+import { withSourceLine } from "./source_lines.js";
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -20,9 +21,10 @@ export function fill(element, children) {
   element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
 }
 
-/** @param {unknown} element @returns {element is HTMLInputElement} */
+/** @param {unknown} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
 export function isTextBox(element) {
-  return element instanceof HTMLInputElement && element.selectionStart !== null;
+  return (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) &&
+    element.selectionStart !== null;
 }
 
 /** @param {string} id */
@@ -38,6 +40,12 @@ export function href(view, query) {
 /** @param {string} path */
 export function assetLink(path, text = path) {
   return el("a", { href: href("asset", { path }) }, text);
+}
+
+/** What a list says of an asset's compiled form. @param {Listed} asset */
+export function compiledSize({ failed, bytes: size }) {
+  if (failed) return el("span", "badge error", "failed");
+  return size === null ? el("span", "dim", "not built") : bytes(size);
 }
 
 /** @param {string} name */
@@ -65,9 +73,9 @@ export function empty(title, ...children) {
 /** @param {string[]} heads One that starts with # heads numbers. @param {Child[][]} rows */
 export function table(heads, rows) {
   const kinds = heads.map((head) => (head.startsWith("#") ? "number" : ""));
-  return el("table", "",
+  return el("div", "table", el("table", "",
     el("thead", "", el("tr", "", ...heads.map((head, i) => el("th", kinds[i], head.replace("#", ""))))),
-    el("tbody", "", ...rows.map((row) => el("tr", "", ...row.map((cell, i) => el("td", kinds[i], cell))))));
+    el("tbody", "", ...rows.map((row) => el("tr", "", ...row.map((cell, i) => el("td", kinds[i], cell)))))));
 }
 
 /** @param {[string, Child][]} pairs Those without a value are left out. */
@@ -83,7 +91,7 @@ export function facts(pairs) {
 export function pager(view, query, total, size = 100, key = "skip") {
   const skip = Number(query[key]) || 0;
   /** @param {string} text @param {number} to */
-  const link = (text, to) => el("a", { href: href(view, { ...query, [key]: to }) }, text);
+  const link = (text, to) => el("a", { id: `${key}-${text}`, href: href(view, { ...query, [key]: to }) }, text);
   return (total > size || skip > 0) && el("div", "bar pager",
     el("span", "dim", `${number(skip + 1)} to ${number(Math.min(skip + size, total))} of ${number(total)}`),
     skip > 0 && link("Previous", Math.max(0, skip - size)),
@@ -92,13 +100,21 @@ export function pager(view, query, total, size = 100, key = "skip") {
 
 /** @param {Diagnostic} found */
 export function diagnostic(found) {
+  const named = `${found.path}:${found.line}:${found.column}`;
+  const place = el("span", "place", named);
+  const source = el("pre", { className: "source", hidden: true });
+  if (found.path) {
+    withSourceLine(found, ({ asset, before, after = "" }) => {
+      if (asset) fill(place, [assetLink(asset, named)]);
+      source.hidden = before === undefined;
+      const word = found.column > 1 ? /^(\w+|.)/u.exec(after)?.[0] ?? "" : "";
+      fill(source, [el("span", "dim", `${found.line}  `), before, word && el("mark", "", word), after.slice(word.length)]);
+    });
+  }
   return el("div", "diagnostic",
-    el("div", "bar",
-      el("span", `badge ${found.severity}`, found.code),
-      found.path && assetLink(found.path, `${found.path}:${found.line}:${found.column}`),
+    el("div", "bar", el("span", `badge ${found.severity}`, found.code), found.path && place,
       el("span", "dim end", found.owner)),
-    el("p", "", found.message),
-    found.fix && note(found.fix));
+    el("p", "", found.message), source, found.fix && note(found.fix));
 }
 
 let toastTimer = 0;
@@ -128,5 +144,5 @@ export function later(contents, className = "") {
 
 export function buildButton() {
   const onclick = () => post("/api/build-everything").then(() => toast("Build started"), toast);
-  return el("button", { className: "primary", onclick }, "Build everything");
+  return el("button", { id: "build-everything", className: "primary", onclick }, "Build everything");
 }

@@ -1,0 +1,155 @@
+#include "databuild/serve/live/follower.h"
+
+#include "core/platform/folder.h"
+#include "databuild/graph/source_hash.h"
+
+namespace databuild::serve {
+namespace {
+
+constexpr std::chrono::milliseconds kSlice(400);
+constexpr size_t kSmallestBatch = 2;
+constexpr size_t kLargestBatch = 4096;
+
+// What no slice has covered, such as a save made since the last. Selecting all would compile each
+// failed asset again, after every save.
+Selection Outdated(Engine& engine, const LiveSet& live) {
+  const Configuration& configuration = live.configuration();
+  const Plan plan = MakePlan(engine.graph, engine.results, {configuration});
+  CompiledTable& rows = engine.results.rows;
+  Selection selection;
+  for (const auto& [compiler, groups] : plan.groups) {
+    const std::string& target = rows.compilers().at(compiler).target;
+    for (const int64_t group : groups) {
+      for (const AssetKey key :
+           engine.graph.assets.ChangedSince(group, rows.BuiltThrough(compiler, group))) {
+        const Asset* asset = engine.graph.assets.Find(key);
+        const std::optional<CompiledRow> row = rows.Find(compiler, key);
+        if (asset != nullptr && (!row || row->source_hash != SourceHashFor(*asset, target)))
+          selection.AddAsset(engine.graph, *asset);
+      }
+    }
+  }
+  return selection;
+}
+
+}  // namespace
+
+void Follower::Notice(Engine& engine, const LiveProject& project, bool project_changed) {
+  now_ = engine.graph.assets.next_generation() - 1;
+  const bool had_manifest = std::exchange(has_manifest_, IsFile(project.ManifestFile()));
+  const Bytes database = DatabaseIdentity(engine);
+  const bool other_database = std::exchange(database_, database) != database;
+  if (other_database) first_ = now_;
+  if (other_database || project_changed || had_manifest != has_manifest_) Restart();
+}
+
+void Follower::Restart() {
+  queue_.clear();
+  dequeued_ = 0;
+  queued_.reset();
+  linked_.reset();
+  read_at_.reset();
+}
+
+void Follower::WantEverything() {
+  wants_everything_ = retries_ = true;
+  Restart();
+}
+
+void Follower::Distrust() {
+  wants_everything_ = false;
+  Restart();
+}
+
+void Follower::Enqueue(Engine& engine, LiveSet& live) {
+  if (std::exchange(retries_, false)) {
+    for (const auto& [id, compiler] : engine.results.rows.compilers()) {
+      for (const CompiledRow& row : engine.results.rows.NoisyRows(id)) {
+        if (row.failed()) queue_.push_back(IdOf(row.key));
+      }
+    }
+  }
+  if (queued_ == now_) return;
+  const std::vector<uint32_t> ids =
+      live.Unbuilt(engine, queued_.value_or(builds_all() ? 0 : first_));
+  queue_.insert(queue_.end(), ids.begin(), ids.end());
+  queued_ = now_;
+}
+
+// Batches grow, as jobs may take microseconds or minutes, and start small again with each type.
+Status Follower::CompileSlice(Engine& engine, LiveSet& live,
+                              const std::function<bool()>& must_yield) {
+  const auto end = std::chrono::steady_clock::now() + kSlice;
+  std::optional<TypeId> type;
+  for (size_t most = kSmallestBatch; !queue_.empty(); most = std::min(most * 2, kLargestBatch)) {
+    std::vector<uint32_t> batch;
+    for (; !queue_.empty() && batch.size() < most; queue_.pop_back(), ++dequeued_) {
+      const Asset* asset = live.Chosen(engine, queue_.back());
+      if (asset != nullptr && std::exchange(type, asset->traits->type) != asset->traits->type)
+        most = kSmallestBatch;
+      batch.push_back(queue_.back());
+    }
+    DB_TRY(live.Compile(engine, batch));
+    if (std::chrono::steady_clock::now() >= end || must_yield()) break;
+  }
+  return {};
+}
+
+Status Follower::Link(Engine& engine, LiveSet& live) {
+  const int64_t generation = now_;
+  DB_ASSIGN(BuildReport report,
+            Build(engine, {.compile = {"all"},
+                           .select = [&](Engine&) { return Outdated(engine, live); },
+                           .configurations = {live.configuration()},
+                           .draft = !wants_everything_}));
+  of_link_ = std::move(report.diagnostics);
+  withheld_ = !report.withheld.empty();
+  has_manifest_ = has_manifest_ || !withheld_;
+  wants_everything_ = false;
+  linked_ = generation;
+  return {};
+}
+
+Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
+                            const std::function<bool()>& must_yield) {
+  Enqueue(engine, live);
+  const auto counts = [&] { return std::tuple(now_, live.compiled(), live.size()); };
+  if (!queue_.empty() || read_at_ != counts()) {
+    const auto work = [&](BuildPass& pass) -> Status {
+      DB_TRY(live.Refresh(engine, pass, false));
+      DB_TRY(CompileSlice(engine, live, must_yield));
+      pass.ReportAll();
+      return {};
+    };
+    // A lone save is in nobody's cache, and should not wait for the farm.
+    DB_ASSIGN(BuildReport report, Build(engine, {.on_demand = work,
+                                                 .configurations = {live.configuration()},
+                                                 .farm = {.pull = pulls && queue_.size() > 1}}));
+    of_assets_ = std::move(report.diagnostics);
+    read_at_ = counts();
+    if (queue_.empty()) dequeued_ = 0;
+  } else if (state() == WholeState::kBehind) {
+    DB_TRY(Link(engine, live));
+  }
+  return !queue_.empty() || state() == WholeState::kBehind;
+}
+
+WholeState Follower::state() const {
+  if (builds_all() && linked_ != now_) return WholeState::kBehind;
+  if (withheld_) return WholeState::kWithheld;
+  return has_manifest_ ? WholeState::kCurrent : WholeState::kNeverBuilt;
+}
+
+LiveState::Progress Follower::progress() const {
+  if (queue_.empty()) return {wants_everything_ ? "Building everything" : ""};
+  return {wants_everything_ ? "Building everything" : "Catching up", dequeued_,
+          dequeued_ + queue_.size()};
+}
+
+std::vector<Diagnostic> Follower::Diagnostics() const {
+  std::vector<Diagnostic> all = of_assets_;
+  if (builds_all() || linked_ == now_) all.insert(all.end(), of_link_.begin(), of_link_.end());
+  return all;
+}
+
+}  // namespace databuild::serve
