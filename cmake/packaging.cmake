@@ -13,7 +13,9 @@ install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN .databuild EXC
 # notices travel with it.
 set(embedded_packages
   glslang-dev libcli11-dev libfmt-dev libshaderc-dev libspirv-cross-c-shared-dev libtbb-dev
-  libtomlplusplus-dev spirv-tools)
+  libtomlplusplus-dev spirv-tools
+  # For the decoder that three.js brings.
+  libmeshoptimizer-dev)
 list(TRANSFORM embedded_packages REPLACE "(.+)" "/usr/share/doc/\\1/copyright"
   OUTPUT_VARIABLE notices)
 list(APPEND embedded_packages Apache-2.0)
@@ -26,6 +28,8 @@ foreach(name notice IN ZIP_LISTS embedded_packages notices)
     install(CODE "message(WARNING \"${notice} is missing: add that notice before distributing\")")
   endif()
 endforeach()
+install(FILES databuild/serve/page/libraries/node_modules/three/LICENSE
+  DESTINATION ${doc_folder}/third-party RENAME three.txt)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME databuild)

@@ -16,6 +16,9 @@ from programs import CHECKOUT
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+# Each package, and the folder whose lock file pins it.
+ENGINES = {"three": "databuild/serve/page/libraries", "@babylonjs": "tests/validators",
+           "meshoptimizer": "tests/validators", "pixi.js": "tests/validators"}
 RENDER = """const [engine, url, done] = arguments;
 import(`/${engine}.js`).then((module) => module.render(url))
   .then(done, (error) => done({error: String(error)}));"""
@@ -44,7 +47,9 @@ class BrowserTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.site = Path(cls.enterClassContext(tempfile.TemporaryDirectory())).resolve()
-        (cls.site / "node_modules").symlink_to(CHECKOUT / "tests/validators/node_modules")
+        (cls.site / "node_modules").mkdir()
+        for name, folder in ENGINES.items():
+            (cls.site / "node_modules" / name).symlink_to(CHECKOUT / folder / "node_modules" / name)
         for name in ("render.html", "three.js", "babylon.js"):
             shutil.copy(Path(__file__).with_name(name), cls.site)
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=cls.site))

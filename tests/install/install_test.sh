@@ -42,7 +42,7 @@ doc="$work/moved here/share/doc/databuild"
 libraries=$(ldd "$program")
 [[ $libraries != *"$source/"* && $libraries != *"$build/"* ]] || fail "it loads: $libraries"
 for file in LICENSE docs/types/texture.md \
-  third-party/{glslang-dev,libshaderc-dev,spirv-tools,Apache-2.0}.txt; do
+  third-party/{glslang-dev,libshaderc-dev,spirv-tools,three,Apache-2.0}.txt; do
   [[ -s $doc/$file ]] || fail "$file was not installed"
 done
 grep -q sourcepull "$work/moved here/share/man/man1/databuild.1" || fail "there is no man page"

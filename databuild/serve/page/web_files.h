@@ -4,7 +4,8 @@
 
 namespace databuild::serve {
 
-/// The files of page/web/ by name, which embed.cmake puts in the program.
+/// By name, what embed.cmake puts in the program: the files of page/web/, and those of three.js as
+/// `three/PATH`.
 const std::map<std::string_view, std::string_view>& WebFiles();
 
 }  // namespace databuild::serve
