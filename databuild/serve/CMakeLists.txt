@@ -13,8 +13,8 @@ endif()
 foreach(file LICENSE build/three.core.js build/three.module.js)
   list(APPEND web_files ${three}/${file})
 endforeach()
-foreach(addon controls/OrbitControls environments/RoomEnvironment libs/meshopt_decoder.module
-              loaders/GLTFLoader utils/BufferGeometryUtils utils/SkeletonUtils)
+foreach(addon controls/OrbitControls libs/meshopt_decoder.module loaders/GLTFLoader
+              utils/BufferGeometryUtils utils/SkeletonUtils)
   list(APPEND web_files ${three}/examples/jsm/${addon}.js)
 endforeach()
 add_custom_command(OUTPUT web_files.cpp

@@ -16,8 +16,10 @@ constexpr int64_t kLongestWaitSeconds = 60;
 // With no charset the library would compress it, at Brotli's slowest setting.
 constexpr const char* kJson = "application/json; charset=utf-8";
 
+// The decoder of compressed models is WebAssembly. JavaScript's eval stays forbidden.
 constexpr const char* kPagePolicy =
-    "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'";
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data: blob:; "
+    "frame-ancestors 'none'";
 // No script runs, and the document has an origin of its own.
 constexpr const char* kSandboxPolicy =
     "sandbox; default-src 'none'; img-src data:; media-src 'self'; style-src 'unsafe-inline'; "
