@@ -202,7 +202,7 @@ class Models(PageTest):
 
         self.open("asset", path="models/block.obj")
         self.see("Triangles\n12\n")
-        self.picture()
+        self.until(lambda: self.gpu("buffers") > 0)
         self.open("asset", path="sounds/pickup.wav")
         self.until(lambda: self.gpu("buffers") == 0)
         self.assertEqual(self.gpu("contexts.size"), 1)

@@ -4,16 +4,12 @@ import { get } from "./server.js";
 import { el, note } from "./widgets.js";
 
 const LARGEST_PREVIEW = 256 << 20;
-const THUMBNAIL = { side: 160, textureSide: 128, mostBytes: 16 << 20, mostInputs: 100, mostTriangles: 1e6, kept: 300 };
-
-/** Kept, as even a second import takes long enough for a redrawn view to flicker. @type {typeof import("./model_viewer.js")} */
-let viewer;
+const THUMBNAIL = { side: 160, textureSide: 128, mostBytes: 16 << 20, mostTextures: 64, mostTriangles: 1e6, kept: 300 };
 
 /** @param {{path: string, compiled: Compiled, target?: string}} asset @returns {Promise<Child[]>} */
 export async function modelPreview(asset) {
   if (asset.compiled.bytes > LARGEST_PREVIEW) return [note(`A model of over ${bytes(LARGEST_PREVIEW)} is not drawn.`)];
-  viewer ??= await import("./model_viewer.js");
-  return viewer.showModel(asset);
+  return (await import("./model_viewer.js")).showModel(asset);
 }
 
 /** By what they were drawn from, oldest first. @type {Map<string, ImageData>} */
@@ -25,13 +21,12 @@ let lastDrawn;
 
 /** @param {string} path @param {string} [target] */
 async function drawThumbnail(path, target) {
-  /** @type {Asset} */
-  const { compiled, total_inputs: inputs } = await get("/api/asset", { path });
+  /** @type {Previewed} */
+  const { compiled, textures } = await get("/api/preview", { path, target });
   if (!compiled) throw new Error(`${path} has no compiled form`);
   const canvas = el("canvas", { width: THUMBNAIL.side, height: THUMBNAIL.side });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  // `compiled` has a hash of its textures too.
-  const key = JSON.stringify([compiled, target]);
+  const key = JSON.stringify([compiled, textures, target]);
   const kept = thumbnails.get(key);
   if (kept) {
     context.putImageData(kept, 0, 0);
@@ -39,7 +34,7 @@ async function drawThumbnail(path, target) {
   }
 
   const tooLarge = new Error(`${path} is too large for a thumbnail`);
-  if (compiled.bytes > THUMBNAIL.mostBytes || inputs > THUMBNAIL.mostInputs) throw tooLarge;
+  if (compiled.bytes > THUMBNAIL.mostBytes || textures.length > THUMBNAIL.mostTextures) throw tooLarge;
   const [{ loadModel }, { cameraFor, draw }] = await Promise.all([import("./model_file.js"), import("./model_studio.js")]);
   const model = await loadModel(compiled, { side: THUMBNAIL.textureSide, target });
   if (model.levels[0].triangles > THUMBNAIL.mostTriangles) throw tooLarge;
@@ -53,7 +48,7 @@ async function drawThumbnail(path, target) {
 
 /**
  * They are drawn one at a time. It fails for a model that is broken or huge, and without WebGL.
- * @param {string} path @param {string} [target] Whose textures it has.
+ * @param {string} path @param {string} [target]
  */
 export function modelThumbnail(path, target) {
   const drawn = queue.then(() => drawThumbnail(path, target));

@@ -4,6 +4,7 @@ import * as THREE from "three";
 /** @import {Model} from "./model_file.js" */
 
 const FIELD_OF_VIEW = 30;
+const MARGIN = 1.05;
 const SKY_SIDE = 64;
 /** glTF's models face +Z. */
 const FIRST_VIEW = new THREE.Vector3(0.6, 0.45, 1).normalize();
@@ -42,7 +43,7 @@ function makeStudio() {
 
 /** One that sees all of the model, from any side, in a picture that is no taller than wide. @param {Model} model */
 export function cameraFor({ bounds }, camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW)) {
-  const distance = bounds.radius / Math.sin(THREE.MathUtils.degToRad(camera.fov / 2));
+  const distance = MARGIN * bounds.radius / Math.sin(THREE.MathUtils.degToRad(camera.fov / 2));
   camera.position.copy(bounds.center).addScaledVector(FIRST_VIEW, distance);
   camera.lookAt(bounds.center);
   return camera;

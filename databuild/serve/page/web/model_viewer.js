@@ -18,8 +18,6 @@ const ARROWS = new Map([["ArrowLeft", [-1, 0]], ["ArrowRight", [1, 0]], ["ArrowU
 let shown;
 let newestLoad = 0;
 let frame = 0;
-/** The control that had the focus when the view took the viewer out to draw itself again. @type {Element | null} */
-let focused = null;
 
 const canvas = el("canvas", { id: "model-canvas", tabIndex: 0, role: "application", ariaLabel: `The model. ${HELP}` });
 const stage = el("div", "stage", canvas, el("span", "dim", HELP),
@@ -116,17 +114,6 @@ canvas.addEventListener("keydown", (event) => {
 // It also tells when the viewer leaves the page, and comes back.
 new ResizeObserver(() => (viewer.isConnected ? requestFrame() : shown?.model.release())).observe(viewer);
 
-// The view gives the focus back only to what it draws at once, and the viewer comes a moment later.
-viewer.addEventListener("focusin", () => { focused = document.activeElement; });
-viewer.addEventListener("focusout", () => queueMicrotask(() => {
-  if (viewer.isConnected && !viewer.contains(document.activeElement)) focused = null;
-}));
-addEventListener("hashchange", () => { focused = null; });
-
-function regainFocus() {
-  if (focused instanceof HTMLElement && document.activeElement === document.body) focused.focus({ preventScroll: true });
-}
-
 /**
  * A model that is showing stays until its new version, and that of its textures, has loaded.
  * @param {{path: string, compiled: Compiled, target?: string}} asset @returns {Promise<Child[]>}
@@ -138,6 +125,5 @@ export async function showModel({ path, compiled, target }) {
   });
   if (shown?.path === path) loading.catch((error) => load === newestLoad && showFaults(["This is an older version, as the new one did not load:", error]));
   else await loading;
-  requestAnimationFrame(regainFocus);
   return load === newestLoad ? [viewer] : [];
 }
