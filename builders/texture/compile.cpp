@@ -12,6 +12,7 @@
 #include "builders/texture/facts.h"
 #include "builders/texture/ktx2.h"
 #include "builders/texture/mips.h"
+#include "builders/texture/normals.h"
 #include "builders/texture/web.h"
 
 namespace databuild::texture {
@@ -29,16 +30,6 @@ Quality QualityOf(const Settings& settings) {
 std::string_view FamilyOf(const Job& job) {
   const std::string_view family = job.options.String("texture");
   return family == "web" && job.source().suffix == "ktx2" ? "rgba" : family;
-}
-
-// BC5 leaves Z to the shader, and other formats store it.
-void RestoreZ(Image& normals) {
-  for (size_t at = 0; at < normals.pixels.size(); at += 4) {
-    uint8_t* pixel = normals.Row(0) + at;
-    const int x = pixel[0] * 2 - 255;
-    const int y = pixel[1] * 2 - 255;
-    pixel[2] = static_cast<uint8_t>((std::sqrt(std::max(255 * 255 - x * x - y * y, 0)) + 256) / 2);
-  }
 }
 
 class TextureJob {
@@ -90,9 +81,7 @@ class TextureJob {
       settings_.Set("color_space", "linear");
     const bool mips = family_ != "web" && settings_.Bool("mips");
     DB_ASSIGN(surfaces_, DecodeContainer(std::move(container), mips, warnings_));
-    const bool lacks_z =
-        format.encoding == Encoding::kBc5 || format.encoding == Encoding::kBc5Signed;
-    if (lacks_z && settings_.Bool("normal_map")) ForEachImage(RestoreZ);
+    if (LacksZ(format) && settings_.Bool("normal_map")) ForEachImage(RestoreZ);
     return {};
   }
 

@@ -102,4 +102,29 @@ Result<Surfaces> DecodeContainer(Container container, bool mips,
   return surfaces;
 }
 
+Result<Image> DecodeArea(const Container& container, size_t level, size_t image, Area area) {
+  const TextureFormat& format = container.format;
+  const ImageSize block = format.block;
+  const ImageSize all = InBlocks(LevelSize(container.size, level), block);
+  const ImageSize margin = {area.left % block.width, area.top % block.height};
+  const ImageSize taken =
+      InBlocks({margin.width + area.size.width, margin.height + area.size.height}, block);
+  Bytes blocks;
+  for (size_t row = 0; row < taken.height; ++row) {
+    const size_t first =
+        (image * all.height + area.top / block.height + row) * all.width + area.left / block.width;
+    blocks.append(container.levels[level], first * format.block_bytes(),
+                  size_t{taken.width} * format.block_bytes());
+  }
+  DB_ASSIGN(
+      const Image whole,
+      DecodeSurface(blocks, format, {taken.width * block.width, taken.height * block.height}));
+  Image cut = Image::Blank(area.size, whole.hdr, whole.deep);
+  for (uint32_t y = 0; y < area.size.height; ++y) {
+    std::memcpy(cut.Row(y), whole.Row(margin.height + y) + margin.width * cut.pixel_bytes(),
+                cut.row_bytes());
+  }
+  return cut;
+}
+
 }  // namespace databuild::texture

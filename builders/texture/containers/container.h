@@ -23,9 +23,18 @@ struct Container {
   Shape shape;
   /// Its `srgb` is what a KTX2 file says. Few DDS files say, so each is taken for colour.
   TextureFormat format;
-  /// In `format`, the largest first, each by layer and then face. Empty for a foreign format.
+  /// In `format`, the largest first, each by layer and then face. Empty when the pixels are of
+  /// a format that is not known.
   std::vector<Bytes> levels;
   std::optional<ForeignFormat> foreign;
+  /// Only a foreign one may be.
+  bool premultiplied = false;
+};
+
+struct Area {
+  uint32_t left = 0;
+  uint32_t top = 0;
+  ImageSize size;
 };
 
 bool IsContainer(ByteView bytes);
@@ -34,6 +43,8 @@ Result<Container> ReadContainer(ByteView bytes);
 
 /// A volume's slices become layers, without mips. An error for a foreign format.
 Result<Surfaces> DecodeContainer(Container container, bool mips, std::vector<Diagnostic>& warnings);
+/// Decodes only the blocks under `area`, which lies within an image that the container has.
+Result<Image> DecodeArea(const Container& container, size_t level, size_t image, Area area);
 
 // For ReadContainer. `size` is CheckedSize's.
 Result<Container> ReadDds(ByteView bytes, ImageSize size);

@@ -39,12 +39,13 @@ Result<ByteView> Ktx2Piece(ByteView file, uint64_t offset, uint64_t length) {
   return file.substr(offset, length);
 }
 
+bool IsPremultiplied(const DescriptorBlock& block) { return (block.flags & 1) != 0; }
+
 // Whether the pixels mean something else than an image of ours would.
 bool IsSpecial(const Ktx2Header& header, const DescriptorBlock& block, ByteView keys) {
   const auto has = [&](ByteView text) { return keys.find(text) != ByteView::npos; };
-  const bool premultiplied = (block.flags & 1) != 0;
   const bool other_primaries = block.primaries > DescriptorBlock().primaries;
-  return header.depth > 0 || header.size.height == 0 || premultiplied || other_primaries ||
+  return header.depth > 0 || header.size.height == 0 || IsPremultiplied(block) || other_primaries ||
          (has("KTXswizzle\0"sv) && !has("KTXswizzle\0rgba"sv)) ||
          (has("KTXorientation\0"sv) && !has("KTXorientation\0rd"sv));
 }
@@ -110,6 +111,7 @@ Result<Container> ReadKtx2(ByteView bytes, ImageSize size) {
   if ((!known && !masks) || IsSpecial(header, block, keys)) {
     container.foreign = DescribeForeign(header.vk_format, block, descriptor.substr(kSamplesOffset));
     container.foreign->levels = levels;
+    container.premultiplied = IsPremultiplied(block);
   }
   for (size_t i = 0; i < levels; ++i) {
     const auto entry = LoadRaw<LevelEntry>(index, i * sizeof(LevelEntry));
@@ -122,7 +124,7 @@ Result<Container> ReadKtx2(ByteView bytes, ImageSize size) {
         ((known || masks) && entry.uncompressed_length < length))
       return Corrupt("KTX2", "a level has the wrong length for its size");
     DB_ASSIGN(Bytes level, ReadKtx2Level(bytes, entry, scheme));
-    if (!container.foreign)
+    if (known || masks)
       container.levels.push_back(masks ? ExpandPixels(level, *masks, false) : std::move(level));
   }
   return container;
