@@ -1,46 +1,20 @@
-// Previews, chosen by the compiled format.
-import { bytes, number } from "./format.js";
+// The compiled asset for a target, shown as its type calls for.
+import { atlasPreview } from "./atlas.js";
+import { fontPreview } from "./font.js";
+import { bytes, fileName, number } from "./format.js";
 import { modelPreview } from "./model.js";
-import { blobUrl, request } from "./server.js";
-import { texturePixels } from "./thumbnail.js";
-import { el, facts, note, table } from "./widgets.js";
+import { blobUrl, get, known, request } from "./server.js";
+import { texturePreview } from "./texture.js";
+import { thumbnail } from "./thumbnail.js";
+import { diagnostic, el, explain, facts, fill, href, isTextBox, note, table } from "./widgets.js";
 
 const LONGEST_TEXT = 64 << 10;
 const LARGEST_WHOLE = 64 << 20;
 const MOST_STRINGS = 200;
-const MOST_PICTURES = 6;
 
 /** @param {Compiled} compiled @param {number} most */
 async function read(compiled, most) {
   return (await request(blobUrl(compiled), { headers: { Range: `bytes=0-${most - 1}` } })).arrayBuffer();
-}
-
-/** @param {string} path */
-async function picture(path) {
-  const pixels = await texturePixels(path, { side: 512 });
-  const { width, height } = pixels;
-  const canvas = el("canvas", { className: "texture", width, height, title: path });
-  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
-  canvas.style.width = `${width * Math.max(1, Math.floor(320 / Math.max(width, height)))}px`;
-  return canvas;
-}
-
-/** The pages of an atlas or a font, or what a texture is composed of. @param {Asset} asset */
-function picturesOf({ type, path, inputs }) {
-  const own = inputs.filter((input) => type === "Texture" ? input.how === "include" : input.how === "part");
-  const paths = own.map((input) => input.path).filter((each) => !each.endsWith(".json"));
-  return (paths.length > 0 ? [...new Set(paths)] : [path]).slice(0, MOST_PICTURES);
-}
-
-/** @param {Asset} asset */
-function measured(asset) {
-  return facts(Object.entries(asset.facts).map(([name, value]) => [name, String(value)]));
-}
-
-/** @param {Asset} asset */
-async function pictures(asset) {
-  const shown = picturesOf(asset).map((path) => picture(path).catch((error) => note(error.message)));
-  return [...await Promise.all(shown), measured(asset)];
 }
 
 /** @param {ArrayBuffer} file GNU MO. */
@@ -69,15 +43,93 @@ async function textOrHex(compiled) {
     shown.length < compiled.bytes && note(`The first ${bytes(shown.length)} of ${bytes(compiled.bytes)}`)];
 }
 
-/** @param {Asset} asset @returns {Promise<Child[]>} */
-export async function preview(asset) {
-  const { type, compiled } = asset;
-  if (!compiled) return [note("It has no compiled form in this configuration.")];
+/** @param {Previewed} material */
+function slots({ textures, target }) {
+  return el("div", "slots", ...textures.map(({ slot, path, version }) =>
+    el("a", { href: href("asset", { path, target }), title: path },
+      thumbnail({ path, type: "Texture", version, target }), el("span", "dim", slot), fileName(path))));
+}
+
+/** @param {string} path @param {Previewed} found @returns {Promise<Child[]>} */
+async function contents(path, found) {
+  const { type, compiled, target } = found;
+  if (!compiled) return [note(found.failed ? `It fails to build for ${target}.` : "It has no compiled form in this configuration.")];
   if (compiled.bytes === 0) return [note("It is empty.")];
-  if (["Texture", "Atlas", "Font"].includes(type)) return pictures(asset);
-  if (type === "Shader" || type === "Spreadsheet") return [measured(asset)];
+  if (type === "Texture") return texturePreview(found);
+  // The list of a further page is an Atlas too, and has no pages of its own.
+  if (type === "Atlas" && found.facts.pages) return atlasPreview(found);
+  if (type === "Font") return fontPreview(found);
+  if (type === "Material" && found.textures.length > 0) return [slots(found)];
+  if (type === "Model") return modelPreview(await read(compiled, LARGEST_WHOLE));
   if (type === "Sound") return [el("audio", { controls: true, src: blobUrl(compiled) })];
-  if (type !== "Model" && type !== "Strings") return textOrHex(compiled);
-  if (compiled.bytes > LARGEST_WHOLE) return [note("It is too large to preview.")];
-  return (type === "Model" ? modelPreview : strings)(await read(compiled, LARGEST_WHOLE));
+  if (type === "Shader" || type === "Spreadsheet")
+    return [facts(Object.entries(found.facts).map(([name, value]) => [name, String(value)]))];
+  if (type !== "Strings") return textOrHex(compiled);
+  return compiled.bytes > LARGEST_WHOLE ? [note("It is too large to preview.")] : strings(await read(compiled, LARGEST_WHOLE));
+}
+
+/** @param {Previewed} found @param {Query} query */
+function targetBar({ targets, target, compiled }, query) {
+  const links = targets.map((name) => el("a", {
+    id: `target-${name}`, href: href("asset", { ...query, target: name }), ariaCurrent: name === target ? "true" : null,
+  }, name));
+  return el("div", "bar", el("div", { className: "switch", role: "group", ariaLabel: "Target" }, ...links),
+    compiled && el("span", "dim end", `${bytes(compiled.bytes)} for ${target}`));
+}
+
+/** Gives a function that puts the focus and the caret back, once `place` has been filled or moved. @param {Element} place */
+function focusKeeper(place) {
+  const focused = document.activeElement;
+  return () => {
+    const successor = focused && document.activeElement?.contains(place) && document.getElementById(focused.id);
+    if (!successor || !place.contains(successor)) return;
+    successor.focus({ preventScroll: true });
+    if (isTextBox(focused) && isTextBox(successor)) successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+  };
+}
+
+/** It outlasts redraws of the view, and is filled again only when what it shows has changed. */
+let shown = { path: "", query: /** @type {Query} */ ({}), place: el("div"), signature: "", newest: 0 };
+
+async function refresh() {
+  const mine = shown;
+  const { path, query, place } = mine;
+  const turn = ++mine.newest;
+  let [children, signature] = [/** @type {Child[]} */ ([]), ""];
+  try {
+    /** @type {Previewed} */
+    const found = await get("/api/preview", { path, target: query.target });
+    signature = JSON.stringify([found, query]);
+    if (signature === mine.signature || turn !== mine.newest) return;
+    // The view shows those of the server's own target.
+    const diagnostics = found.target === found.served ? [] : found.diagnostics.map(diagnostic);
+    children = [targetBar(found, query), ...diagnostics, ...await contents(path, found).catch((error) => {
+      signature = "";
+      return explain(error);
+    })];
+  } catch (error) {
+    children = explain(error);
+  }
+  if (turn !== mine.newest) return;
+  const restoreFocus = focusKeeper(place);
+  fill(place, children);
+  restoreFocus();
+  mine.signature = signature;
+}
+
+// A save may change another target's result, or a texture of this asset's, and nothing else in the view.
+let sources = known.status?.sources;
+addEventListener("status", () => {
+  if (sources !== known.status?.sources && shown.place.isConnected) refresh();
+  sources = known.status?.sources;
+});
+
+/** @param {Asset} asset @param {Query} query @returns {Promise<Child[]>} */
+export async function preview({ path }, query) {
+  if (shown.path !== path || !shown.place.isConnected)
+    shown = { path, query, place: el("div", "previewed", note("Loading…")), signature: "", newest: 0 };
+  shown.query = query;
+  refresh();
+  setTimeout(focusKeeper(shown.place));
+  return [shown.place];
 }
