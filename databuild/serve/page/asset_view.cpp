@@ -1,7 +1,6 @@
 #include "databuild/serve/page/asset_view.h"
 
 #include "core/path.h"
-#include "core/wire.h"
 #include "databuild/compile/asset_diagnostics.h"
 #include "databuild/graph/asset_paths.h"
 #include "databuild/serve/live/live_set.h"
@@ -34,14 +33,6 @@ void AddRelatedDiagnostics(Engine& engine, const LiveSet& live, const Asset& ass
   std::ranges::stable_sort(diagnostics, std::greater(), UrgencyOf);
 }
 
-// Changes with anything that a preview may show, such as a model's textures.
-Hash ClosureVersion(const LiveSet& live, Guid guid) {
-  WireWriter digests;
-  bool complete = true;
-  for (const Guid member : live.Closure({guid}, complete)) digests.Add(live.Find(member)->digest);
-  return Hash128(digests.bytes());
-}
-
 }  // namespace
 
 Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project,
@@ -69,7 +60,6 @@ Result<Json> DescribeAsset(LiveBuild& build, const std::string& path, size_t ski
     if (built.entry != nullptr) {
       compiled = Json::Object().Add("digest", built.entry->digest.Hex());
       compiled.Add("bytes", built.entry->size);
-      compiled.Add("closure", ClosureVersion(live, built.entry->guid).Hex());
     }
     is_file = built.asset->kind == AssetKind::kFile;
     DB_ASSIGN(explanation, Explain(engine.graph, engine.results,

@@ -116,6 +116,7 @@ async function followStatus() {
       known.status = status;
       after = status.version;
       showStatus(status);
+      dispatchEvent(new Event("status"));
       announce("progress");
       if (content(before) !== content(status)) announce("live");
       if (before && status.whole === "current" && (before.whole !== "current" || before.sources !== status.sources))

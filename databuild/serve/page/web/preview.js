@@ -60,7 +60,7 @@ async function contents(path, found) {
   if (type === "Atlas" && found.facts.pages) return atlasPreview(found);
   if (type === "Font") return fontPreview(found);
   if (type === "Material" && found.textures.length > 0) return [slots(found)];
-  if (type === "Model") return modelPreview(await read(compiled, LARGEST_WHOLE));
+  if (type === "Model") return modelPreview({ path, compiled, target });
   if (type === "Sound") return [el("audio", { controls: true, src: blobUrl(compiled) })];
   if (type === "Shader" || type === "Spreadsheet")
     return [facts(Object.entries(found.facts).map(([name, value]) => [name, String(value)]))];

@@ -1,5 +1,6 @@
 // Small pictures of compiled assets.
 import { colour } from "./format.js";
+import { modelThumbnail } from "./model.js";
 import { canvasOf, contextOf, pixelsIn, readPixels } from "./pixels.js";
 import { encode, known, request } from "./server.js";
 import { el } from "./widgets.js";
@@ -27,7 +28,7 @@ async function coverOf(path, target) {
 
 /** @type {Map<string, (path: string, target?: string) => Promise<HTMLCanvasElement | null>>} */
 const PAINTERS = new Map([
-  ["Texture", coverOf], ["Atlas", coverOf], ["Font", coverOf], ["Material", coverOf],
+  ["Texture", coverOf], ["Atlas", coverOf], ["Font", coverOf], ["Material", coverOf], ["Model", modelThumbnail],
 ]);
 
 /** The least recently loaded is first. @type {Map<string, {version?: string, picture: HTMLCanvasElement | null}>} */
