@@ -35,6 +35,7 @@ class LinkStep {
     const bool bundles = request_.ship.way == WayOut::kBundles;
     if (bundles && all_sound) engine_.executor.timeline.Begin("bundle");
     DB_ASSIGN(report_.shipped, shipment_.Finish(all_sound));
+    if (request_.ship.way == WayOut::kRehearsal) return {};
     for (size_t i = 0; i < sound.size(); ++i) {
       const Configuration& configuration = plan_.configurations[i];
       // One bad file blocks nobody in development. Later environments take only a whole, sound
@@ -102,7 +103,7 @@ class LinkStep {
   ManifestWriter writer_{engine_.graph, engine_.results};
   GuardReader guards_{engine_.graph, engine_.results};
   Shipment shipment_{engine_.graph, guards_, request_.ship, Warnings()};
-  ReferenceCheck references_{engine_.graph, guards_, shipment_.date()};
+  ReferenceCheck references_{engine_.graph, guards_, shipment_.date(), shipment_.chains()};
 };
 
 }  // namespace

@@ -66,11 +66,7 @@ std::optional<std::vector<const Asset*>> AssetsChangedSince(AssetTable& assets,
 }  // namespace
 
 Result<GivenFiles> GateKeeper::ReadGivenFiles(std::vector<std::string> paths) const {
-  paths.insert(paths.end(), request_.executables.begin(), request_.executables.end());
-  for (const std::string& path : graph_.project.gate_executables) {
-    if (request_.reads_project_executables)
-      paths.push_back(AbsolutePath(path, graph_.project.root));
-  }
+  std::ranges::move(request_.AllExecutables(graph_.project), std::back_inserter(paths));
   GivenFiles given;
   DB_ASSIGN(given.paths, ListGivenFiles(paths));
   for (const std::string& path : given.paths) {
@@ -155,7 +151,7 @@ Result<std::vector<Diagnostic>> GateKeeper::RunWhole(const ManifestReader& manif
                                                      Memory& memory) {
   const GateOptions options{request_.date, graph_.project.gate_allow, given.paths,
                             DeclaredContent(graph_.schema)};
-  DB_ASSIGN(GateResult gate, RunLeakGate(manifest, set, keys_, options, memory.search));
+  DB_ASSIGN(GateResult gate, RunLeakGate(manifest, set, keys_, options, memory.search, chains_));
   Count(gate.counts);
   Pass& pass = *memory.pass;
   pass.guarded_packages = gate.counts.guarded_packages;
@@ -164,7 +160,7 @@ Result<std::vector<Diagnostic>> GateKeeper::RunWhole(const ManifestReader& manif
     pass.sources = sources_;
     pass.compiled = OwnersOfCompiled(set);
     std::ranges::move(
-        FindSourceLeaks(graph_, set, request_.date, {pass.sources, pass.compiled, given}),
+        FindSourceLeaks(graph_, set, request_.date, {pass.sources, pass.compiled, given}, chains_),
         std::back_inserter(gate.diagnostics));
   }
   return std::move(gate.diagnostics);
@@ -212,6 +208,7 @@ Result<std::vector<Diagnostic>> GateKeeper::Check(Outgoing& outgoing,
       memory.pass.reset();
   }
   DB_TRY(graph_.database.status());
+  if (request_.way == WayOut::kRehearsal) return found;
   if (memory.pass) {
     memory.pass->generation = generation;
     memory.pass->mark = RandomHex(kPassMarkBytes);

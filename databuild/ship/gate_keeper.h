@@ -15,8 +15,12 @@ class GateKeeper {
  public:
   /// `doubts` are those among the build's warnings.
   GateKeeper(Graph& graph, const ShipRequest& request, const KeyRing& keys,
-             std::vector<Diagnostic> doubts)
-      : graph_(graph), request_(request), keys_(keys), doubts_(std::move(doubts)) {}
+             std::vector<Diagnostic> doubts, Chains& chains)
+      : graph_(graph),
+        request_(request),
+        keys_(keys),
+        doubts_(std::move(doubts)),
+        chains_(chains) {}
 
   /// Where the request does not gate, only the doubts. Players get `strays` too. No verdict on an
   /// unsound build is kept.
@@ -40,6 +44,7 @@ class GateKeeper {
   const ShipRequest& request_;
   const KeyRing& keys_;
   const std::vector<Diagnostic> doubts_;
+  Chains& chains_;
   /// One reading of every asset gives these two.
   std::optional<MistakenGuards> mistaken_;
   DigestOwners sources_;

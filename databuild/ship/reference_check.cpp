@@ -42,10 +42,9 @@ Result<std::vector<ReferenceCheck::Dangling>> ReferenceCheck::FindDangling(
     for (const ManifestReference& reference : entry.references) {
       if (reference.weak || set.IndexOf(reference.target)) continue;
       const bool traced = found.size() < kMostChainsShown && !set.packages_of[index].empty();
-      found.push_back(
-          {entry.file(), reference.target,
-           traced ? set.Describe(set.ChainTo(set.packages[set.packages_of[index][0]], index))
-                  : entry.file()});
+      found.push_back({entry.file(), reference.target,
+                       traced ? Chain::To(set, set.packages[set.packages_of[index][0]], index)
+                              : Chain{{entry.file()}}});
     }
   }
   return found;
@@ -66,22 +65,21 @@ std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configura
     return std::nullopt;
 
   Diagnostic found;
-  const std::string chain = dangling.chain + " -> " + family.front()->name();
   if (kept_out == nullptr) {
     found = Warning(codes::kNoSpecialization,
-                    fmt::format("'{}' has no file for every platform, region and locale built: {}",
-                                family.front()->name(), chain),
+                    fmt::format("'{}' has no file for every platform, region and locale built",
+                                family.front()->name()),
                     "add an untagged file to fall back on, or see `databuild locales`");
   } else if (kept_out->stage < configuration.environment) {
     found = Error(codes::kStage,
-                  fmt::format("'{}' has the stage {}, and a later asset needs it: {}",
-                              kept_out->file.path, EnvironmentName(kept_out->stage), chain),
+                  fmt::format("'{}' has the stage {}, and a later asset needs it",
+                              kept_out->file.path, EnvironmentName(kept_out->stage)),
                   "remove the reference, make it a weakref, or give both assets one stage");
   } else {
     found =
         Error(codes::kExcluded,
-              fmt::format("'{}' is excluded from {}, and needed there: {}", kept_out->file.path,
-                          graph_.project.regions().NameOf(configuration.audience.region), chain),
+              fmt::format("'{}' is excluded from {}, and needed there", kept_out->file.path,
+                          graph_.project.regions().NameOf(configuration.audience.region)),
               "make the reference a weakref, exclude this asset too, or add a file tagged with the "
               "region");
   }
@@ -89,7 +87,9 @@ std::optional<Diagnostic> ReferenceCheck::Explain(const Configuration& configura
     found.at = holder->PlaceOf(dangling.target);
     found.owner = graph_.OwnerOf(*holder);
   }
-  return found.In(dangling.holder);
+  Chain chain = dangling.chain;
+  chain.files.push_back(family.front()->name());
+  return chains_.Attach(found.In(dangling.holder), std::move(chain));
 }
 
 Result<std::vector<Diagnostic>> ReferenceCheck::Run(const Configuration& configuration,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "databuild/ship/source_guards.h"
+#include "manifests/gate/chains.h"
 
 namespace databuild {
 
@@ -11,8 +12,8 @@ namespace databuild {
 /// A manifest is read once however many configurations have it, and then only where it changes.
 class ReferenceCheck {
  public:
-  ReferenceCheck(Graph& graph, GuardReader& guards, std::string date)
-      : graph_(graph), guards_(guards), date_(std::move(date)) {}
+  ReferenceCheck(Graph& graph, GuardReader& guards, std::string date, Chains& chains)
+      : graph_(graph), guards_(guards), date_(std::move(date)), chains_(chains) {}
 
   Result<std::vector<Diagnostic>> Run(const Configuration& configuration,
                                       const ManifestReader& manifest);
@@ -22,7 +23,7 @@ class ReferenceCheck {
     std::string holder;
     Guid target;
     /// From a package's root to the holder.
-    std::string chain;
+    Chain chain;
   };
 
   bool LeavesOutAssets(const Configuration& configuration) const;
@@ -34,6 +35,7 @@ class ReferenceCheck {
   Graph& graph_;
   GuardReader& guards_;
   const std::string date_;
+  Chains& chains_;
   std::map<Digest, std::vector<Dangling>> dangling_;
 };
 

@@ -42,6 +42,19 @@ struct Shipment::Added {
   std::optional<BundleOutput> output;
 };
 
+std::string ShipRequest::KeysFolder(const Project& project) const {
+  const std::string beside = project.root + "/keys";
+  return keys.empty() && IsFolder(beside) ? beside : keys;
+}
+
+std::vector<std::string> ShipRequest::AllExecutables(const Project& project) const {
+  std::vector<std::string> paths = executables;
+  for (const std::string& path : project.gate_executables) {
+    if (reads_project_executables) paths.push_back(AbsolutePath(path, project.root));
+  }
+  return paths;
+}
+
 std::string BundleFolderOf(const Project& project, const std::string& out,
                            const std::string& configuration) {
   return JoinPath(out.empty() ? project.state().Bundles() : out, configuration);
@@ -59,11 +72,9 @@ Shipment::~Shipment() = default;
 
 Status Shipment::LoadKeys() {
   if (keys_) return {};
-  const std::string beside = graph_.project.root + "/keys";
-  DB_ASSIGN(KeyRing keys,
-            KeyRing::Load(request_.keys.empty() && IsFolder(beside) ? beside : request_.keys));
+  DB_ASSIGN(KeyRing keys, KeyRing::Load(request_.KeysFolder(graph_.project)));
   keys_.emplace(std::move(keys));
-  gate_ = std::make_unique<GateKeeper>(graph_, request_, *keys_, doubts_);
+  gate_ = std::make_unique<GateKeeper>(graph_, request_, *keys_, doubts_, report_.chains);
   return {};
 }
 

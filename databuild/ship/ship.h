@@ -18,6 +18,8 @@ enum class WayOut : uint8_t {
   kCheck,
   /// The same, and development passes the gate too.
   kCheckAll,
+  /// The same again, and it leaves no manifest and no record of a pass.
+  kRehearsal,
   kBundles,
   /// A manifest and its assets, unencrypted: an export, a sync or a playtest.
   kLooseFiles,
@@ -36,9 +38,13 @@ struct ShipRequest {
   bool reads_project_executables = true;
 
   bool Gates(Environment environment) const {
-    return way == WayOut::kCheckAll ||
+    return way == WayOut::kCheckAll || way == WayOut::kRehearsal ||
            (way != WayOut::kNone && environment != Environment::kDevelopment);
   }
+  /// Empty when there is none.
+  std::string KeysFolder(const Project& project) const;
+  /// With the project's, unless those are not read.
+  std::vector<std::string> AllExecutables(const Project& project) const;
 };
 
 /// In development the whole build, and otherwise what a player without keys may read.
@@ -51,6 +57,8 @@ struct LooseFiles {
 
 struct ShipReport {
   GateCounts gate;
+  /// Of the build's diagnostics.
+  Chains chains;
   /// The most assets, in any configuration, that are in no package and so do not ship.
   size_t unpackaged = 0;
   /// By folder, and by configuration. Only development's loose files go out after an error.
@@ -73,6 +81,7 @@ class Shipment {
   ~Shipment();
 
   const std::string& date() const { return request_.date; }
+  Chains& chains() { return report_.chains; }
   /// Runs the checks that the way out needs, and prepares what it writes. Configurations with equal
   /// content are looked at once.
   Result<std::vector<Diagnostic>> Add(const Configuration& configuration,

@@ -49,15 +49,17 @@ std::optional<Position> ReadsAt(const Asset& user, const Asset& input) {
 // Follows one guarded package's files to all that is made of them.
 class Trace {
  public:
-  Trace(Graph& graph, const PackageSet& set, const Package& guarded, std::string_view date)
-      : graph_(graph), set_(set), guarded_(guarded), date_(date) {}
+  Trace(Graph& graph, const PackageSet& set, const Package& guarded, std::string_view date,
+        Chains& chains)
+      : graph_(graph), set_(set), guarded_(guarded), date_(date), chains_(chains) {}
 
   void AddGuarded(const Asset& asset) {
     if (seen_.insert(asset.key).second) queue_.push_back({&asset});
   }
 
   void AddCopy(const Asset& copy, const std::string& original) {
-    if (!seen_.contains(copy.key) && !Allows(copy.file.path)) Reach({&copy, " = " + original}, {});
+    if (!seen_.contains(copy.key) && !Allows(copy.file.path))
+      Reach({.asset = &copy, .ending = original, .is_copy = true}, {});
   }
 
   // For a file that was saved again in another way, and for a copy of the compiled form.
@@ -96,7 +98,7 @@ class Trace {
       if (WeakerPackageOf(set_, member, guarded_, date_) != nullptr) continue;
       for (const Asset* input : graph_.assets.FamilyOf(set_.entries[member].guid.id())) {
         for (const auto& [user, at] : ReadersOf(*input)) {
-          if (user->analysis.derived) Reach({user, " -> " + input->file.path}, at);
+          if (user->analysis.derived) Reach({user, input->file.path}, at);
         }
       }
     }
@@ -118,21 +120,26 @@ class Trace {
   }
 
  private:
-  // An asset, and its way down to the guarded file: an earlier step of the queue, or else a text.
+  // An asset, and its way down to the guarded file: an earlier step of the queue, or else `ending`.
   struct Step {
     const Asset* asset = nullptr;
     std::string ending;
     std::optional<size_t> input;
+    bool is_copy = false;
   };
 
-  std::string ChainFrom(const Step& first) const {
-    std::string chain = first.asset->file.path;
+  // From the package's root down to its `member`, which is `first`, and on to the guarded file.
+  Chain ChainThrough(const Package& package, uint32_t member, const Step& first) const {
+    Chain chain = Chain::To(set_, package, member);
+    chain.files.back() = first.asset->file.path;
     const Step* step = &first;
     while (step->input) {
       step = &queue_[*step->input];
-      chain += " -> " + step->asset->file.path;
+      chain.files.push_back(step->asset->file.path);
     }
-    return chain + step->ending;
+    if (!step->ending.empty()) chain.files.push_back(step->ending);
+    chain.ends_with_original = step->is_copy;
+    return chain;
   }
 
   std::vector<std::pair<const Asset*, Position>> ReadersOf(const Asset& input) {
@@ -157,24 +164,23 @@ class Trace {
       return;
     const Package* weaker = WeakerPackageOf(set_, *entry, guarded_, date_);
     if (weaker == nullptr) return;
-    std::vector<uint32_t> above = set_.ChainTo(*weaker, *entry);
-    above.pop_back();
-    leaks_.push_back(
+    leaks_.push_back(chains_.Attach(
         Error(codes::kLeakReach,
-              fmt::format("this ships in package {}, and is {} a file of package {}: {}{}{}",
+              fmt::format("this ships in package {}, and is {} a file of package {}",
                           DescribePackage(*weaker), reads_at ? "built from" : "a copy of",
-                          DescribePackage(guarded_), set_.Describe(above),
-                          above.empty() ? "" : " -> ", ChainFrom(step)),
+                          DescribePackage(guarded_)),
               reads_at ? "move what they share into a file that is not guarded"
                        : "remove the copy, or if it is no secret add its path to `allow`",
               reads_at.value_or(Position{}))
-            .In(asset.file.path));
+            .In(asset.file.path),
+        ChainThrough(*weaker, *entry, step)));
   }
 
   Graph& graph_;
   const PackageSet& set_;
   const Package& guarded_;
   const std::string_view date_;
+  Chains& chains_;
   std::vector<Step> queue_;
   std::set<AssetKey> seen_;
   std::vector<Diagnostic> leaks_;
@@ -198,7 +204,7 @@ bool HasNothingWeaker(const PackageSet& set, const Package& guarded, std::string
 }  // namespace
 
 std::vector<Diagnostic> FindSourceLeaks(Graph& graph, const PackageSet& set, std::string_view date,
-                                        const PossibleCopies& copies) {
+                                        const PossibleCopies& copies, Chains& chains) {
   std::vector<Diagnostic> leaks;
   SourceMatcher matcher(graph);
   const bool has_derived_assets = HasDerivedAssets(graph);
@@ -206,7 +212,7 @@ std::vector<Diagnostic> FindSourceLeaks(Graph& graph, const PackageSet& set, std
     if (!package.IsGuardedOn(date) ||
         (copies.given.paths.empty() && HasNothingWeaker(set, package, date)))
       continue;
-    Trace trace(graph, set, package, date);
+    Trace trace(graph, set, package, date, chains);
     std::map<Digest, std::string> originals;
     for (const auto& [path, is_private] : GuardedFiles(matcher, set, package)) {
       const Asset* asset = FindFile(graph, graph.classifier.Identify(path));

@@ -6,7 +6,7 @@
 
 #include "databuild/compile/results.h"
 #include "manifests/digest_owners.h"
-#include "manifests/packages/packages.h"
+#include "manifests/gate/chains.h"
 
 namespace databuild {
 
@@ -27,6 +27,6 @@ struct PossibleCopies {
 /// An error for each weaker asset that is built from a guarded package's root or private file, as
 /// its `$base`, include or buffer, or from a copy of one; and for each copy among the given files.
 std::vector<Diagnostic> FindSourceLeaks(Graph& graph, const PackageSet& set, std::string_view date,
-                                        const PossibleCopies& copies);
+                                        const PossibleCopies& copies, Chains& chains);
 
 }  // namespace databuild

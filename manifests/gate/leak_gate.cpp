@@ -43,12 +43,17 @@ struct Finding {
 class Gate {
  public:
   Gate(const ManifestReader& manifest, const PackageSet& set, const KeyRing& keys,
-       const GateOptions& options, SearchMemory& memory)
-      : manifest_(manifest), set_(set), keys_(keys), options_(options), memory_(memory) {}
+       const GateOptions& options, SearchMemory& memory, Chains& chains)
+      : manifest_(manifest),
+        set_(set),
+        keys_(keys),
+        options_(options),
+        memory_(memory),
+        chains_(chains) {}
 
   Result<GateResult> Run() {
-    result_.diagnostics = FindReachedAssets(set_, options_.date);
-    for (Diagnostic& leak : FindEarlyKeys(set_, options_.date))
+    result_.diagnostics = FindReachedAssets(set_, options_.date, chains_);
+    for (Diagnostic& leak : FindEarlyKeys(set_, options_.date, chains_))
       result_.diagnostics.push_back(std::move(leak));
     CollectWatches();
     found_ = {words_, {phrases_.begin(), phrases_.end()}, EncodeManifestRoot(manifest_.root())};
@@ -141,16 +146,18 @@ class Gate {
     if (AllowsPath(options_.allow, path)) return;
     const std::lock_guard lock(mutex_);
     std::string cause = fmt::format("the key '{}' is written in this file", key);
+    Chain chain;
     for (const uint32_t index : entry ? set_.packages_of[*entry] : std::vector<uint32_t>()) {
       const Package& package = set_.packages[index];
       if (package.left_out) continue;
-      cause += fmt::format(", which ships in package {}: {}", DescribePackage(package),
-                           set_.Describe(set_.ChainTo(package, *entry)));
+      cause += ", which ships in package " + DescribePackage(package);
+      chain = Chain::To(set_, package, *entry);
       break;
     }
-    result_.diagnostics.push_back(
+    result_.diagnostics.push_back(chains_.Attach(
         Error(codes::kLeakKey, cause, "remove it; if the file has gone out, make a new key")
-            .In(path));
+            .In(path),
+        std::move(chain)));
   }
 
   // The content has the protection of `entry`, or else of `package`.
@@ -266,18 +273,20 @@ class Gate {
     return {};
   }
 
-  Diagnostic Describe(const Finding& found, bool with_chain) const {
+  Diagnostic Describe(const Finding& found, bool with_chain) {
     std::string cause = fmt::format("'{}', a secret of {}, is in {}", found.word,
                                     DescribePackage(*found.watch->package), found.where);
+    Chain chain;
     if (found.entry) {
       const Package& weaker =
           *WeakerPackageOf(set_, *found.entry, *found.watch->package, options_.date);
       cause += ", which ships in package " + DescribePackage(weaker);
-      if (with_chain) cause += ": " + set_.Describe(set_.ChainTo(weaker, *found.entry));
+      if (with_chain) chain = Chain::To(set_, weaker, *found.entry);
     }
-    return Error(codes::kLeakWord, cause,
-                 "remove the word, or if it is harmless add its phrase or this path to `allow`")
-        .In(found.path);
+    const Diagnostic leak =
+        Error(codes::kLeakWord, cause,
+              "remove the word, or if it is harmless add its phrase or this path to `allow`");
+    return chains_.Attach(leak.In(found.path), std::move(chain));
   }
 
   const ManifestReader& manifest_;
@@ -294,6 +303,7 @@ class Gate {
   std::vector<std::vector<const Watch*>> watches_of_word_;
   std::optional<ContentSearch> search_;
   std::mutex mutex_;  // Guards all below.
+  Chains& chains_;
   std::vector<Finding> findings_;
   SearchMemory found_;
   GateResult result_;
@@ -303,8 +313,8 @@ class Gate {
 
 Result<GateResult> RunLeakGate(const ManifestReader& manifest, const PackageSet& set,
                                const KeyRing& keys, const GateOptions& options,
-                               SearchMemory& memory) {
-  return Gate(manifest, set, keys, options, memory).Run();
+                               SearchMemory& memory, Chains& chains) {
+  return Gate(manifest, set, keys, options, memory, chains).Run();
 }
 
 }  // namespace databuild

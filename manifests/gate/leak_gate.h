@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "manifests/gate/chains.h"
 #include "manifests/gate/content_search.h"
 #include "manifests/packages/packages.h"
 
@@ -36,6 +37,6 @@ struct GateResult {
 /// and holds no verdict: each hit is judged again.
 Result<GateResult> RunLeakGate(const ManifestReader& manifest, const PackageSet& set,
                                const KeyRing& keys, const GateOptions& options,
-                               SearchMemory& memory);
+                               SearchMemory& memory, Chains& chains);
 
 }  // namespace databuild

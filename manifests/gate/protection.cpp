@@ -20,19 +20,22 @@ bool IsSharedOnPurpose(const Package& other, const Package& guarded, uint32_t en
 }
 
 Diagnostic Reached(const PackageSet& set, const Package& guarded, const Package& weaker,
-                   uint32_t entry) {
-  const std::vector<uint32_t> chain = set.ChainTo(weaker, entry);
+                   uint32_t entry, Chains& chains) {
+  const Chain chain = Chain::To(set, weaker, entry);
+  const bool is_referred_to = chain.files.size() > 1;
   const bool is_root = std::ranges::binary_search(guarded.roots, entry);
   const std::string& file = set.entries[entry].file();
-  return Error(codes::kLeakReach,
-               fmt::format("'{}' is {} package {}, but package {} reaches it: {}", file,
-                           is_root ? "a root of" : "private to", DescribePackage(guarded),
-                           DescribePackage(weaker), set.Describe(chain)),
-               chain.size() > 1 ? "remove the last reference of the chain, or make it a weakref"
-                                : "narrow the roots of the weaker package")
-      .In(chain.size() > 1      ? set.entries[chain.end()[-2]].file()
-          : weaker.file.empty() ? file
-                                : weaker.file);
+  const Diagnostic leak =
+      Error(codes::kLeakReach,
+            fmt::format("'{}' is {} package {}, but package {} reaches it", file,
+                        is_root ? "a root of" : "private to", DescribePackage(guarded),
+                        DescribePackage(weaker)),
+            is_referred_to ? "remove the last reference of the chain, or make it a weakref"
+                           : "narrow the roots of the weaker package")
+          .In(is_referred_to        ? chain.files.end()[-2]
+              : weaker.file.empty() ? file
+                                    : weaker.file);
+  return chains.Attach(leak, chain);
 }
 
 }  // namespace
@@ -71,7 +74,8 @@ bool AllowsPath(const std::vector<std::string>& allow, std::string_view path) {
   });
 }
 
-std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view date) {
+std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view date,
+                                      Chains& chains) {
   std::map<std::string, const Package*> earliest;
   for (const Package& package : set.packages) {
     const Package*& first = earliest[package.key];
@@ -85,19 +89,19 @@ std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view da
       continue;
     const auto own = std::ranges::find_if(
         later.members, [&](uint32_t entry) { return set.ShipsOf(entry) == later.ships; });
-    leaks.push_back(
+    leaks.push_back(chains.Attach(
         Error(codes::kLeakKey,
-              fmt::format("package {} has the key of {}, whose release opens it early{}{}",
-                          DescribePackage(later), DescribePackage(first),
-                          own == later.members.end() ? "" : ": ",
-                          own == later.members.end() ? "" : set.Describe(set.ChainTo(later, *own))),
+              fmt::format("package {} has the key of {}, whose release opens it early",
+                          DescribePackage(later), DescribePackage(first)),
               "give each date a key of its own, from `databuild package keygen NAME`")
-            .In(later.file));
+            .In(later.file),
+        own == later.members.end() ? Chain() : Chain::To(set, later, *own)));
   }
   return leaks;
 }
 
-std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_view date) {
+std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_view date,
+                                          Chains& chains) {
   std::vector<Diagnostic> leaks;
   for (const Package& guarded : set.packages) {
     if (!guarded.IsGuardedOn(date)) continue;
@@ -110,7 +114,7 @@ std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_vie
                !IsSharedOnPurpose(set.packages[index], guarded, entry);
       });
       if (weaker == set.packages_of[entry].end() || ++found > kMostReportedPerPackage) continue;
-      leaks.push_back(Reached(set, guarded, set.packages[*weaker], entry));
+      leaks.push_back(Reached(set, guarded, set.packages[*weaker], entry, chains));
     }
     if (found > kMostReportedPerPackage) {
       leaks.push_back(

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "manifests/packages/packages.h"
+#include "manifests/gate/chains.h"
 
 namespace databuild {
 
@@ -21,8 +21,9 @@ bool IsPathAllowance(std::string_view allowed);
 bool AllowsPath(const std::vector<std::string>& allow, std::string_view path);
 
 /// An error for each package whose key an earlier one releases.
-std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view date);
+std::vector<Diagnostic> FindEarlyKeys(const PackageSet& set, std::string_view date, Chains& chains);
 /// An error for each root or private asset of a guarded package that a weaker package reaches.
-std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_view date);
+std::vector<Diagnostic> FindReachedAssets(const PackageSet& set, std::string_view date,
+                                          Chains& chains);
 
 }  // namespace databuild
