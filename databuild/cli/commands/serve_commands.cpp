@@ -13,6 +13,7 @@
 #include "databuild/cli/repository_session.h"
 #include "databuild/playtest/sync.h"
 #include "databuild/serve/live/server_hints.h"
+#include "databuild/serve/page/release/release_routes.h"
 #include "databuild/serve/routes.h"
 
 namespace databuild {
@@ -23,6 +24,7 @@ constexpr const char* kDefaultAddress = "127.0.0.1:8982";
 Result<int> Serve(const Options& options) {
   CatchInterrupts();
   DB_ASSIGN(const std::string token, ServeToken(options));
+  DB_ASSIGN(const ShipRequest rehearsal, options.Shipping(WayOut::kRehearsal));
   DB_ASSIGN(const auto server, BindServer(options, kDefaultAddress));
   DB_ASSIGN(
       const auto build,
@@ -40,6 +42,11 @@ Result<int> Serve(const Options& options) {
   AddFeedbackRoutes(
       *server, [&] { return build->project(); }, [&] { return build->state().root; }, blobs);
   AddPageRoutes(*server, *build, blobs);
+  serve::Rehearsals rehearsals(*build, blobs,
+                               {.strict = options.build.strict,
+                                .ship = rehearsal,
+                                .farm = {.pull = options.farm.compiled_pull}});
+  AddReleaseRoutes(*server, *build, rehearsals);
   DB_TRY(OfferHints(*server, token, first->project(), build->watcher()));
   const Status served = ServeUntilInterrupted(options, *server);
   WithdrawHints(*server, first->project());

@@ -3,9 +3,10 @@ import { assertions } from "./assertions.js";
 import { asset } from "./asset.js";
 import { build } from "./build.js";
 import { packages } from "./packages.js";
+import { release } from "./release.js";
 import { repository } from "./repository.js";
 import { search } from "./search.js";
 import { trends } from "./trends.js";
 
 /** @type {Map<string, View<any>>} */
-export const VIEWS = new Map(Object.entries({ packages, search, asset, trends, build, assertions, repository }));
+export const VIEWS = new Map(Object.entries({ packages, search, asset, trends, release, build, assertions, repository }));
