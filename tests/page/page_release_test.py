@@ -1,4 +1,5 @@
 """The release view, against `package audit` and against what real bundles hold."""
+import fcntl
 import json
 import shutil
 import subprocess
@@ -128,7 +129,7 @@ class Release(PageTest):
         self.see("The gate passes", "#verdict")
         self.see("desktop.shipping.dev.dev.dev", "#verdict")
         self.see("Keys that the server lacks: frost", "#verdict")
-        self.see("winter\nKey frost · due 2090-03-01\n2 more out in other packages\n2",
+        self.see("winter\nKey frost · Due 2090-03-01\n2 more that other packages send out\n2",
                  ".encrypted")
         for reason in ("spring\nUntil 2091-05-01", "lab\nStage: development", "In no package",
                        "For another platform, region or locale"):
@@ -149,7 +150,7 @@ class Release(PageTest):
         self.open("release", group="withheld")
         self.until(lambda: "spring/bloom.item.json" in self.paths())
         self.all("#release-on-2091-05-01")[0].click()
-        self.see("spring\nreleased 2091-05-01", ".readable")
+        self.see("spring\nReleased 2091-05-01", ".readable")
         Select(self.all("#release-region")[0]).select_by_visible_text("china")
         self.see("extras/skull.dat Raw Excluded from china not compiled", "#release-assets")
         self.all("#release-date")[0].send_keys("02022092", Keys.ENTER)
@@ -234,6 +235,10 @@ class Release(PageTest):
         self.see("The gate passes", "#verdict")
         self.see("executables were not searched", "#verdict")
 
+        self.write("databuild.toml", self.settings + '[[rule]]\nmatch = "nowhere/**"\n')
+        self.click("1 warning", "#verdict a")
+        self.see("matches-nothing", ".diagnostic")
+
     def test_a_long_compile_shows_progress_and_gives_way(self):
         """Only China takes the file whose tool waits."""
         hold = self.scratch / "hold"
@@ -245,6 +250,7 @@ class Release(PageTest):
             suffixes = ["slow"]
             run = {json.dumps(["sh", "-c", waits, "{input}", "{output}"])}""")
         self.write("assets/extras/wall@china.slow", "1")
+        self.build()
         self.serve()
         self.open("release")
         self.see("The gate passes", "#verdict")
@@ -254,7 +260,15 @@ class Release(PageTest):
         Select(self.all("#release-region")[0]).select_by_visible_text("china")
         self.see("Checking this release\nCompiling: ", "#verdict")
         self.until(hold.with_suffix(".seen").exists)
+        self.assertTrue(self.call("/api/release")["current"])
+        self.assertIn("guid", self.call("/build", {"assets": [CHEST]})["assets"][0])
         hold.unlink()
+        self.see("The gate passes", "#verdict")
+
+        with open(self.project / ".databuild/lock") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self.click("Check again")
+            self.see("Out of date", "#verdict")
         self.see("The gate passes", "#verdict")
 
         hold.touch()

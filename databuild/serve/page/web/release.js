@@ -40,7 +40,7 @@ function verdict(release, query) {
   if (!answer || !current) {
     return banner("pending", answer ? "Out of date: checking again" : "Checking this release",
       el("div", "bar dim", activity, meter),
-      note(answer ? `What is below was found before the last change to ${subject}.`
+      note(answer ? `${subject}. What is below is older than the disk.`
         : `${subject}. The first check compiles whatever this configuration lacks.`));
   }
   const again = () => post("/api/release/again").then(() => dispatchEvent(new Event("edited")), toast);
@@ -52,7 +52,7 @@ function verdict(release, query) {
   const outcome = answer.passed
     ? `${counted(answer.guarded_packages, "guarded package")}, ${counted(answer.words, "secret word")}, ` +
       `${counted(answer.searched, "file")} searched.`
-    : `${counted(answer.errors, "error")}. Until the build is sound, there may be more, and the lists may be incomplete.`;
+    : `${counted(answer.errors, "error")}, so nothing would go out. One error can hide others, and leave the lists incomplete.`;
   return banner(answer.passed ? "passed" : "failed", answer.passed ? "The gate passes" : "The gate is closed",
     el("div", "bar", warnings, button), note(`${subject}: ${outcome}`), ...caveats(release, answer, query));
 }

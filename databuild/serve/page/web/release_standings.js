@@ -25,7 +25,7 @@ function reasonOf({ reason, detail, ships }) {
 /** @param {Lot} lot @param {string} date */
 function termsOf(lot, date) {
   if (lot.reason) return lot.package && reasonOf(lot);
-  const day = lot.ships && `${lot.ships > date ? "due" : "released"} ${lot.ships}`;
+  const day = lot.ships && `${lot.ships > date ? "Due" : "Released"} ${lot.ships}`;
   return [lot.key && `Key ${lot.key}`, day].filter(Boolean).join(" · ");
 }
 
@@ -40,7 +40,7 @@ function lotRow(lot, group, date, query) {
     id: `release-lot-${encodeURIComponent(lot.id)}`, href: listing(query, group, lot.id),
     ariaCurrent: lot.id === query.lot ? "true" : null,
   }, lot.package || reasonOf(lot));
-  const elsewhere = lot.elsewhere > 0 && `${number(lot.elsewhere)} more out in other packages`;
+  const elsewhere = lot.elsewhere > 0 && `${number(lot.elsewhere)} more that other packages send out`;
   const lines = [termsOf(lot, date), elsewhere].map((line) => line && el("small", "dim", line));
   return [el("div", "", link, ...lines), number(lot.assets), lot.bytes ? bytes(lot.bytes) : "–"];
 }
