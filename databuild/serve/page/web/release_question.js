@@ -6,7 +6,8 @@ let typingDate = false;
 
 /** Its box must then stay as it is. */
 export function isTypingDate() {
-  return typingDate && document.activeElement?.id === "release-date";
+  const box = document.activeElement;
+  return typingDate && box instanceof HTMLInputElement && box.id === "release-date" && box.value !== box.defaultValue;
 }
 
 /** "a, b, c and 4 more". @param {Paged<string>} names */
@@ -22,7 +23,7 @@ function asking(query, change) {
 
 /** A date that is being typed passes through many, so it waits for Enter. @param {string} date @param {Query} query */
 function dateBox(date, query) {
-  const box = el("input", { type: "date", id: "release-date", value: date, max: "9999-12-31", required: true });
+  const box = el("input", { type: "date", id: "release-date", defaultValue: date, max: "9999-12-31", required: true });
   const apply = () => {
     typingDate = false;
     if (box.value !== date && box.validity.valid) location.assign(asking(query, { date: box.value }));
