@@ -6,9 +6,7 @@
 namespace databuild::serve {
 namespace {
 
-constexpr std::chrono::milliseconds kSlice(400);
-constexpr size_t kSmallestBatch = 2;
-constexpr size_t kLargestBatch = 4096;
+constexpr std::chrono::milliseconds kSlice(300);
 
 // What no slice has covered, such as a save made since the last. Selecting all would compile each
 // failed asset again, after every save.
@@ -44,9 +42,7 @@ void Follower::Notice(Engine& engine, const LiveProject& project, bool project_c
 }
 
 void Follower::Restart() {
-  queue_.clear();
-  dequeued_ = 0;
-  queued_.reset();
+  queue_ = {};
   linked_.reset();
   read_at_.reset();
 }
@@ -61,35 +57,12 @@ void Follower::Distrust() {
   Restart();
 }
 
-void Follower::Enqueue(Engine& engine, LiveSet& live) {
-  if (std::exchange(retries_, false)) {
-    for (const auto& [id, compiler] : engine.results.rows.compilers()) {
-      for (const CompiledRow& row : engine.results.rows.NoisyRows(id)) {
-        if (row.failed()) queue_.push_back(IdOf(row.key));
-      }
-    }
-  }
-  if (queued_ == now_) return;
-  const std::vector<uint32_t> ids =
-      live.Unbuilt(engine, queued_.value_or(builds_all() ? 0 : first_));
-  queue_.insert(queue_.end(), ids.begin(), ids.end());
-  queued_ = now_;
-}
-
-// Batches grow, as jobs may take microseconds or minutes, and start small again with each type.
 Status Follower::CompileSlice(Engine& engine, LiveSet& live,
                               const std::function<bool()>& must_yield) {
   const auto end = std::chrono::steady_clock::now() + kSlice;
-  std::optional<TypeId> type;
-  for (size_t most = kSmallestBatch; !queue_.empty(); most = std::min(most * 2, kLargestBatch)) {
-    std::vector<uint32_t> batch;
-    for (; !queue_.empty() && batch.size() < most; queue_.pop_back(), ++dequeued_) {
-      const Asset* asset = live.Chosen(engine, queue_.back());
-      if (asset != nullptr && std::exchange(type, asset->traits->type) != asset->traits->type)
-        most = kSmallestBatch;
-      batch.push_back(queue_.back());
-    }
-    DB_TRY(live.Compile(engine, batch));
+  while (queue_.size() > 0) {
+    DB_TRY(queue_.CompileBatch(engine.graph, live.configuration(),
+                               [&](const Selection& batch) { return live.Compile(batch); }));
     if (std::chrono::steady_clock::now() >= end || must_yield()) break;
   }
   return {};
@@ -112,9 +85,10 @@ Status Follower::Link(Engine& engine, LiveSet& live) {
 
 Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
                             const std::function<bool()>& must_yield) {
-  Enqueue(engine, live);
+  if (std::exchange(retries_, false)) queue_.AddFailed(engine, live.plan());
+  queue_.AddChanged(engine, live.plan(), builds_all() ? 0 : first_);
   const auto counts = [&] { return std::tuple(now_, live.compiled(), live.size()); };
-  if (!queue_.empty() || read_at_ != counts()) {
+  if (queue_.size() > 0 || read_at_ != counts()) {
     const auto work = [&](BuildPass& pass) -> Status {
       DB_TRY(live.Refresh(engine, pass, false));
       DB_TRY(CompileSlice(engine, live, must_yield));
@@ -127,11 +101,10 @@ Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
                                                  .farm = {.pull = pulls && queue_.size() > 1}}));
     of_assets_ = std::move(report.diagnostics);
     read_at_ = counts();
-    if (queue_.empty()) dequeued_ = 0;
   } else if (state() == WholeState::kBehind) {
     DB_TRY(Link(engine, live));
   }
-  return !queue_.empty() || state() == WholeState::kBehind;
+  return queue_.size() > 0 || state() == WholeState::kBehind;
 }
 
 WholeState Follower::state() const {
@@ -141,9 +114,9 @@ WholeState Follower::state() const {
 }
 
 LiveState::Progress Follower::progress() const {
-  if (queue_.empty()) return {wants_everything_ ? "Building everything" : ""};
-  return {wants_everything_ ? "Building everything" : "Catching up", dequeued_,
-          dequeued_ + queue_.size()};
+  if (queue_.size() == 0) return {wants_everything_ ? "Building everything" : ""};
+  return {wants_everything_ ? "Building everything" : "Catching up", queue_.done(),
+          queue_.done() + queue_.size()};
 }
 
 std::vector<Diagnostic> Follower::Diagnostics() const {

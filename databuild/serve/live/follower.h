@@ -1,4 +1,5 @@
 #pragma once
+#include "databuild/serve/live/compile_queue.h"
 #include "databuild/serve/live/live_project.h"
 #include "databuild/serve/live/live_set.h"
 #include "databuild/serve/live/live_state.h"
@@ -29,24 +30,20 @@ class Follower {
 
  private:
   void Restart();
-  void Enqueue(Engine& engine, LiveSet& live);
   Status CompileSlice(Engine& engine, LiveSet& live, const std::function<bool()>& must_yield);
   Status Link(Engine& engine, LiveSet& live);
   bool builds_all() const { return has_manifest_ || wants_everything_; }
 
   Bytes database_;
-  /// Generations: when this database was first seen, now, and the last that was queued and linked.
+  /// Generations: when this database was first seen, now, and the last that was linked.
   int64_t first_ = 0;
   int64_t now_ = 0;
-  std::optional<int64_t> queued_;
   std::optional<int64_t> linked_;
   bool has_manifest_ = false;
   bool wants_everything_ = false;
   bool retries_ = false;
   bool withheld_ = false;
-  /// The last goes first.
-  std::vector<uint32_t> queue_;
-  size_t dequeued_ = 0;
+  CompileQueue queue_;
   /// What the assets' diagnostics were read at: the generation, builder runs and live assets.
   std::optional<std::tuple<int64_t, size_t, size_t>> read_at_;
   std::vector<Diagnostic> of_assets_;

@@ -84,7 +84,11 @@ Status LiveSet::Compile(Engine& engine, const std::vector<uint32_t>& ids,
   BlobFilter wanted;
   if (!needs_bytes.empty())
     wanted = [&](TypeId, const Digest& digest) { return needs_bytes.contains(digest); };
-  DB_ASSIGN(const size_t compiled, pass_->Compile(selection, wanted));
+  return Compile(selection, wanted);
+}
+
+Status LiveSet::Compile(const Selection& selection, BlobFilter needs_bytes) {
+  DB_ASSIGN(const size_t compiled, pass_->Compile(selection, std::move(needs_bytes)));
   compiled_ += compiled;
   return {};
 }
@@ -204,12 +208,12 @@ Result<Bytes> LiveSet::WriteManifest(Engine& engine) {
   return EncodeManifestRoot(root);
 }
 
-std::vector<uint32_t> LiveSet::Unbuilt(Engine& engine, int64_t since) const {
+std::vector<uint32_t> LiveSet::Unbuilt(Engine& engine) const {
   std::vector<uint32_t> ids;
   for (const auto& [compiler, groups] : plan_.groups) {
     for (const int64_t group : groups) {
       for (const AssetKey key : engine.graph.assets.ChangedSince(
-               group, std::max(since, engine.results.rows.BuiltThrough(compiler, group))))
+               group, engine.results.rows.BuiltThrough(compiler, group)))
         ids.push_back(IdOf(key));
     }
   }

@@ -25,15 +25,16 @@ class LiveSet {
   /// Compiles assets without making them members.
   Status Compile(Engine& engine, const std::vector<uint32_t>& ids,
                  const std::set<Digest>& needs_bytes = {});
-  /// Those that the configuration takes, that no whole build has covered, and that have changed
-  /// after generation `since`. Each type's lie together.
-  std::vector<uint32_t> Unbuilt(Engine& engine, int64_t since = 0) const;
+  Status Compile(const Selection& selection, BlobFilter needs_bytes = {});
+  /// Those that the configuration takes and that no whole build has covered.
+  std::vector<uint32_t> Unbuilt(Engine& engine) const;
   /// Puts the shards that changed in the store, and returns the root.
   Result<Bytes> WriteManifest(Engine& engine);
 
   /// After a round that failed, whose rows and shards may not have been kept.
   void Distrust();
 
+  const Plan& plan() const { return plan_; }
   const Configuration& configuration() const { return plan_.configurations[0]; }
   /// The file that the configuration takes for an id, or null.
   const Asset* Chosen(Engine& engine, uint32_t id) const;

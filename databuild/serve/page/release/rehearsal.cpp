@@ -1,19 +1,11 @@
 #include "databuild/serve/page/release/rehearsal.h"
 
-#include <tbb/task_arena.h>
-
-#include <algorithm>
-
-#include "databuild/graph/job_costs.h"
 #include "databuild/project/configurations.h"
 
 namespace databuild::serve {
 namespace {
 
 constexpr std::chrono::milliseconds kCompilingTurn(300);
-// A turn ends only between batches, so each is to take a core about this long.
-constexpr uint64_t kBatchMicroseconds = 100'000;
-constexpr uint64_t kLookUpMicroseconds = 50;
 
 }  // namespace
 
@@ -34,7 +26,7 @@ Rehearsal::Rehearsal(ReleaseQuestion question, BuildRequest audit,
 }
 
 void Rehearsal::Waiting() {
-  if (unbuilt_.empty()) show_({"Waiting for another build"});
+  if (unbuilt_.size() == 0) show_({"Waiting for another build"});
 }
 
 Result<std::optional<Release>> Rehearsal::TakeTurn(const LiveProject& live, Blobs& blobs) {
@@ -51,46 +43,20 @@ Result<std::optional<Release>> Rehearsal::TakeTurn(const LiveProject& live, Blob
                          .configurations = {configuration},
                          .farm = audit_.farm}));
   DB_TRY(engine->Commit());
-  is_compiled_ = unbuilt_.empty();
+  is_compiled_ = unbuilt_.size() == 0;
   return std::optional<Release>();
 }
 
-void Rehearsal::ListUnbuilt(Engine& engine, const Plan& plan) {
-  AssetTable& assets = engine.graph.assets;
-  for (const auto& [compiler, groups] : plan.groups) {
-    for (const int64_t group : groups) {
-      const int64_t now = assets.groups().at(group).generation;
-      const int64_t since = std::max(std::exchange(listed_through_[{compiler, group}], now),
-                                     engine.results.rows.BuiltThrough(compiler, group));
-      if (since < now)
-        std::ranges::copy(assets.ChangedSince(group, since), std::back_inserter(unbuilt_));
-    }
-  }
-}
-
 Status Rehearsal::CompileSome(Engine& engine, BuildPass& pass) {
-  ListUnbuilt(engine, pass.plan());
-  Graph& graph = engine.graph;
-  const Configuration& configuration = pass.plan().configurations[0];
-  const auto cores = static_cast<uint64_t>(tbb::this_task_arena::max_concurrency());
-  const auto end = std::chrono::steady_clock::now() + kCompilingTurn;
-  while (!unbuilt_.empty() && std::chrono::steady_clock::now() < end) {
-    show_({"Compiling", built_, built_ + unbuilt_.size()});
-    Selection batch;
-    size_t left = unbuilt_.size();
-    for (uint64_t work = 0; left > 0 && work < cores * kBatchMicroseconds;) {
-      const Asset* asset = graph.assets.Find(unbuilt_[--left]);
-      if (asset == nullptr) continue;
-      batch.AddAsset(graph, *asset);
-      const Settings options =
-          graph.BuilderOf(*asset).Options(configuration.target, configuration.environment);
-      // A long job fills one core, and no more.
-      work += std::clamp(CompileCost(graph, *asset, options).microseconds, kLookUpMicroseconds,
-                         kBatchMicroseconds);
-    }
+  unbuilt_.AddChanged(engine, pass.plan());
+  const auto compile = [&](const Selection& batch) -> Status {
     DB_TRY(pass.Compile(batch, [](TypeId, const Digest&) { return true; }));
-    built_ += unbuilt_.size() - left;
-    unbuilt_.resize(left);
+    return {};
+  };
+  const auto end = std::chrono::steady_clock::now() + kCompilingTurn;
+  while (unbuilt_.size() > 0 && std::chrono::steady_clock::now() < end) {
+    show_({"Compiling", unbuilt_.done(), unbuilt_.done() + unbuilt_.size()});
+    DB_TRY(unbuilt_.CompileBatch(engine.graph, pass.plan().configurations[0], compile));
   }
   return {};
 }
@@ -98,8 +64,7 @@ Status Rehearsal::CompileSome(Engine& engine, BuildPass& pass) {
 Result<Release> Rehearsal::Audit(std::unique_ptr<Engine> engine, const Configuration& configuration,
                                  Blobs& blobs) {
   show_({"Running the gate"});
-  built_ = 0;
-  listed_through_.clear();
+  unbuilt_ = {};
   BuildRequest request = audit_;
   request.compile = {"all"};
   request.configurations = {configuration};

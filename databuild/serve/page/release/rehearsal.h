@@ -1,6 +1,6 @@
 #pragma once
-#include "databuild/driver/build.h"
 #include "databuild/serve/blobs.h"
+#include "databuild/serve/live/compile_queue.h"
 #include "databuild/serve/live/live_build.h"
 #include "databuild/serve/page/release/release_contents.h"
 
@@ -53,7 +53,6 @@ class Rehearsal : private BuildObserver {
   Result<std::optional<Release>> TakeTurn(const LiveProject& live, Blobs& blobs);
 
  private:
-  void ListUnbuilt(Engine& engine, const Plan& plan);
   Status CompileSome(Engine& engine, BuildPass& pass);
   Result<Release> Audit(std::unique_ptr<Engine> engine, const Configuration& configuration,
                         Blobs& blobs);
@@ -63,10 +62,7 @@ class Rehearsal : private BuildObserver {
   const ReleaseQuestion question_;
   BuildRequest audit_;
   const std::function<void(Progress)> show_;
-  std::vector<AssetKey> unbuilt_;
-  size_t built_ = 0;
-  /// By compiler and group, the generation up to which assets have been put in `unbuilt_`.
-  std::map<std::pair<int64_t, int64_t>, int64_t> listed_through_;
+  CompileQueue unbuilt_;
   bool is_compiled_ = false;
 };
 
