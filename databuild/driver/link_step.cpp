@@ -6,6 +6,7 @@
 #include "databuild/ship/budget_check.h"
 #include "databuild/ship/manifest_writer.h"
 #include "databuild/ship/reference_check.h"
+#include "manifests/last_good.h"
 #include "manifests/manifest_history.h"
 
 namespace databuild {
@@ -45,12 +46,15 @@ class LinkStep {
         continue;
       }
       const Bytes& root = report_.roots[configuration.name];
+      const StatePaths state = engine_.graph.project.state();
+      const std::string path = state.Manifests().Of(configuration.name);
+      const std::string history = state.ManifestHistory().Of(configuration.name);
+      DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *engine_.store));
+      DB_TRY(RecordLastGoods(history, path, manifest));
       // Every build checks these files again, so one lost with the power costs nothing.
-      DB_TRY(WriteFileIfChanged(engine_.graph.project.state().Manifests().Of(configuration.name),
-                                root, Durability::kLazy));
-      const Digest& digest = report_.manifests[configuration.name] = Sha256(root);
-      DB_TRY(RecordManifest(engine_.graph.project.state().ManifestHistory().Of(configuration.name),
-                            digest));
+      DB_TRY(WriteFileIfChanged(path, root, Durability::kLazy));
+      report_.manifests[configuration.name] = manifest.digest();
+      DB_TRY(RecordManifest(history, manifest.digest()));
     }
     return {};
   }
