@@ -1,9 +1,8 @@
 #include "manifests/packages/main_package.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
-
-#include "core/sorted.h"
 
 namespace databuild {
 namespace {
@@ -21,6 +20,9 @@ class UseGraph {
     for (uint32_t number = 0; number < ids_.size(); ++number) numbers_[ids_[number]] = number;
     for (Use& use : uses_) use = {NumberOf(use.from), NumberOf(use.to), use.kind};
     std::ranges::sort(uses_, {}, &Use::from);
+    starts_.resize(size() + 1);
+    for (const Use& use : uses_) ++starts_[use.from + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
   uint32_t NumberOf(uint32_t id) {
@@ -36,8 +38,9 @@ class UseGraph {
   template <typename Follows>
   void AddTargets(uint32_t from, const Follows& follows, Numbers& out) const {
     if (from < graph_.size()) graph_.AddReferences(from, out);
-    for (const Use& use : WithKey(uses_, from, &Use::from)) {
-      if (follows(use)) out.push_back(use.to);
+    if (from + 1 >= starts_.size()) return;
+    for (uint32_t use = starts_[from]; use < starts_[from + 1]; ++use) {
+      if (follows(uses_[use])) out.push_back(uses_[use].to);
     }
   }
 
@@ -59,6 +62,8 @@ class UseGraph {
   std::unordered_map<uint32_t, uint32_t> numbers_;
   /// Between numbers.
   std::vector<Use> uses_;
+  /// Where each number's begin. One that is given later has none.
+  Numbers starts_;
 };
 
 bool AnyUse(const Use&) { return true; }

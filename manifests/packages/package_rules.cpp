@@ -11,6 +11,9 @@
 namespace databuild {
 namespace {
 
+// A large package is put in order sooner by reading every mark than by sorting.
+constexpr size_t kMarksPerSortedMember = 32;
+
 std::vector<std::string> Texts(const std::vector<Json>& strings) {
   std::vector<std::string> texts;
   texts.reserve(strings.size());
@@ -41,8 +44,15 @@ void CloseOver(const AssetGraph& graph, Package& package, std::vector<bool>& see
       seen[target] = true;
     }
   }
+  if (members.size() < seen.size() / kMarksPerSortedMember) {
+    std::ranges::sort(members);
+  } else {
+    members.clear();
+    for (uint32_t asset = 0; asset < seen.size(); ++asset) {
+      if (seen[asset]) members.push_back(asset);
+    }
+  }
   for (const uint32_t member : members) seen[member] = false;
-  std::ranges::sort(members);
 }
 
 }  // namespace
