@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "builders/package/package_builder.h"
 #include "core/made_names.h"
 #include "core/text.h"
 #include "databuild/compile/asset_diagnostics.h"
@@ -12,6 +13,7 @@
 #include "databuild/graph/membership.h"
 #include "databuild/graph/names.h"
 #include "databuild/graph/source_hash.h"
+#include "databuild/graph/source_matcher.h"
 #include "remote/farm.h"
 
 namespace databuild {
@@ -60,11 +62,32 @@ void AddReasons(Graph& graph, const Asset& asset, const std::string& indent,
   }
 }
 
+// Its links only look like weak references: each is a path, a folder or a glob, which the resolver
+// matches when linking.
+std::vector<Explanation::Neighbour> PatternsOf(Graph& graph, const Asset& package) {
+  std::vector<Explanation::Neighbour> inputs;
+  SourceMatcher matcher(graph);
+  for (const Link& link : package.LinksAt(0)) {
+    const std::string how = link.request.role == kRootRole ? "root" : "private";
+    const Family family = graph.assets.FamilyOf(link.guid.id());
+    if (link.target && !family.empty()) {
+      inputs.push_back({family.front()->name(), how});
+      continue;
+    }
+    const bool matches = std::ranges::any_of(
+        ReadingsOf(package.name(), link.request.name),
+        [&](const PathPattern& reading) { return matcher.MatchesAnyFile(reading); });
+    inputs.push_back({link.request.name, (matches ? "" : "missing ") + how + " pattern"});
+  }
+  return inputs;
+}
+
 std::vector<Explanation::Neighbour> InputsOf(Graph& graph, const Asset& asset) {
+  if (asset.traits->type == kPackageType) return PatternsOf(graph, asset);
   std::vector<Explanation::Neighbour> inputs;
   for (size_t file = 0; file < asset.tree_size(); ++file) {
     for (const Link& link : asset.LinksAt(file)) {
-      if (link.file &&
+      if (link.file.value_or(0) > 0 &&
           asset.analysis.includes[*link.file - 1].content == IncludedFile::Content::kResult)
         continue;
       std::string path = link.file ? asset.FileAt(*link.file).path : "";
@@ -96,6 +119,14 @@ std::optional<LinkKind> HowUsed(const Asset& user, const Asset& asset) {
   return how;
 }
 
+std::string NameOfUse(const Asset& user, const Asset& asset, LinkKind kind) {
+  if (user.traits->type != kPackageType) return NameOf(kind);
+  const bool is_root = std::ranges::any_of(user.LinksAt(0), [&](const Link& link) {
+    return link.guid == asset.guid() && link.request.role == kRootRole;
+  });
+  return is_root ? "root" : "private";
+}
+
 std::vector<Explanation::Neighbour> UsersOf(Graph& graph, const Asset& asset) {
   std::vector<Explanation::Neighbour> users;
   if (const Asset* importer = asset.importer ? graph.assets.Find(*asset.importer) : nullptr)
@@ -110,7 +141,8 @@ std::vector<Explanation::Neighbour> UsersOf(Graph& graph, const Asset& asset) {
       const std::optional<LinkKind> how = user != nullptr ? HowUsed(*user, used) : std::nullopt;
       if (!how || (next > 0 && how != LinkKind::kDependency) || !seen.insert(user->key).second)
         continue;
-      users.push_back({user->file.path, NameOf(*how), next == 0 ? "" : used.file.path});
+      users.push_back(
+          {user->file.path, NameOfUse(*user, used, *how), next == 0 ? "" : used.file.path});
       if (how == LinkKind::kInclude || how == LinkKind::kDependency) queue.push_back(user);
     }
     std::ranges::sort(users.begin() + static_cast<ptrdiff_t>(first), users.end(), {},

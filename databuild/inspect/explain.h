@@ -10,7 +10,9 @@ namespace databuild {
 struct Explanation {
   struct Neighbour {
     std::string path;
-    /// "include", "dependency", "reference", "weak reference" or "part"; "missing" may precede it.
+    /// "include", "dependency", "reference", "weak reference", "part" or "pattern"; of a package,
+    /// "root" or "private", which "pattern" may follow. "missing" may precede it. A pattern's
+    /// `path` is as written.
     std::string how;
     /// For a user that is reached through another: that one's path.
     std::string via;

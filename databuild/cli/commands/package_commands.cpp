@@ -7,6 +7,9 @@
 #include "databuild/cli/commands/commands.h"
 #include "databuild/cli/output.h"
 #include "databuild/cli/package_session.h"
+#include "databuild/graph/asset_paths.h"
+#include "databuild/inspect/carriers.h"
+#include "databuild/inspect/explain.h"
 #include "manifests/export.h"
 #include "manifests/gate/protection.h"
 
@@ -47,6 +50,24 @@ Status PrintEntries(const PackageSession& open, std::vector<uint32_t> entries, b
     }
   }
   return WriteOutput(text);
+}
+
+// For each package, the nearest asset in it that is `word`'s or is built from it.
+std::map<uint32_t, Carrier> CarriersByPackage(const PackageSession& open, const std::string& word,
+                                              const Result<ManifestEntry>& entry) {
+  const PackageSet& set = open.packages;
+  Graph& graph = open.session.engine->graph;
+  const Asset* asset =
+      entry.ok() ? ChosenFile(graph, entry->guid.id(), open.configuration)
+                 : FindAsset(graph, ToAssetPath(graph, word), open.configuration.audience);
+  std::map<uint32_t, Carrier> nearest;
+  if (asset == nullptr) return nearest;
+  const auto is_listed = [&](Guid guid) { return set.IndexOf(guid).has_value(); };
+  for (const Carrier& carrier : FindCarriers(graph, *asset, open.configuration, is_listed).found) {
+    for (const uint32_t package : set.packages_of[*set.IndexOf(carrier.guid)])
+      nearest.try_emplace(package, carrier);
+  }
+  return nearest;
 }
 
 int StatusOf(const PackageSession& open) { return open.failed ? kFailed : kSucceeded; }
@@ -109,26 +130,35 @@ Result<int> RunPackageWhy(const Options& options) {
   if (words.size() == 2) {
     DB_ASSIGN(only, FindPackage(set, words[1]));
   }
-  DB_ASSIGN(const ManifestEntry entry, open->session.FindEntry(open->manifest, words[0]));
-  const std::optional<uint32_t> index = set.IndexOf(entry.guid);
+  const Result<ManifestEntry> entry = open->session.FindEntry(open->manifest, words[0]);
+  const std::map<uint32_t, Carrier> carriers = CarriersByPackage(*open, words[0], entry);
+  // A file that only feeds others is in no manifest.
+  if (!entry.ok() && (carriers.empty() || carriers.begin()->second.made_from.empty()))
+    return entry.error();
+  const std::string path = entry.ok() ? entry->path : carriers.begin()->second.made_from.back();
   Json chains = Json::Array();
+  Json built_into = Json::Array();
   std::string text;
-  for (const uint32_t number : index ? set.packages_of[*index] : std::vector<uint32_t>()) {
+  for (const auto& [number, carrier] : carriers) {
     const Package& package = set.packages[number];
     if (only != nullptr && only != &package) continue;
-    const std::vector<uint32_t> chain = set.ChainTo(package, *index);
+    const std::vector<uint32_t> chain = set.ChainTo(package, *set.IndexOf(carrier.guid));
     Json files = Json::Array();
     for (const uint32_t step : chain) files.Push(set.entries[step].file());
-    chains.Push(Json::Object().Add("name", package.name).Add("chain", std::move(files)));
-    text += Printable(DescribePackage(package) + ": " + set.Describe(chain)) + "\n";
+    Json json = Json::Object().Add("name", package.name).Add("chain", std::move(files));
+    std::string line = DescribePackage(package) + ": " + set.Describe(chain);
+    for (const std::string& file : carrier.made_from) line += ", built from " + file;
+    text += Printable(line) + "\n";
+    if (!carrier.made_from.empty()) json.Add("made_from", Json::Array(carrier.made_from));
+    (carrier.made_from.empty() ? chains : built_into).Push(std::move(json));
   }
   if (text.empty())
-    text = Printable(entry.file() +
+    text = Printable((entry.ok() ? entry->file() : path) +
                      (only != nullptr ? " is not in that package" : " is in no package")) +
            "\n";
-  DB_TRY(options.json
-             ? PrintJson(Json::Object().Add("path", entry.path).Add("packages", std::move(chains)))
-             : WriteOutput(text));
+  Json json = Json::Object().Add("path", path).Add("packages", std::move(chains));
+  DB_TRY(options.json ? PrintJson(json.Add("built_into", std::move(built_into)))
+                      : WriteOutput(text));
   return StatusOf(*open);
 }
 
