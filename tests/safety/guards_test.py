@@ -204,8 +204,7 @@ class Main(Studio):
         self.assertEqual(set(json.load(urllib.request.urlopen(request))["packages"][0]["members"]),
                          set(wanted.values()))
         for path in ("logo.png", "splash.png"):
-            asset = json.load(urllib.request.urlopen(f"{url}/api/asset?path={path}"))
-            why = json.load(urllib.request.urlopen(f"{url}/api/included?guid={asset['guid']}"))
+            why = json.load(urllib.request.urlopen(f"{url}/api/included?path={path}"))
             self.assertEqual([package["name"] for package in why["packages"]],
                              ["main"] if path in wanted else [])
 

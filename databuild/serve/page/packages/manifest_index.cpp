@@ -6,48 +6,9 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "formats/package_file.h"
+#include "core/wire.h"
 
 namespace databuild::serve {
-
-struct ManifestIndex::Shard {
-  struct Row {
-    Guid guid;
-    uint64_t size = 0;
-    uint32_t path_end = 0;
-    uint32_t references_end = 0;
-  };
-
-  explicit Shard(std::vector<ManifestEntry> entries) {
-    rows.reserve(entries.size());
-    for (ManifestEntry& entry : entries) {
-      bytes += entry.size;
-      const bool is_package_file = entry.guid.type() == kPackageTypeNumber;
-      if (!is_package_file) {
-        paths += entry.path;
-        for (const ManifestReference& reference : entry.references) {
-          if (!reference.weak) references.push_back(reference.target);
-        }
-        rows.push_back({entry.guid, entry.size, static_cast<uint32_t>(paths.size()),
-                        static_cast<uint32_t>(references.size())});
-        if (!entry.source.empty()) sources.emplace_back(Fold(entry.source), entry.guid);
-      }
-      if (is_package_file || entry.package) definers.push_back(std::move(entry));
-    }
-    paths.shrink_to_fit();
-    references.shrink_to_fit();
-  }
-
-  std::vector<Row> rows;
-  std::string paths;
-  std::vector<Guid> references;
-  /// Folded. A package's root may name the chosen file instead of the base.
-  std::vector<std::pair<std::string, Guid>> sources;
-  /// Package files, and assets that a schema makes packages of.
-  std::vector<ManifestEntry> definers;
-  uint64_t bytes = 0;
-};
-
 namespace {
 
 using Edges = std::vector<std::pair<uint32_t, uint32_t>>;
@@ -90,12 +51,20 @@ std::vector<uint32_t> InNone(const std::vector<Package>& packages, uint32_t entr
   return left;
 }
 
+std::vector<ManifestEntry> LostParts(const LastGoods& goods) {
+  std::vector<ManifestEntry> parts;
+  for (const auto& [guid, good] : goods) {
+    if (!good.lost_with.empty()) parts.emplace_back(good.entry).failed = true;
+  }
+  return parts;
+}
+
 }  // namespace
 
 class ManifestIndex::Graph final : public AssetGraph {
  public:
   Graph(const ManifestIndex& index, const Shards& shards) : index_(index) {
-    for (const Shard* shard : shards) {
+    for (const IndexShard* shard : shards) {
       for (const auto& [folded, guid] : shard->sources)
         sources_.emplace_back(folded, *index.Find(guid));
     }
@@ -106,8 +75,7 @@ class ManifestIndex::Graph final : public AssetGraph {
 
   std::vector<uint32_t> Ids() const override {
     std::vector<uint32_t> ids(size());
-    for (uint32_t place = 0; place < size(); ++place)
-      ids[index_.entry_of_guid_[place]] = index_.guids_[place].id();
+    for (const auto& [guid, entry] : index_.guids_) ids[entry] = guid.id();
     return ids;
   }
 
@@ -132,86 +100,122 @@ class ManifestIndex::Graph final : public AssetGraph {
 };
 
 Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader& manifest,
-                                                           const SourceGuards& guards,
-                                                           std::string_view date,
+                                                           const LastGoods& goods,
+                                                           const PackageRules& rules,
                                                            const ManifestIndex* previous) {
-  auto index = std::make_unique<ManifestIndex>();
-  index->digest_ = manifest.digest();
+  const Bytes mending(Sha256(Encode(goods)).view());
+  std::map<Digest, std::shared_ptr<const IndexShard>> held;
   Shards shards;
-  std::vector<uint16_t> types_by_guid;
   for (const ManifestType& type : manifest.root().types) {
     for (const ManifestShard& listed : type.shards) {
-      std::shared_ptr<const Shard>& shard = index->shards_[listed.digest];
-      if (previous != nullptr && previous->shards_.contains(listed.digest)) {
-        shard = previous->shards_.at(listed.digest);
+      const Digest key = listed.failed > 0 ? Sha256(Encode(listed.digest, mending)) : listed.digest;
+      if (previous != nullptr && previous->shards_.contains(key)) {
+        held[key] = previous->shards_.at(key);
       } else {
         DB_ASSIGN(std::vector<ManifestEntry> entries, manifest.ReadShard(listed));
-        shard = std::make_shared<Shard>(std::move(entries));
+        held[key] = std::make_shared<IndexShard>(std::move(entries), goods);
       }
-      shards.push_back(shard.get());
-      index->bytes_ += shard->bytes;
-      types_by_guid.insert(types_by_guid.end(), shard->rows.size(),
-                           static_cast<uint16_t>(index->types_.size()));
+      shards.push_back(held[key].get());
     }
-    index->types_.push_back(type.name);
   }
-  index->Number(shards);
-  index->type_places_.resize(index->size());
-  for (uint32_t i = 0; i < index->size(); ++i)
-    index->type_places_[index->entry_of_guid_[i]] = types_by_guid[i];
+  shards.push_back((held[Digest{}] = std::make_shared<IndexShard>(LostParts(goods), goods)).get());
+
+  WireWriter shape;
+  for (const IndexShard* shard : shards) shape.Add(shard->names);
+  const Hash names = Hash128(shape.bytes());
+  for (const IndexShard* shard : shards) shape.Add(shard->links);
+  const Hash links = Hash128(shape.Add(rules.fingerprint).bytes());
+
+  const bool same_names = previous != nullptr && previous->names_ == names;
+  auto index =
+      same_names ? std::make_unique<ManifestIndex>(*previous) : std::make_unique<ManifestIndex>();
+  index->digest_ = manifest.digest();
+  index->shards_ = std::move(held);
+  index->names_ = names;
+  if (!same_names) index->Number(shards);
+  index->Fill(shards, manifest.root(), goods);
+  if (std::exchange(index->links_, links) == links) return index;
   index->Link(shards);
-  DB_TRY(index->AddPackages(shards, manifest.store(), guards, date));
+  DB_TRY(index->AddPackages(shards, manifest.store(), rules));
   return index;
 }
 
 void ManifestIndex::Number(const Shards& shards) {
   struct Key {
     std::string_view folded;
-    uint32_t place = 0;
+    uint32_t row = 0;
   };
-  std::vector<std::string_view> paths;
-  std::vector<uint64_t> sizes;
   std::string folded;
   std::vector<size_t> starts = {0};
-  for (const Shard* shard : shards) {
+  for (const IndexShard* shard : shards) {
     uint32_t start = 0;
-    for (const Shard::Row& row : shard->rows) {
-      paths.push_back(std::string_view(shard->paths).substr(start, row.path_end - start));
+    for (const IndexShard::Row& row : shard->rows) {
+      folded += Fold(std::string_view(shard->paths).substr(start, row.path_end - start));
       start = row.path_end;
-      sizes.push_back(row.size);
-      guids_.push_back(row.guid);
-      folded += Fold(paths.back());
       starts.push_back(folded.size());
+      guids_.emplace_back(row.guid, 0);
     }
   }
-  std::vector<Key> keys(paths.size());
+  std::vector<Key> keys(guids_.size());
   for (uint32_t i = 0; i < keys.size(); ++i)
     keys[i] = {std::string_view(folded).substr(starts[i], starts[i + 1] - starts[i]), i};
   std::sort(keys.begin(), keys.end(),
             [](const Key& a, const Key& b) { return a.folded < b.folded; });
 
-  entry_of_guid_.resize(keys.size());
-  paths_.reserve(keys.size());
-  sizes_.reserve(keys.size());
+  entry_of_row_.resize(keys.size());
   folded_.reserve(folded.size() + keys.size());
   folded_starts_.reserve(keys.size() + 1);
-  for (const Key& key : keys) {
-    entry_of_guid_[key.place] = size();
-    paths_.push_back(paths[key.place]);
-    sizes_.push_back(sizes[key.place]);
+  for (uint32_t entry = 0; entry < keys.size(); ++entry) {
+    entry_of_row_[keys[entry].row] = guids_[keys[entry].row].second = entry;
     folded_starts_.push_back(folded_.size());
-    folded_.append(key.folded).push_back('\0');
+    folded_.append(keys[entry].folded).push_back('\0');
   }
   folded_starts_.push_back(folded_.size());
+  // Only the last shard, of lost parts, is out of order.
+  std::inplace_merge(guids_.begin(), guids_.end() - std::ssize(shards.back()->rows), guids_.end());
+}
+
+void ManifestIndex::Fill(const Shards& shards, const ManifestRoot& root, const LastGoods& goods) {
+  types_.clear();
+  std::vector<uint16_t> places(Guid::kMaxType + 1, UINT16_MAX);
+  const auto add_type = [&](TypeId id, const std::string& name) {
+    if (places[id] != UINT16_MAX) return;
+    places[id] = static_cast<uint16_t>(types_.size());
+    types_.push_back(name);
+  };
+  for (const ManifestType& type : root.types) add_type(type.id, type.name);
+  lost_with_.clear();
+  for (const auto& [guid, good] : goods) {
+    const std::optional<uint32_t> entry = Find(guid);
+    if (!entry || good.lost_with.empty()) continue;
+    add_type(guid.type(), good.type);
+    lost_with_[*entry] = good.lost_with;
+  }
+
+  paths_.resize(guids_.size());
+  sizes_.resize(guids_.size());
+  failed_.resize(guids_.size());
+  type_places_.resize(guids_.size());
+  auto entry = entry_of_row_.begin();
+  for (const IndexShard* shard : shards) {
+    uint32_t start = 0;
+    for (const IndexShard::Row& row : shard->rows) {
+      paths_[*entry] = std::string_view(shard->paths).substr(start, row.path_end - start);
+      start = row.path_end;
+      sizes_[*entry] = row.size;
+      failed_[*entry] = row.failed;
+      type_places_[*entry++] = places[row.guid.type()];
+    }
+  }
 }
 
 void ManifestIndex::Link(const Shards& shards) {
   Edges edges;
   size_t place = 0;
-  for (const Shard* shard : shards) {
+  for (const IndexShard* shard : shards) {
     uint32_t reference = 0;
-    for (const Shard::Row& row : shard->rows) {
-      const uint32_t from = entry_of_guid_[place++];
+    for (const IndexShard::Row& row : shard->rows) {
+      const uint32_t from = entry_of_row_[place++];
       for (; reference < row.references_end; ++reference) {
         const std::optional<uint32_t> to = Find(shard->references[reference]);
         if (to && *to != from) edges.emplace_back(from, *to);
@@ -223,25 +227,51 @@ void ManifestIndex::Link(const Shards& shards) {
 }
 
 Status ManifestIndex::AddPackages(const Shards& shards, BlobStore& store,
-                                  const SourceGuards& guards, std::string_view date) {
+                                  const PackageRules& rules) {
+  std::vector<ManifestEntry> definers;
+  for (const IndexShard* shard : shards)
+    definers.insert(definers.end(), shard->definers.begin(), shard->definers.end());
+  failed_files_.clear();
   std::vector<PackageSource> sources;
-  for (const Shard* shard : shards) {
-    for (const ManifestEntry& entry : shard->definers)
-      sources.push_back({&entry, Find(entry.guid).value_or(0)});
+  for (ManifestEntry& entry : definers) {
+    if (entry.failed && !entry.package) failed_files_.insert(entry.guid.id());
+    entry.failed = entry.failed && !entry.package && !store.Has(entry.digest);
+    sources.push_back({&entry, Find(entry.guid).value_or(0)});
   }
   DB_ASSIGN(ResolvedPackages resolved,
-            ResolvePackages(Graph(*this, shards), sources, store, guards, date));
-  packages_ = std::move(resolved.packages);
-  std::erase_if(packages_, [](const Package& package) { return package.left_out; });
+            ResolvePackages(Graph(*this, shards), sources, store, *rules.guards, rules.date));
+  packages_.clear();
+  left_out_.clear();
+  for (Package& package : resolved.packages)
+    (package.left_out ? left_out_ : packages_).push_back(std::move(package));
+  for (const ManifestEntry& entry : definers) {
+    if (entry.failed) packages_.push_back({NamedFor(entry.path, entry.guid.id())});
+  }
   if (const std::vector<uint32_t> left = InNone(packages_, size()); !left.empty())
     packages_.push_back({{}, left, left});
   return {};
 }
 
+const Package* ManifestIndex::FindPackage(std::string_view name) const {
+  const auto found = std::ranges::find(packages_, name, &Package::name);
+  return found != packages_.end() ? &*found : nullptr;
+}
+
+std::string_view ManifestIndex::AssetOf(uint32_t entry) const {
+  const auto lost = lost_with_.find(entry);
+  return lost != lost_with_.end() ? lost->second : paths_[entry];
+}
+
 std::optional<uint32_t> ManifestIndex::Find(Guid guid) const {
-  const auto found = std::lower_bound(guids_.begin(), guids_.end(), guid);
-  if (found == guids_.end() || *found != guid) return std::nullopt;
-  return entry_of_guid_[found - guids_.begin()];
+  const auto found = std::ranges::lower_bound(guids_, guid, {}, &std::pair<Guid, uint32_t>::first);
+  if (found == guids_.end() || found->first != guid) return std::nullopt;
+  return found->second;
+}
+
+std::optional<uint64_t> ManifestIndex::LastGoodSize(Guid guid) const {
+  const std::optional<uint32_t> entry = Find(guid);
+  if (!entry || (failed_[*entry] && sizes_[*entry] == 0)) return std::nullopt;
+  return sizes_[*entry];
 }
 
 std::pair<uint32_t, uint32_t> ManifestIndex::Starting(std::string_view folded) const {
@@ -293,11 +323,6 @@ std::vector<uint32_t> ManifestIndex::ChainTo(const Package& package, uint32_t me
     }
   }
   return {};
-}
-
-std::optional<uint64_t> ManifestIndex::BytesOfShard(const Digest& shard) const {
-  const auto found = shards_.find(shard);
-  return found != shards_.end() ? std::optional(found->second->bytes) : std::nullopt;
 }
 
 }  // namespace databuild::serve

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "databuild/serve/page/packages/index_shard.h"
 #include "manifests/packages/packages.h"
 
 namespace databuild::serve {
@@ -19,14 +20,24 @@ struct Adjacency {
   }
 };
 
-/// Entries are numbered in the order of their folded paths, so a folder is a range. It never
+/// What the resolver needs beside a manifest.
+struct PackageRules {
+  std::shared_ptr<const SourceGuards> guards;
+  std::string date;
+  /// Of both.
+  Hash fingerprint;
+};
+
+/// Entries are numbered in the order of their folded paths, so a folder is a range. A failed asset
+/// counts as it last built, with its parts, so that a break does not shrink a package. It never
 /// changes once it is made.
 class ManifestIndex {
  public:
-  /// Shards that `previous` has are not read again. It may be null.
+  /// `previous` may be null. Its shards are not read again; its numbering is kept if the paths are
+  /// the same, and its packages too if only bytes have changed.
   static Result<std::unique_ptr<ManifestIndex>> Make(const ManifestReader& manifest,
-                                                     const SourceGuards& guards,
-                                                     std::string_view date,
+                                                     const LastGoods& goods,
+                                                     const PackageRules& rules,
                                                      const ManifestIndex* previous);
 
   const Digest& digest() const { return digest_; }
@@ -36,7 +47,14 @@ class ManifestIndex {
   /// Their roots and members are entries of this index. A last one, with an empty name, holds what
   /// no package does, if there is any.
   const std::vector<Package>& packages() const { return packages_; }
-  uint64_t bytes() const { return bytes_; }
+  /// Those that the configuration leaves out, which ship nothing.
+  const std::vector<Package>& left_out() const { return left_out_; }
+  /// Or null.
+  const Package* FindPackage(std::string_view name) const;
+  /// Whether it has a package file, and that failed. It then holds what it last did, if anything.
+  bool FileFailed(const Package& package) const { return failed_files_.contains(package.id); }
+  /// Each GUID with its entry, in GUID order.
+  const std::vector<std::pair<Guid, uint32_t>>& guids() const { return guids_; }
 
   std::string_view PathOf(uint32_t entry) const { return paths_[entry]; }
   std::string_view FoldedOf(uint32_t entry) const {
@@ -45,11 +63,16 @@ class ManifestIndex {
   }
   uint64_t SizeOf(uint32_t entry) const { return sizes_[entry]; }
   uint16_t TypeOf(uint32_t entry) const { return type_places_[entry]; }
+  bool HasFailed(uint32_t entry) const { return failed_[entry]; }
+  /// The asset to open for an entry: itself, unless it is a part that went with a failed one.
+  std::string_view AssetOf(uint32_t entry) const;
   /// Strong references, and their reverse.
   const Adjacency& references() const { return references_; }
   const Adjacency& referrers() const { return referrers_; }
 
   std::optional<uint32_t> Find(Guid guid) const;
+  /// Its compiled size; for a failed asset, when it last built. Nullopt if it never has.
+  std::optional<uint64_t> LastGoodSize(Guid guid) const;
   /// The first and the past-the-last of the entries whose folded paths start so.
   std::pair<uint32_t, uint32_t> Starting(std::string_view folded) const;
   /// In order, the entries whose paths hold each word of `query`, or whose GUID it is.
@@ -57,28 +80,31 @@ class ManifestIndex {
   /// A shortest chain from one of the package's roots to `member`.
   std::vector<uint32_t> ChainTo(const Package& package, uint32_t member) const;
 
-  /// The bytes of a shard's assets, if it is one of this manifest's.
-  std::optional<uint64_t> BytesOfShard(const Digest& shard) const;
-
  private:
   class Graph;
-  struct Shard;
-  using Shards = std::vector<const Shard*>;
+  using Shards = std::vector<const IndexShard*>;
 
   void Number(const Shards& shards);
+  void Fill(const Shards& shards, const ManifestRoot& root, const LastGoods& goods);
   void Link(const Shards& shards);
-  Status AddPackages(const Shards& shards, BlobStore& store, const SourceGuards& guards,
-                     std::string_view date);
+  Status AddPackages(const Shards& shards, BlobStore& store, const PackageRules& rules);
 
   Digest digest_;
-  std::map<Digest, std::shared_ptr<const Shard>> shards_;
+  std::map<Digest, std::shared_ptr<const IndexShard>> shards_;
+  /// As the shards' own, for all of them. The second covers the first, and the rules.
+  Hash names_;
+  Hash links_;
   std::vector<std::string> types_;
   std::vector<Package> packages_;
-  uint64_t bytes_ = 0;
+  std::vector<Package> left_out_;
+  /// Ids.
+  std::set<uint32_t> failed_files_;
+  std::map<uint32_t, std::string> lost_with_;
 
   /// By entry. The paths' text is the shards'.
   std::vector<std::string_view> paths_;
   std::vector<uint64_t> sizes_;
+  std::vector<bool> failed_;
   std::vector<uint16_t> type_places_;
   /// Each ends with NUL, so that no search matches across two.
   std::string folded_;
@@ -86,9 +112,9 @@ class ManifestIndex {
   Adjacency references_;
   Adjacency referrers_;
 
-  /// In GUID order.
-  std::vector<Guid> guids_;
-  std::vector<uint32_t> entry_of_guid_;
+  std::vector<std::pair<Guid, uint32_t>> guids_;
+  /// For the rows of all the shards, in turn.
+  std::vector<uint32_t> entry_of_row_;
 };
 
 }  // namespace databuild::serve

@@ -1,4 +1,5 @@
-#include "databuild/serve/page/packages/whole_build.h"
+#include "databuild/serve/page/packages/inclusion.h"
+#include "databuild/serve/page/packages/size_trends.h"
 #include "databuild/serve/page/page_api.h"
 #include "databuild/serve/page/paging.h"
 #include "manifests/reports/report_history.h"
@@ -7,87 +8,69 @@ namespace databuild::serve {
 namespace {
 
 constexpr size_t kMostTimedPackages = 6;
-constexpr size_t kMostPackages = 10;
-constexpr size_t kLongestChain = 20;
 
-// Some of the packages that hold it, each with a chain from a root.
-Json WhyIncluded(const ManifestIndex& index, Guid guid) {
-  const std::optional<uint32_t> entry = index.Find(guid);
-  Json packages = Json::Array();
-  size_t total = 0;
-  for (const Package& package : index.packages()) {
-    if (!entry || package.name.empty() || !std::ranges::binary_search(package.members, *entry) ||
-        ++total > kMostPackages)
-      continue;
-    const std::vector<uint32_t> chain = index.ChainTo(package, *entry);
-    Json paths = Json::Array();
-    // Null stands for the middle of a long chain.
-    for (size_t i = 0; i < chain.size(); ++i) {
-      if (i < kLongestChain / 2 || i + kLongestChain / 2 >= chain.size()) {
-        paths.Push(index.PathOf(chain[i]));
-      } else if (i == kLongestChain / 2) {
-        paths.Push(Json());
-      }
-    }
-    Json json = Json::Object().Add("name", package.name).Add("ships", package.ships);
-    packages.Push(std::move(json.Add("chain", std::move(paths))));
-  }
-  Json json = Json::Object().Add("in_manifest", entry.has_value()).Add("total", total);
-  return std::move(json.Add("packages", std::move(packages)));
+std::optional<std::string> PackageAskedFor(const HttpRequest& request) {
+  if (!request.query.contains("package")) return std::nullopt;
+  return request.Query("package");
 }
 
 Result<Json> Tiles(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    TreemapPlace place{request.Query("by"), std::nullopt, request.Query("type"),
-                       request.Query("at"), NumberIn(request, "skip")};
-    if (request.query.contains("package")) place.package = request.Query("package");
-    return whole->Show(place);
-  }
+  DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
+  return whole->Show({request.Query("by"), PackageAskedFor(request), request.Query("type"),
+                      request.Query("at"), NumberIn(request, "skip")});
+}
 
 Result<Json> Search(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    const ManifestIndex& index = whole->index();
-    std::vector<uint32_t> found = index.Search(request.Query("q"));
-    const size_t total = KeepPage(found, NumberIn(request, "skip"));
-    Json assets = Json::Array();
-    for (const uint32_t entry : found) {
-      assets.Push(Json::Object()
-                      .Add("path", index.PathOf(entry))
-                      .Add("type", index.types()[index.TypeOf(entry)])
-                      .Add("bytes", index.SizeOf(entry)));
-    }
-    return Json::Object().Add("total", total).Add("assets", std::move(assets));
+  DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
+  const ManifestIndex& index = whole->index();
+  std::vector<uint32_t> found = index.Search(request.Query("q"));
+  const size_t total = KeepPage(found, NumberIn(request, "skip"));
+  Json assets = Json::Array();
+  for (const uint32_t entry : found) {
+    assets.Push(Json::Object()
+                    .Add("path", index.PathOf(entry))
+                    .Add("type", index.types()[index.TypeOf(entry)])
+                    .Add("bytes", index.SizeOf(entry)));
   }
+  return Json::Object().Add("total", total).Add("assets", std::move(assets));
+}
 
 Result<Json> Included(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
-    DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-    return WhyIncluded(whole->index(), Guid::Parse(request.Query("guid")).value_or(Guid{}));
-  }
+  DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
+  return DescribeInclusion(build, whole->index(), request.Query("path"));
+}
 
-Result<Json> Trends(LiveBuild& build, WholeBuild& whole_build, const HttpRequest&) {
-    const std::shared_ptr<const LiveProject> live = build.project();
-    DB_ASSIGN(Json sizes, whole_build.Sizes(*live));
-    DB_ASSIGN(std::vector<LoadRecord> records,
-              ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
-    std::map<std::string, uint64_t> worst;
-    for (const LoadRecord& record : records) {
-      for (const auto& [package, time] : record.read_microseconds)
-        worst[package] = std::max(worst[package], time);
+// Those of one package, or of the slowest.
+Result<Json> LoadTimes(LiveBuild& build, WholeBuild&, const HttpRequest& request) {
+  const std::shared_ptr<const LiveProject> live = build.project();
+  DB_ASSIGN(std::vector<LoadRecord> records,
+            ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
+  const std::optional<std::string> only = PackageAskedFor(request);
+  std::map<std::string, uint64_t> worst;
+  for (const LoadRecord& record : records) {
+    for (const auto& [package, time] : record.read_microseconds) {
+      if (!only || package == *only) worst[package] = std::max(worst[package], time);
     }
-    std::set<std::pair<uint64_t, std::string>> slowest;
-    for (const auto& [package, time] : worst) {
-      slowest.emplace(time, package);
-      if (slowest.size() > kMostTimedPackages) slowest.erase(slowest.begin());
-    }
-    Json loads = Json::Array();
-    for (LoadRecord& record : records) {
-      std::erase_if(record.read_microseconds, [&](const auto& read) {
-        return !slowest.contains({worst[read.first], read.first});
-      });
-      loads.Push(ToJson(record));
-    }
-    return Json::Object().Add("sizes", std::move(sizes)).Add("loads", std::move(loads));
   }
+  std::set<std::pair<uint64_t, std::string>> slowest;
+  for (const auto& [package, time] : worst) {
+    slowest.emplace(time, package);
+    if (slowest.size() > kMostTimedPackages) slowest.erase(slowest.begin());
+  }
+  Json loads = Json::Array();
+  for (LoadRecord& record : records) {
+    std::erase_if(record.read_microseconds, [&](const auto& read) {
+      return !slowest.contains({worst[read.first], read.first});
+    });
+    if (!record.read_microseconds.empty()) loads.Push(ToJson(record));
+  }
+  return Json::Object().Add("loads", std::move(loads));
+}
+
+TrendsPlace TrendsPlaceIn(const HttpRequest& request) {
+  return {PackageAskedFor(request), request.Query("build"), request.Query("since"),
+          request.Query("by") == "type", NumberIn(request, "skip")};
+}
 
 }  // namespace
 
@@ -95,13 +78,20 @@ void AddPackageRoutes(HttpServer& server, LiveBuild& build, Blobs& blobs) {
   const auto whole_build = std::make_shared<WholeBuild>(build, blobs);
   const auto get = [&](const char* route, auto answer) {
     server.Get(route, InJson([&build, whole_build, answer](const HttpRequest& request) {
-      return answer(build, *whole_build, request);
-    }));
+                 return answer(build, *whole_build, request);
+               }));
   };
   get("/api/treemap", Tiles);
   get("/api/search", Search);
   get("/api/included", Included);
-  get("/api/trends", Trends);
+  get("/api/load-times", LoadTimes);
+  const auto trends = std::make_shared<SizeTrends>(whole_build);
+  server.Get("/api/trends", InJson([&build, trends](const HttpRequest& request) {
+               return trends->Show(*build.project(), TrendsPlaceIn(request));
+             }));
+  server.Get("/api/size-changes", InJson([&build, trends](const HttpRequest& request) {
+               return trends->Changes(*build.project(), TrendsPlaceIn(request));
+             }));
 }
 
 }  // namespace databuild::serve

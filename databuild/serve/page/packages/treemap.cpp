@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMostTiles = 100;
 // Shared among the tiles by their bytes.
 constexpr double kMostInnerTiles = 400;
+constexpr size_t kMostFailuresNamed = 5;
 constexpr uint32_t kNobody = UINT32_MAX;
 
 // kNobody for an entry that is not a member.
@@ -24,14 +25,19 @@ uint32_t PlaceIn(const Package& package, uint32_t entry) {
 }  // namespace
 
 Treemap::Treemap(std::unique_ptr<const ManifestIndex> index) : index_(std::move(index)) {
-  for (const Package& package : index_->packages())
+  for (const Package& package : index_->packages()) {
     packages_.push_back(Sum(Tile::Kind::kPackage, package.name, package.members, std::nullopt));
+    packages_.back().failed += index_->FileFailed(package);
+  }
 }
 
-const Package* Treemap::FindPackage(const std::string& name) const {
-  const auto& packages = index_->packages();
-  const auto found = std::ranges::find(packages, name, &Package::name);
-  return found != packages.end() ? &*found : nullptr;
+Treemap::Tile Treemap::TileOf(uint32_t entry) const {
+  return {.type = index_->TypeOf(entry),
+          .assets = 1,
+          .bytes = index_->SizeOf(entry),
+          .key = index_->PathOf(entry),
+          .failed = index_->HasFailed(entry),
+          .entry = entry};
 }
 
 Treemap::Tile Treemap::Sum(Tile::Kind kind, std::string_view key, std::span<const uint32_t> entries,
@@ -43,6 +49,7 @@ Treemap::Tile Treemap::Sum(Tile::Kind kind, std::string_view key, std::span<cons
     if (only_type && type != *only_type) continue;
     ++tile.assets;
     tile.bytes += index_->SizeOf(entry);
+    tile.failed += index_->HasFailed(entry);
     by_type[type] += index_->SizeOf(entry);
     if (by_type[type] >= by_type[tile.type]) tile.type = type;
   }
@@ -57,6 +64,7 @@ Treemap::Tiles Treemap::ByType(const Package& package) const {
     Tile& tile = tiles[index_->TypeOf(member)];
     ++tile.assets;
     tile.bytes += index_->SizeOf(member);
+    tile.failed += index_->HasFailed(member);
   }
   return tiles;
 }
@@ -74,9 +82,7 @@ Treemap::Tiles Treemap::ByFolder(const Package& package, std::optional<uint16_t>
     const std::string_view path = index_->PathOf(*member);
     const size_t slash = folded.find('/', prefix.size());
     if (slash == folded.npos) {
-      if (!type || index_->TypeOf(*member) == *type)
-        tiles.push_back(
-            {Tile::Kind::kAsset, index_->TypeOf(*member), 1, index_->SizeOf(*member), path});
+      if (!type || index_->TypeOf(*member) == *type) tiles.push_back(TileOf(*member));
       ++member;
       continue;
     }
@@ -131,12 +137,17 @@ const Treemap::ReferenceTree& Treemap::TreeOf(const Package& package) const {
 
   tree.assets.assign(members.size(), 1);
   tree.bytes.reserve(members.size());
-  for (const uint32_t member : members) tree.bytes.push_back(index_->SizeOf(member));
+  tree.failed.reserve(members.size());
+  for (const uint32_t member : members) {
+    tree.bytes.push_back(index_->SizeOf(member));
+    tree.failed.push_back(index_->HasFailed(member));
+  }
   for (auto place = order.rbegin(); place != order.rend(); ++place) {
     const uint32_t parent = tree.parents[*place];
     if (parent == *place) continue;
     tree.assets[parent] += tree.assets[*place];
     tree.bytes[parent] += tree.bytes[*place];
+    tree.failed[parent] += tree.failed[*place];
   }
   return tree;
 }
@@ -148,7 +159,7 @@ Treemap::Tiles Treemap::ByReference(const Package& package, const std::string& a
     const uint32_t entry = package.members[place];
     tiles.push_back({tree.assets[place] > 1 ? Tile::Kind::kReferrer : Tile::Kind::kAsset,
                      index_->TypeOf(entry), tree.assets[place], tree.bytes[place],
-                     index_->PathOf(entry)});
+                     index_->PathOf(entry), tree.failed[place], entry});
   };
   if (asset.empty()) {
     tiles.reserve(tree.tops.size());
@@ -160,8 +171,7 @@ Treemap::Tiles Treemap::ByReference(const Package& package, const std::string& a
   const uint32_t parent =
       entry < end && index_->FoldedOf(entry) == folded ? PlaceIn(package, entry) : kNobody;
   if (parent == kNobody) return tiles;
-  tiles.push_back(
-      {Tile::Kind::kAsset, index_->TypeOf(entry), 1, index_->SizeOf(entry), index_->PathOf(entry)});
+  tiles.push_back(TileOf(entry));
   std::vector<uint32_t> children;
   for (const uint32_t target : index_->references()[entry]) {
     const uint32_t place = PlaceIn(package, target);
@@ -175,7 +185,7 @@ Treemap::Tiles Treemap::ByReference(const Package& package, const std::string& a
 
 Result<Treemap::Tiles> Treemap::TilesAt(const TreemapPlace& place) const {
   if (!place.package) return packages_;
-  const Package* package = FindPackage(*place.package);
+  const Package* package = index_->FindPackage(*place.package);
   if (package == nullptr)
     return Error(codes::kNoSuchPackage, "there is no package '" + *place.package + "'",
                  "see `databuild package list`");
@@ -190,7 +200,7 @@ Result<Treemap::Tiles> Treemap::TilesAt(const TreemapPlace& place) const {
 
 Status Treemap::AddTiles(const TreemapPlace& place, size_t most, bool nests, Json& out) const {
   DB_ASSIGN(Tiles tiles, TilesAt(place));
-  std::erase_if(tiles, [](const Tile& tile) { return tile.assets == 0; });
+  std::erase_if(tiles, [](const Tile& tile) { return tile.assets == 0 && tile.failed == 0; });
   const size_t first = std::min(place.skip, tiles.size());
   const size_t last = std::min(first + most, tiles.size());
   std::partial_sort(tiles.begin(), tiles.begin() + static_cast<ptrdiff_t>(last), tiles.end(),
@@ -201,7 +211,9 @@ Status Treemap::AddTiles(const TreemapPlace& place, size_t most, bool nests, Jso
   Tile rest;
   for (size_t i = first; i < tiles.size(); ++i) {
     (i < last ? shown_bytes : rest.bytes) += tiles[i].bytes;
-    if (i >= last) rest.assets += tiles[i].assets;
+    if (i < last) continue;
+    rest.assets += tiles[i].assets;
+    rest.failed += tiles[i].failed;
   }
 
   constexpr const char* kKinds[] = {"package", "type", "folder", "asset", "referrer"};
@@ -210,7 +222,9 @@ Status Treemap::AddTiles(const TreemapPlace& place, size_t most, bool nests, Jso
     const Tile& tile = tiles[i];
     Json json = Json::Object().Add("kind", kKinds[static_cast<int>(tile.kind)]);
     json.Add("key", tile.key).Add("type", index_->types()[tile.type]);
-    json.Add("bytes", tile.bytes).Add("assets", tile.assets);
+    json.Add("bytes", tile.bytes).Add("assets", tile.assets).Add("failed", tile.failed);
+    if (tile.kind == Tile::Kind::kAsset && tile.failed > 0)
+      json.Add("opens", index_->AssetOf(tile.entry));
     const auto share = static_cast<size_t>(kMostInnerTiles * static_cast<double>(tile.bytes) /
                                            static_cast<double>(std::max<uint64_t>(shown_bytes, 1)));
     if (nests && tile.kind != Tile::Kind::kAsset && share >= 4) {
@@ -228,9 +242,31 @@ Status Treemap::AddTiles(const TreemapPlace& place, size_t most, bool nests, Jso
   out.Add("tiles", std::move(list));
   if (last < tiles.size()) {
     Json json = Json::Object().Add("tiles", tiles.size() - last).Add("skip", last);
-    out.Add("rest", std::move(json.Add("bytes", rest.bytes).Add("assets", rest.assets)));
+    json.Add("bytes", rest.bytes).Add("assets", rest.assets).Add("failed", rest.failed);
+    out.Add("rest", std::move(json));
   }
   return {};
+}
+
+// By name too, since one that is small or never built may be far down among the tiles.
+void Treemap::AddFailures(const TreemapPlace& place, Json& out) const {
+  const Package* only = place.package ? index_->FindPackage(*place.package) : nullptr;
+  std::map<std::string_view, uint64_t> sizes;
+  for (const Package& package : index_->packages()) {
+    if ((only == nullptr || only == &package) && index_->FileFailed(package))
+      sizes[package.file] = UINT64_MAX;
+  }
+  for (uint32_t entry = 0; entry < index_->size(); ++entry) {
+    if (index_->HasFailed(entry) && (only == nullptr || PlaceIn(*only, entry) != kNobody))
+      sizes[index_->AssetOf(entry)] += index_->SizeOf(entry);
+  }
+  std::vector<std::pair<std::string_view, uint64_t>> largest(sizes.begin(), sizes.end());
+  std::stable_sort(largest.begin(), largest.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  largest.resize(std::min(largest.size(), kMostFailuresNamed));
+  Json paths = Json::Array();
+  for (const auto& [path, bytes] : largest) paths.Push(path);
+  out.Add("failures", std::move(paths)).Add("total_failures", sizes.size());
 }
 
 Result<Json> Treemap::Show(const TreemapPlace& place) const {
@@ -238,6 +274,7 @@ Result<Json> Treemap::Show(const TreemapPlace& place) const {
     return Error(codes::kUsage, "`by` is size, type or reference", "give one");
   Json json = Json::Object();
   DB_TRY(AddTiles(place, kMostTiles, true, json));
+  AddFailures(place, json);
   return json;
 }
 

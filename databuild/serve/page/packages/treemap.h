@@ -25,7 +25,8 @@ class Treemap {
   explicit Treemap(std::unique_ptr<const ManifestIndex> index);
 
   const ManifestIndex& index() const { return *index_; }
-  /// `{"tiles", "rest"}`, and the same two in each tile that is large enough to show them.
+  /// `{"tiles", "rest"}`, and the same two in each tile that is large enough to show them; and the
+  /// largest `failures` of the package, or of all.
   Result<Json> Show(const TreemapPlace& place) const;
 
  private:
@@ -39,6 +40,10 @@ class Treemap {
     uint64_t bytes = 0;
     /// A name, or a whole path.
     std::string_view key;
+    /// Of the assets, and a package's own file.
+    uint32_t failed = 0;
+    /// For an asset.
+    uint32_t entry = 0;
   };
   using Tiles = std::vector<Tile>;
 
@@ -48,9 +53,10 @@ class Treemap {
     std::vector<uint32_t> parents;
     std::vector<uint32_t> assets;
     std::vector<uint64_t> bytes;
+    std::vector<uint32_t> failed;
   };
 
-  const Package* FindPackage(const std::string& name) const;
+  Tile TileOf(uint32_t entry) const;
   Tile Sum(Tile::Kind kind, std::string_view key, std::span<const uint32_t> entries,
            std::optional<uint16_t> only_type) const;
   Result<Tiles> TilesAt(const TreemapPlace& place) const;
@@ -60,6 +66,7 @@ class Treemap {
   Tiles ByReference(const Package& package, const std::string& asset) const;
   const ReferenceTree& TreeOf(const Package& package) const;
   Status AddTiles(const TreemapPlace& place, size_t most, bool nests, Json& out) const;
+  void AddFailures(const TreemapPlace& place, Json& out) const;
 
   const std::unique_ptr<const ManifestIndex> index_;
   Tiles packages_;

@@ -3,97 +3,93 @@
 #include "core/date.h"
 #include "core/platform/folder.h"
 #include "core/wire.h"
+#include "databuild/graph/asset_shape.h"
+#include "databuild/serve/live/live_set.h"
 #include "databuild/ship/source_guards.h"
-#include "manifests/manifest_history.h"
+#include "databuild/ship/source_uses.h"
+#include "formats/package_file.h"
 
 namespace databuild::serve {
 namespace {
 
-// Of all that decides packages' names, dates and members.
-Hash FingerprintOf(const SourceGuards& guards) {
+PackageRules RulesFrom(SourceGuards guards, std::string date) {
   WireWriter out;
-  out.Add(guards.has_package_files);
-  for (const PackageDefinition& package : guards.left_out)
-    out.Add(package.file, package.ships, package.key, package.id);
-  for (const auto& [id, others] : guards.other_files) out.Add(id, others.ships, others.key);
+  out.Add(date, guards.has_package_files, guards.left_out, guards.other_files);
   for (const auto& [file, pattern] : guards.matched_nearby) out.Add(file, pattern);
   for (const Use& use : guards.uses) out.Add(use.from, use.to, use.kind);
-  return Hash128(out.bytes());
+  return {std::make_shared<SourceGuards>(std::move(guards)), std::move(date), Hash128(out.bytes())};
+}
+
+std::string HistoryPathOf(const LiveProject& live) {
+  return live.project().state().ManifestHistory().Of(live.configuration.name);
 }
 
 }  // namespace
+
+Status WholeBuild::ReadRules(std::string date) {
+  SourceGuards guards;
+  Bytes shape;
+  DB_TRY(build_.Run([&](Engine& engine, LiveSet& live) {
+    Graph& graph = engine.graph;
+    const std::shared_ptr<const LiveProject> project = build_.project();
+    guards = GuardReader(graph, engine.results).ReadTerms(project->configuration);
+    shape.clear();
+    if (guards.has_package_files) return engine.branch->status();
+    // Finding the uses may read every asset, and most saves leave them as they are.
+    shape = Encode(ShapeMark(graph.database, graph.assets.next_generation() - 1), project->stamp);
+    if (shape == uses_shape_) {
+      guards.uses = rules_.guards->uses;
+    } else {
+      guards.uses = FindUses(graph, engine.results, project->configuration);
+      // They are read from the rows too, which may be behind.
+      if (!guards.uses.empty() && !live.Unbuilt(engine).empty()) shape.clear();
+    }
+    return engine.branch->status();
+  }));
+  rules_ = RulesFrom(std::move(guards), std::move(date));
+  uses_shape_ = std::move(shape);
+  return {};
+}
 
 Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live) {
   const std::string path = live.project().state().Manifests().Of(live.configuration.name);
   if (!IsFile(path))
     return Error(codes::kNoManifest, "there has been no whole build of " + live.configuration.name,
                  "choose Build everything, or run `databuild --compile all`");
-  const std::lock_guard lock(last_mutex_);
+  const std::lock_guard lock(mutex_);
   DB_ASSIGN(const Bytes root, ReadFile(path));
   const std::string date = Today();
   if (checked_for_ == Hash128(Encode(root, build_.state().sources, date))) return last_;
-  SourceGuards guards;
-  DB_TRY(build_.Run([&](Engine& engine, LiveSet&) {
-    guards = GuardReader(engine.graph, engine.results).Read(build_.project()->configuration);
-    return engine.branch->status();
-  }));
+  DB_TRY(ReadRules(date));
   const Hash now = Hash128(Encode(root, build_.state().sources, date));
-  // Most saves leave the guards as they are, and an index takes seconds.
-  if (const Hash fingerprint = Hash128(Encode(root, FingerprintOf(guards), date));
-      fingerprint != guards_) {
+  const LastGoods goods = ReadLastGoods(HistoryPathOf(live), {.root = Sha256(root)});
+  if (const Hash inputs = Hash128(Encode(root, goods, rules_.fingerprint)); inputs != made_from_) {
     DB_ASSIGN(const auto store, blobs_.Store());
     DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
-    DB_ASSIGN(auto index, ManifestIndex::Make(manifest, guards, date,
+    DB_ASSIGN(auto index, ManifestIndex::Make(manifest, goods, rules_,
                                               last_ != nullptr ? &last_->index() : nullptr));
     last_ = std::make_shared<Treemap>(std::move(index));
-    guards_ = fingerprint;
+    made_from_ = inputs;
   }
   checked_for_ = now;
   return last_;
 }
 
-Result<Json> WholeBuild::SizesOf(const Digest& root, BlobStore& store, const ManifestIndex& last,
-                                 std::map<Digest, uint64_t>& used) {
-  DB_ASSIGN(const Bytes encoded, store.Get(root));
-  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(encoded, store));
-  Json types = Json::Object();
-  uint64_t total = 0;
-  uint64_t assets = 0;
-  for (const ManifestType& type : manifest.root().types) {
-    const uint64_t before = total;
-    for (const ManifestShard& shard : type.shards) {
-      const auto known = shard_bytes_.find(shard.digest);
-      std::optional<uint64_t> bytes =
-          known != shard_bytes_.end() ? known->second : last.BytesOfShard(shard.digest);
-      if (!bytes) {
-        DB_ASSIGN(const std::vector<ManifestEntry> entries, manifest.ReadShard(shard));
-        bytes = 0;
-        for (const ManifestEntry& entry : entries) *bytes += entry.size;
-      }
-      total += used[shard.digest] = shard_bytes_[shard.digest] = *bytes;
-      assets += shard.entries;
-    }
-    if (total > before) types.Add(type.name, total - before);
-  }
-  return Json::Object().Add("assets", assets).Add("bytes", total).Add("types", std::move(types));
-}
-
-Result<Json> WholeBuild::Sizes(const LiveProject& live) {
-  Json list = Json::Array();
-  const Result<std::shared_ptr<const Treemap>> last = Last(live);
-  if (!last.ok() && last.error().code == codes::kNoManifest) return list;
-  DB_TRY(last);
+Result<std::unique_ptr<ManifestIndex>> WholeBuild::Past(const LiveProject& live,
+                                                        const PastManifest& past,
+                                                        const ManifestIndex& similar) {
   DB_ASSIGN(const auto store, blobs_.Store());
-  const std::lock_guard lock(sizes_mutex_);
-  std::map<Digest, uint64_t> used;
-  for (const PastManifest& past :
-       ReadManifestHistory(live.project().state().ManifestHistory().Of(live.configuration.name))) {
-    // One that was built with another cache is left out.
-    Result<Json> sizes = SizesOf(past.root, *store, (*last)->index(), used);
-    if (sizes.ok()) list.Push(std::move(sizes->Add("time", past.time)));
-  }
-  shard_bytes_ = std::move(used);
-  return list;
+  DB_ASSIGN(const Bytes root, store->Get(past.root));
+  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
+  std::unique_lock lock(mutex_);
+  PackageRules rules = rules_;
+  lock.unlock();
+  // Only today's sources can be read, but a manifest shows whether there were package files.
+  const bool had_files =
+      std::ranges::count(manifest.root().types, kPackageTypeNumber, &ManifestType::id) > 0;
+  if (had_files != rules.guards->has_package_files && (had_files || rules.guards->left_out.empty()))
+    rules = RulesFrom({.has_package_files = had_files}, rules.date);
+  return ManifestIndex::Make(manifest, ReadLastGoods(HistoryPathOf(live), past), rules, &similar);
 }
 
 }  // namespace databuild::serve

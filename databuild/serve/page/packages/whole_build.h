@@ -14,22 +14,24 @@ class WholeBuild {
   /// Indexes a manifest that is new. The error codes::kNoManifest when there has been no whole
   /// build.
   Result<std::shared_ptr<const Treemap>> Last(const LiveProject& live);
-  /// Oldest first: each manifest's `time`, `assets`, `bytes`, and bytes by type.
-  Result<Json> Sizes(const LiveProject& live);
+  /// Indexes an earlier one, and keeps nothing. It is quickest when `similar` is a neighbour's.
+  /// Last must have succeeded before.
+  Result<std::unique_ptr<ManifestIndex>> Past(const LiveProject& live, const PastManifest& past,
+                                              const ManifestIndex& similar);
 
  private:
-  Result<Json> SizesOf(const Digest& root, BlobStore& store, const ManifestIndex& last,
-                       std::map<Digest, uint64_t>& used);
+  Status ReadRules(std::string date);
 
   LiveBuild& build_;
   Blobs& blobs_;
-  std::mutex last_mutex_;  // Guards the next three.
+  std::mutex mutex_;  // Guards all below.
   std::shared_ptr<const Treemap> last_;
-  /// Of what its packages were last checked against, and of the guards that they came from.
+  /// Of what it was last checked against, and of what it was made from.
   Hash checked_for_;
-  Hash guards_;
-  std::mutex sizes_mutex_;
-  std::map<Digest, uint64_t> shard_bytes_;  // Guarded by sizes_mutex_.
+  Hash made_from_;
+  PackageRules rules_;
+  /// The graph's shape when the guards' `uses` were found. Empty when they must be found again.
+  Bytes uses_shape_;
 };
 
 }  // namespace databuild::serve
