@@ -99,10 +99,9 @@ class ManifestIndex::Graph final : public AssetGraph {
   std::vector<std::pair<std::string, uint32_t>> sources_;
 };
 
-Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader& manifest,
-                                                           const LastGoods& goods,
-                                                           const PackageRules& rules,
-                                                           const ManifestIndex* previous) {
+Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(
+    const ManifestReader& manifest, const LastGoods& goods,
+    const std::function<Result<PackageRules>()>& rules, const ManifestIndex* previous) {
   const Bytes mending(Sha256(Encode(goods)).view());
   std::map<Digest, std::shared_ptr<const IndexShard>> held;
   Shards shards;
@@ -124,7 +123,7 @@ Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader&
   for (const IndexShard* shard : shards) shape.Add(shard->names);
   const Hash names = Hash128(shape.bytes());
   for (const IndexShard* shard : shards) shape.Add(shard->links);
-  const Hash links = Hash128(shape.Add(rules.fingerprint).bytes());
+  const Hash links = Hash128(shape.bytes());
 
   const bool same_names = previous != nullptr && previous->names_ == names;
   auto index =
@@ -134,9 +133,11 @@ Result<std::unique_ptr<ManifestIndex>> ManifestIndex::Make(const ManifestReader&
   index->names_ = names;
   if (!same_names) index->Number(shards);
   index->Fill(shards, manifest.root(), goods);
-  if (std::exchange(index->links_, links) == links) return index;
-  index->Link(shards);
-  DB_TRY(index->AddPackages(shards, manifest.store(), rules));
+  const bool same_links = std::exchange(index->links_, links) == links;
+  if (!same_links) index->Link(shards);
+  DB_ASSIGN(const PackageRules read, rules());
+  if (std::exchange(index->rules_, read.fingerprint) != read.fingerprint || !same_links)
+    DB_TRY(index->AddPackages(shards, manifest.store(), read));
   return index;
 }
 

@@ -34,11 +34,11 @@ struct PackageRules {
 class ManifestIndex {
  public:
   /// `previous` may be null. Its shards are not read again; its numbering is kept if the paths are
-  /// the same, and its packages too if only bytes have changed.
-  static Result<std::unique_ptr<ManifestIndex>> Make(const ManifestReader& manifest,
-                                                     const LastGoods& goods,
-                                                     const PackageRules& rules,
-                                                     const ManifestIndex* previous);
+  /// the same, and its packages too if only bytes have changed. `rules` is called last, so they may
+  /// be read meanwhile.
+  static Result<std::unique_ptr<ManifestIndex>> Make(
+      const ManifestReader& manifest, const LastGoods& goods,
+      const std::function<Result<PackageRules>()>& rules, const ManifestIndex* previous);
 
   const Digest& digest() const { return digest_; }
   uint32_t size() const { return static_cast<uint32_t>(sizes_.size()); }
@@ -91,9 +91,11 @@ class ManifestIndex {
 
   Digest digest_;
   std::map<Digest, std::shared_ptr<const IndexShard>> shards_;
-  /// As the shards' own, for all of them. The second covers the first, and the rules.
+  /// As the shards' own, for all of them. The second covers the first.
   Hash names_;
   Hash links_;
+  /// The fingerprint of those that gave the packages.
+  Hash rules_;
   std::vector<std::string> types_;
   std::vector<Package> packages_;
   std::vector<Package> left_out_;

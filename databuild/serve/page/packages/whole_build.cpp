@@ -60,17 +60,21 @@ Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live)
   DB_ASSIGN(const Bytes root, ReadFile(path));
   const std::string date = Today();
   if (checked_for_ == Hash128(Encode(root, build_.state().sources, date))) return last_;
-  DB_TRY(ReadRules(date));
-  const Hash now = Hash128(Encode(root, build_.state().sources, date));
-  const LastGoods goods = ReadLastGoods(HistoryPathOf(live), {.root = Sha256(root)});
-  if (const Hash inputs = Hash128(Encode(root, goods, rules_.fingerprint)); inputs != made_from_) {
-    DB_ASSIGN(const auto store, blobs_.Store());
-    DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
-    DB_ASSIGN(auto index, ManifestIndex::Make(manifest, goods, rules_,
-                                              last_ != nullptr ? &last_->index() : nullptr));
-    last_ = std::make_shared<Treemap>(std::move(index));
-    made_from_ = inputs;
-  }
+  // On another thread, as it mostly waits for the build's.
+  Hash now;
+  std::future<Result<PackageRules>> rules =
+      std::async(std::launch::async, [&]() -> Result<PackageRules> {
+        DB_TRY(ReadRules(date));
+        now = Hash128(Encode(root, build_.state().sources, date));
+        return rules_;
+      });
+  DB_ASSIGN(const auto store, blobs_.Store());
+  DB_ASSIGN(const ManifestReader manifest, ManifestReader::Open(root, *store));
+  const LastGoods goods = ReadLastGoods(HistoryPathOf(live), {.root = manifest.digest()});
+  DB_ASSIGN(auto index, ManifestIndex::Make(
+                            manifest, goods, [&] { return rules.get(); },
+                            last_ != nullptr ? &last_->index() : nullptr));
+  last_ = std::make_shared<Treemap>(std::move(index));
   checked_for_ = now;
   return last_;
 }
@@ -89,7 +93,8 @@ Result<std::unique_ptr<ManifestIndex>> WholeBuild::Past(const LiveProject& live,
       std::ranges::count(manifest.root().types, kPackageTypeNumber, &ManifestType::id) > 0;
   if (had_files != rules.guards->has_package_files && (had_files || rules.guards->left_out.empty()))
     rules = RulesFrom({.has_package_files = had_files}, rules.date);
-  return ManifestIndex::Make(manifest, ReadLastGoods(HistoryPathOf(live), past), rules, &similar);
+  return ManifestIndex::Make(
+      manifest, ReadLastGoods(HistoryPathOf(live), past), [&] { return rules; }, &similar);
 }
 
 }  // namespace databuild::serve

@@ -26,9 +26,8 @@ class WholeBuild {
   Blobs& blobs_;
   std::mutex mutex_;  // Guards all below.
   std::shared_ptr<const Treemap> last_;
-  /// Of what it was last checked against, and of what it was made from.
+  /// Of what it was last checked against.
   Hash checked_for_;
-  Hash made_from_;
   PackageRules rules_;
   /// The graph's shape when the guards' `uses` were found. Empty when they must be found again.
   Bytes uses_shape_;
