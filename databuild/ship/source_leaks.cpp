@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "databuild/graph/names.h"
+#include "databuild/graph/reads.h"
 #include "databuild/graph/source_matcher.h"
 #include "manifests/gate/protection.h"
 
@@ -31,19 +32,6 @@ std::map<std::string, bool> GuardedFiles(SourceMatcher& matcher, const PackageSe
     }
   }
   return files;
-}
-
-// Where `user` asks for the bytes of `input`, if it does.
-std::optional<Position> ReadsAt(const Asset& user, const Asset& input) {
-  for (size_t file = 0; file < user.tree_size(); ++file) {
-    for (const Link& link : user.LinksAt(file)) {
-      const bool reads = link.file ? user.FileAt(*link.file).path == input.file.path
-                                   : link.request.kind == LinkKind::kDependency &&
-                                         link.request.needs_bytes && link.target == input.key;
-      if (reads) return file == 0 ? link.request.at : Position{};
-    }
-  }
-  return std::nullopt;
 }
 
 // Follows one guarded package's files to all that is made of them.

@@ -1,4 +1,5 @@
-#include "databuild/serve/page/packages/whole_build.h"
+#include "databuild/serve/page/packages/inclusion.h"
+#include "databuild/serve/page/packages/size_trends.h"
 #include "databuild/serve/page/page_api.h"
 #include "databuild/serve/page/paging.h"
 #include "manifests/reports/report_history.h"
@@ -7,57 +8,34 @@ namespace databuild::serve {
 namespace {
 
 constexpr size_t kMostTimedPackages = 6;
-constexpr size_t kMostPackages = 10;
-constexpr size_t kLongestChain = 20;
 
-// Some of the packages that hold it, each with a chain from a root.
-Json WhyIncluded(const ManifestIndex& index, Guid guid) {
-  const std::optional<uint32_t> entry = index.Find(guid);
-  Json packages = Json::Array();
-  size_t total = 0;
-  for (const Package& package : index.packages()) {
-    if (!entry || package.name.empty() || !std::ranges::binary_search(package.members, *entry) ||
-        ++total > kMostPackages)
-      continue;
-    const std::vector<uint32_t> chain = index.ChainTo(package, *entry);
-    Json paths = Json::Array();
-    // Null stands for the middle of a long chain.
-    for (size_t i = 0; i < chain.size(); ++i) {
-      if (i < kLongestChain / 2 || i + kLongestChain / 2 >= chain.size()) {
-        paths.Push(index.PathOf(chain[i]));
-      } else if (i == kLongestChain / 2) {
-        paths.Push(Json());
-      }
-    }
-    Json json = Json::Object().Add("name", package.name).Add("ships", package.ships);
-    packages.Push(std::move(json.Add("chain", std::move(paths))));
-  }
-  Json json = Json::Object().Add("in_manifest", entry.has_value()).Add("total", total);
-  return std::move(json.Add("packages", std::move(packages)));
+std::optional<std::string> PackageAskedFor(const HttpRequest& request) {
+  if (!request.query.contains("package")) return std::nullopt;
+  return request.Query("package");
 }
 
 Result<Json> Tiles(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
   DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-  TreemapPlace place{request.Query("by"), std::nullopt, request.Query("type"), request.Query("at"),
-                     NumberIn(request, "skip")};
-  if (request.query.contains("package")) place.package = request.Query("package");
-  return whole->Show(place);
+  return whole->Show({request.Query("by"), PackageAskedFor(request), request.Query("type"),
+                      request.Query("at"), NumberIn(request, "skip")});
 }
 
 Result<Json> Included(LiveBuild& build, WholeBuild& whole_build, const HttpRequest& request) {
   DB_ASSIGN(const auto whole, whole_build.Last(*build.project()));
-  return WhyIncluded(whole->index(), Guid::Parse(request.Query("guid")).value_or(Guid{}));
+  return DescribeInclusion(build, whole->index(), request.Query("path"));
 }
 
-Result<Json> Trends(LiveBuild& build, WholeBuild& whole_build, const HttpRequest&) {
+// Those of one package, or of the slowest.
+Result<Json> LoadTimes(LiveBuild& build, WholeBuild&, const HttpRequest& request) {
   const std::shared_ptr<const LiveProject> live = build.project();
-  DB_ASSIGN(Json sizes, whole_build.Sizes(*live));
   DB_ASSIGN(std::vector<LoadRecord> records,
             ReadLoadHistory(live->project().state().LoadTimes().Of(live->configuration.name)));
+  const std::optional<std::string> only = PackageAskedFor(request);
   std::map<std::string, uint64_t> worst;
   for (const LoadRecord& record : records) {
-    for (const auto& [package, time] : record.read_microseconds)
-      worst[package] = std::max(worst[package], time);
+    for (const auto& [package, time] : record.read_microseconds) {
+      if (!only || package == *only) worst[package] = std::max(worst[package], time);
+    }
   }
   std::set<std::pair<uint64_t, std::string>> slowest;
   for (const auto& [package, time] : worst) {
@@ -69,9 +47,14 @@ Result<Json> Trends(LiveBuild& build, WholeBuild& whole_build, const HttpRequest
     std::erase_if(record.read_microseconds, [&](const auto& read) {
       return !slowest.contains({worst[read.first], read.first});
     });
-    loads.Push(ToJson(record));
+    if (!record.read_microseconds.empty()) loads.Push(ToJson(record));
   }
-  return Json::Object().Add("sizes", std::move(sizes)).Add("loads", std::move(loads));
+  return Json::Object().Add("loads", std::move(loads));
+}
+
+TrendsPlace TrendsPlaceIn(const HttpRequest& request) {
+  return {PackageAskedFor(request), request.Query("build"), request.Query("since"),
+          request.Query("by") == "type", NumberIn(request, "skip")};
 }
 
 }  // namespace
@@ -85,7 +68,14 @@ void AddPackageRoutes(HttpServer& server, LiveBuild& build, Blobs& blobs) {
   };
   get("/api/treemap", Tiles);
   get("/api/included", Included);
-  get("/api/trends", Trends);
+  get("/api/load-times", LoadTimes);
+  const auto trends = std::make_shared<SizeTrends>(whole_build);
+  server.Get("/api/trends", InJson([&build, trends](const HttpRequest& request) {
+               return trends->Show(*build.project(), TrendsPlaceIn(request));
+             }));
+  server.Get("/api/size-changes", InJson([&build, trends](const HttpRequest& request) {
+               return trends->Changes(*build.project(), TrendsPlaceIn(request));
+             }));
 }
 
 }  // namespace databuild::serve
