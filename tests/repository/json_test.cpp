@@ -174,6 +174,19 @@ TEST(SetJsonField, FollowsTheFilesLayout) {
   EXPECT_THAT(SetJsonField(file, {"b", "c"}, "5"), IsRefused("no-such-field", "'b.c'"));
 }
 
+TEST(JsonItems, AreAddedRemovedAndSwappedInTheFilesLayout) {
+  const Bytes lines = "{\"a\": [\r\n  // One.\r\n  1,\r\n  2  // Two.\r\n]}";
+  EXPECT_EQ(Must(AppendJsonItem(lines, {"a"}, "3")),
+            "{\"a\": [\r\n  // One.\r\n  1,\r\n  2,  // Two.\r\n  3\r\n]}");
+  EXPECT_EQ(Must(SwapJsonItems(lines, {"a"}, 1, 0)),
+            "{\"a\": [\r\n  2,  // Two.\r\n  // One.\r\n  1\r\n]}");
+  const Bytes row = R"({"a": [1, /* Two. */ 22, 3]})";
+  EXPECT_EQ(Must(SwapJsonItems(row, {"a"}, 0, 1)), R"({"a": [22, /* Two. */ 1, 3]})");
+  EXPECT_EQ(Must(SetJsonField(row, {"a", "2"}, std::nullopt)), R"({"a": [1, /* Two. */ 22]})");
+  EXPECT_THAT(SwapJsonItems(row, {"a"}, 0, 3), IsRefused("no-such-field", "'a'"));
+  EXPECT_THAT(AppendJsonItem(row, {"a", "0"}, "1"), IsRefused("no-such-field", "'a.0'"));
+}
+
 TEST(SetJsonField, TakesOneValueAndNoMore) {
   for (const char* value : {"", "{", "1, \"c\": 2", "1,"})
     EXPECT_FALSE(SetJsonField(R"({"a": 0})", {"a"}, value).ok()) << value;
