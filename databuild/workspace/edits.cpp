@@ -300,4 +300,20 @@ Result<Performed> WriteView(Workspace& copy, const std::string& path, ByteView b
   return Perform(copy, {"edit", {std::move(step)}});
 }
 
+Result<Bytes> ReadSidecarView(Workspace& copy, const std::string& path) {
+  DB_ASSIGN(const Step step, BeginStep(copy, path));
+  const std::optional<Content> content = SeenBefore(step);
+  if (!content) return NoSuchFile(copy, path);
+  return content->sidecar;
+}
+
+Result<Performed> WriteSidecarView(Workspace& copy, const std::string& path, ByteView bytes) {
+  DB_ASSIGN(Step step, BeginStep(copy, path));
+  std::optional<Content> content = SeenBefore(step);
+  if (!content) return NoSuchFile(copy, path);
+  content->sidecar = bytes;
+  EditTo(step, content);
+  return Perform(copy, {"edit", {std::move(step)}});
+}
+
 }  // namespace databuild

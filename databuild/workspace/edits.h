@@ -34,6 +34,9 @@ Result<Performed> Unshelve(Workspace& copy, const repository::Shelf& shelf);
 Result<Bytes> ReadView(Workspace& copy, const std::string& path);
 /// An editor's save. It adds a new file, and checks out one that the repository has.
 Result<Performed> WriteView(Workspace& copy, const std::string& path, ByteView bytes);
+/// The same two for the sidecar of the file at `path`. An empty one is none.
+Result<Bytes> ReadSidecarView(Workspace& copy, const std::string& path);
+Result<Performed> WriteSidecarView(Workspace& copy, const std::string& path, ByteView bytes);
 
 /// Sets a step's outcome: an edit to `content`, or for none a deletion.
 void EditTo(Step& step, const std::optional<Content>& content);

@@ -7,6 +7,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/text.h"
+#include "databuild/source/sidecar.h"
 #include "databuild/workspace/changes.h"
 #include "databuild/workspace/edits.h"
 #include "databuild/workspace/pull.h"
@@ -102,9 +103,21 @@ Result<Json> Find(Workspace& copy, const Json& params) {
   return View(copy, std::move(files), matches);
 }
 
+// PathOf gives a sidecar's asset, which is what the journal knows.
+bool NamesSidecar(const Json& params) { return params["path"].text.ends_with(kSidecarSuffix); }
+
+Result<Bytes> ReadNamed(Workspace& copy, const std::string& path, const Json& params) {
+  return NamesSidecar(params) ? ReadSidecarView(copy, path) : ReadView(copy, path);
+}
+
+Result<Json> WriteNamed(Workspace& copy, const std::string& path, const Json& params,
+                        ByteView bytes) {
+  return Report(copy, (NamesSidecar(params) ? WriteSidecarView : WriteView)(copy, path, bytes));
+}
+
 Result<Json> Read(Workspace& copy, const Json& params) {
   DB_ASSIGN(const std::string path, PathOf(copy, params));
-  DB_ASSIGN(const Bytes bytes, ReadView(copy, path));
+  DB_ASSIGN(const Bytes bytes, ReadNamed(copy, path, params));
   const bool is_text = FindInvalidUtf8(bytes) == Bytes::npos;
   return Json::Object()
       .Add("digest", Sha256(bytes).Hex())
@@ -114,7 +127,7 @@ Result<Json> Read(Workspace& copy, const Json& params) {
 // Keeps two editors from saving over each other.
 Status CheckUnchanged(Workspace& copy, const std::string& path, const Json& params) {
   if (params["if_digest"].is_null()) return {};
-  DB_ASSIGN(const Bytes bytes, ReadView(copy, path));
+  DB_ASSIGN(const Bytes bytes, ReadNamed(copy, path, params));
   if (Sha256(bytes).Hex() == params["if_digest"].text) return {};
   return Error(codes::kStale, "it has changed since it was read", "read it again").In(path);
 }
@@ -126,7 +139,7 @@ Result<Json> Write(Workspace& copy, const Json& params) {
   const std::optional<Bytes> bytes = is_hex ? FromHex(text) : text;
   if (!bytes) return Error(codes::kUsage, "`hex` is not pairs of hexadecimal digits", "correct it");
   DB_TRY(CheckUnchanged(copy, path, params));
-  return Report(copy, WriteView(copy, path, *bytes));
+  return WriteNamed(copy, path, params, *bytes);
 }
 
 Result<Json> Set(Workspace& copy, const Json& params) {
@@ -136,11 +149,11 @@ Result<Json> Set(Workspace& copy, const Json& params) {
   if (field.empty())
     return Error(codes::kUsage, "`field` is the list of keys that lead to the value", "give one");
   DB_TRY(CheckUnchanged(copy, path, params));
-  DB_ASSIGN(const Bytes before, ReadView(copy, path));
+  DB_ASSIGN(const Bytes before, ReadNamed(copy, path, params));
   const Json* value = params.Find("value");
   const Result<Bytes> after = SetJsonField(
       before, field, value != nullptr ? std::optional(WriteJson(*value)) : std::nullopt);
-  return after.ok() ? Report(copy, WriteView(copy, path, *after)) : after.error().In(path);
+  return after.ok() ? WriteNamed(copy, path, params, *after) : after.error().In(path);
 }
 
 Result<Json> ListChanges(Workspace& copy, const Json& params) {
