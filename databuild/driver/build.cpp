@@ -56,7 +56,7 @@ class BuildRun final : private BuildPass {
     Append(engine_.graph.project.problems);
     Append(engine_.graph.classifier.Problems());
     if (!request_.on_demand) {
-      Append(CheckPackagePatterns(engine_.graph));
+      Append(CheckPackagePatterns(engine_.graph, PackageFiles(engine_.graph)));
       Append(engine_.graph.classifier.UnusedRules(
           [&](uint64_t rule) { return engine_.graph.assets.tallies().IsMatched(rule); }));
     }

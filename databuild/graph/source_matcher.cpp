@@ -110,10 +110,11 @@ std::vector<const Asset*> PackageFiles(Graph& graph) {
   return graph.assets.Select([](const Group& group) { return group.type == kPackageType; });
 }
 
-std::vector<Diagnostic> CheckPackagePatterns(Graph& graph) {
+std::vector<Diagnostic> CheckPackagePatterns(Graph& graph,
+                                             const std::vector<const Asset*>& packages) {
   std::vector<Diagnostic> found;
   SourceMatcher matcher(graph);
-  for (const Asset* package : PackageFiles(graph)) {
+  for (const Asset* package : packages) {
     for (const Link& link : package->LinksAt(0)) {
       const Request& request = link.request;
       const auto matches = [&](const PathPattern& reading) {

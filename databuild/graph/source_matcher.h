@@ -56,6 +56,7 @@ class SourceMatcher {
 /// Of every stage, region and locale.
 std::vector<const Asset*> PackageFiles(Graph& graph);
 /// A root that matches nothing is an error, and a private pattern that does a warning.
-std::vector<Diagnostic> CheckPackagePatterns(Graph& graph);
+std::vector<Diagnostic> CheckPackagePatterns(Graph& graph,
+                                             const std::vector<const Asset*>& packages);
 
 }  // namespace databuild

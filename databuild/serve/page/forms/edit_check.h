@@ -1,17 +1,19 @@
 #pragma once
-#include <functional>
-
-#include "databuild/serve/live/live_project.h"
+#include "databuild/serve/page/forms/form_source.h"
 
 namespace databuild::serve {
 
-/// A structured asset's source, by its path.
-using SourceOf = std::function<Result<Bytes>(const std::string& path)>;
+struct EditMade {
+  /// The value that it wrote, if it wrote one.
+  std::optional<std::vector<std::string>> field;
+  /// The value is a start that is yet to be filled in, so it may lack what its annotations ask.
+  bool is_blank = false;
+  /// It added or removed one child, which may be a step towards the length that is asked for.
+  bool resizes = false;
+};
 
-/// The first fault against the schema that `after` has and `before` lacks, so that a broken file
-/// can still be mended a field at a time. What a reference names is left to the build, and so are
-/// types that no schema declares.
-Status CheckEdit(const LiveProject& live, const std::string& path, ByteView before, ByteView after,
-                 const SourceOf& source_of);
+/// The first fault that `after` has and `before` lacks, so that a broken file can still be mended
+/// a field at a time.
+Status CheckEdit(const FormSource& before, const FormSource& after, const EditMade& edit);
 
 }  // namespace databuild::serve

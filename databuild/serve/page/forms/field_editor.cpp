@@ -1,85 +1,121 @@
 #include "databuild/serve/page/forms/field_editor.h"
 
-#include "core/path.h"
-#include "core/platform/folder.h"
 #include "core/text.h"
-#include "databuild/project/read_only.h"
+#include "core/text_file.h"
 #include "databuild/serve/page/forms/edit_check.h"
-#include "databuild/source/asset_filter.h"
-#include "databuild/workspace/workflow/local_api.h"
+#include "databuild/serve/page/forms/form_rows.h"
 #include "formats/json_edit.h"
+#include "schema/stripping.h"
+#include "schema/type_traits.h"
 
 namespace databuild::serve {
 namespace {
 
-constexpr size_t kMostFields = 200;
-constexpr size_t kMostSteps = 200;
-constexpr size_t kMostKeptBytes = size_t{256} << 20;
+using FieldKeys = std::vector<std::string>;
 
-// Where the asset's file is, or in a workspace would be.
-Result<std::string> OnDisk(const LiveProject& live, const std::string& path) {
-  const Diagnostic refused =
-      Error(codes::kBadPath, "this is not a structured asset inside the assets folder",
-            "name its JSON file, from the assets folder")
-          .In(path);
-  if (path.find('\0') != path.npos || ResolveName("", path) != path ||
-      !FieldEditor::Takes(live, path))
-    return refused;
-  const AssetFilter filter(live.project(), live.options.graph.other_folders);
-  if (filter.SkipsFolderOrAbove(FolderOf(path)) || filter.SkipsFile(path)) return refused;
-  const std::string& assets = live.project().assets_folder;
-  const std::string named = JoinPath(assets, path);
-  const std::optional<std::string> real = RealPath(named);
-  if (real && !IsWithin(*real, RealPath(assets).value_or(assets))) return refused;
-  if (live.binding) return named;
-  if (!real || !IsFile(*real))
-    return Error(codes::kNoSuchAsset, "there is no such file", "check the path").In(path);
-  return *real;
-}
-
-Result<Json> CallWorkspace(const LiveProject& live, const std::string& method, const Json& params) {
-  // Only `move` and `uses` need a build's workspace.
-  return LocalApi(*live.binding, nullptr).Call(method, params);
-}
-
-Result<Bytes> ReadSource(const LiveProject& live, const std::string& file) {
-  if (!live.binding) return ReadFile(file);
-  DB_ASSIGN(const Json read, CallWorkspace(live, "read", Json::Object().Add("path", file)));
-  return read["text"].is_string() ? read["text"].text : FromHex(read["hex"].text).value_or("");
-}
-
-struct FieldList {
-  void Visit(const Json& value) {
-    if (!field.empty() && total++ >= skip && rows.items.size() < kMostFields) {
-      constexpr const char* kKinds[] = {"null", "bool", "number", "string", "array", "object"};
-      Json row = Json::Object().Add("field", Json::Array(field));
-      row.Add("kind", kKinds[static_cast<int>(value.kind)]).Add("in_array", in_array);
-      if (value.is_array() || value.is_object()) {
-        row.Add("length", value.items.size() + value.members.size());
-      } else {
-        row.Add("text", value.is_string() ? value.text : WriteJson(value));
-      }
-      rows.Push(std::move(row));
-    }
-    for (size_t i = 0; i < value.items.size(); ++i) Enter(std::to_string(i), value.items[i], true);
-    for (const JsonMember& member : value.members) Enter(member.key, member.value, false);
+Result<FormSource> ReadEditable(LiveBuild& build, const std::string& path) {
+  const std::shared_ptr<const LiveProject> live = build.project();
+  if (!FieldEditor::Takes(*live, path)) {
+    return Error(codes::kBadPath, "this is not a structured asset",
+                 "name its JSON file, from the assets folder")
+        .In(path);
   }
-  void Enter(const std::string& key, const Json& value, bool is_item) {
-    field.push_back(key);
-    in_array = is_item;
-    Visit(value);
-    field.pop_back();
+  DB_TRY(EditHistory::OnDisk(*live, path));
+  return ReadFormSource(build, path);
+}
+
+// A list replaces an inherited one, and a map a default one. So one that is to be changed in part
+// is first copied into the file.
+Result<Bytes> WithOwnCopy(const FormSource& source, const FieldKeys& holder) {
+  FormPlace place = FormPlace::RootOf(source);
+  for (const std::string& key : holder) {
+    place = place.Enter(key);
+    const std::optional<size_t> giver = place.Giver();
+    if (giver == 0U || !(place.IsList() || (place.Is(schema::Kind::kMap) && !giver))) continue;
+    const Json* written = giver ? place.written[*giver] : nullptr;
+    if (written == nullptr) return SetJsonField(source.bytes, place.path, WriteJson(*place.value));
+    const std::string& text = source.files[*giver].text;
+    return SetJsonField(
+        source.bytes, place.path,
+        text.empty() ? WriteJson(*written) : text.substr(written->offset, written->length));
   }
+  return source.bytes;
+}
 
-  size_t skip = 0;
-  size_t total = 0;
-  bool in_array = false;
-  std::vector<std::string> field;
-  Json rows = Json::Array();
-};
+FormPlace PlaceAt(const FormSource& source, const FieldKeys& field) {
+  FormPlace place = FormPlace::RootOf(source);
+  for (const std::string& key : field) place = place.Enter(key);
+  return place;
+}
 
-Json Edited(const std::string& path) {
-  return Json::Object().Add("paths", Json::Array().Push(path));
+FieldKeys HolderOf(const FieldKeys& field) { return {field.begin(), field.end() - 1}; }
+
+// Without the fields of the object's present class that the class `name` lacks.
+Result<Bytes> WithoutFieldsOfOldClass(Bytes file, const FormPlace& object, const Json& name) {
+  DB_ASSIGN(const Json root, ParseJson(file));
+  const Json* own = FindJsonField(root, object.path);
+  if (!object.Is(schema::Kind::kClass) || own == nullptr) return file;
+  const schema::Schema& schema = *object.source->schema;
+  const auto chosen = schema::traits::FindInFamily(schema, object.Held().declaration, name.text);
+  for (const JsonMember& member : own->members) {
+    const FormPlace old = object.Enter(member.key);
+    if (!chosen || old.type == nullptr ||
+        schema::traits::FindNamed(schema.classes[*chosen].fields, member.key) != nullptr)
+      continue;
+    DB_ASSIGN(file, SetJsonField(file, old.path, std::nullopt));
+  }
+  return file;
+}
+
+// True for a class's field in which `{}` says the same as nothing does.
+bool IsNeedlessWhenEmpty(const FormPlace& place) {
+  if (place.path.empty() || place.type == nullptr || place.field->required ||
+      !PlaceAt(*place.source, HolderOf(place.path)).Is(schema::Kind::kClass))
+    return false;
+  return place.type->kind == schema::Kind::kClass ||
+         (place.type->kind == schema::Kind::kMap && place.field->default_value.members.empty());
+}
+
+// And without the objects around it that then say nothing.
+Result<Bytes> WithoutField(const FormSource& source, ByteView file, const FieldKeys& field) {
+  DB_ASSIGN(Bytes edited, SetJsonField(file, field, std::nullopt));
+  const FormPlace holder = PlaceAt(source, HolderOf(field));
+  if (!IsNeedlessWhenEmpty(holder)) return edited;
+  DB_ASSIGN(const Json root, ParseJson(edited));
+  DB_ASSIGN(const std::string text, NormalizeText(edited));
+  const Json* left = FindJsonField(root, holder.path);
+  const bool is_empty = left != nullptr && left->is_object() &&
+                        text[text.find_first_not_of(" \t\n", left->offset + 1)] == '}';
+  return is_empty ? WithoutField(source, edited, holder.path) : edited;
+}
+
+Result<Bytes> ApplyEdit(const FormSource& source, const Json& request, FieldKeys field,
+                        EditMade& made) {
+  const Json* json = request.Find("json");
+  const bool in_list = request["append"].boolean || request["swap"].is_array();
+  DB_ASSIGN(Bytes file, WithOwnCopy(source, in_list ? field : HolderOf(field)));
+  made.is_blank = request["blank"].boolean;
+  if (const std::vector<Json>& swap = request["swap"].items; swap.size() == 2) {
+    return SwapJsonItems(file, field, swap[0].AsUint().value_or(SIZE_MAX),
+                         swap[1].AsUint().value_or(SIZE_MAX));
+  }
+  const bool is_new = PlaceAt(source, field).type == nullptr;
+  if (request["new_key"].boolean && !is_new)
+    return Error(codes::kDuplicateKey, "it has the key '" + field.back() + "'", "choose another");
+  made.resizes = in_list || json == nullptr || is_new;
+  if (json == nullptr) return WithoutField(source, file, field);
+  made.field = field;
+  if (in_list) {
+    made.field->push_back(std::to_string(PlaceAt(source, field).Keys().size()));
+    return AppendJsonItem(file, field, json->text);
+  }
+  if (field.back() == "$type") {
+    DB_ASSIGN(const Json name, ParseJson(json->text));
+    made.field = HolderOf(field);
+    made.is_blank = true;
+    DB_ASSIGN(file, WithoutFieldsOfOldClass(std::move(file), PlaceAt(source, *made.field), name));
+  }
+  return SetJsonField(file, field, json->text);
 }
 
 }  // namespace
@@ -88,82 +124,34 @@ bool FieldEditor::Takes(const LiveProject& live, const std::string& path) {
   if (!AsciiLower(path).ends_with(".json")) return false;
   const Classifier& classifier = live.open->classifier();
   const TypeId type = classifier.Classify(path, classifier.Identify(path), "").type;
-  return type == kMaterialType || type == kPackageType || type >= kFirstDeclaredType;
+  return type == kMaterialType || type == kPackageType ||
+         schema::FindAssetType(live.open->schema(), type) != nullptr;
 }
 
-Result<Json> FieldEditor::Read(const LiveProject& live, const std::string& path, size_t skip) {
-  DB_ASSIGN(const std::string file, OnDisk(live, path));
-  DB_ASSIGN(const Bytes bytes, ReadSource(live, file));
-  const Result<Json> parsed = ParseJson(bytes);
-  if (!parsed.ok()) return parsed.error().In(path);
-  FieldList list{skip};
-  list.Visit(*parsed);
-  Json json = Json::Object().Add("digest", Sha256(bytes).Hex()).Add("total", list.total);
-  return std::move(json.Add("fields", std::move(list.rows)));
+Result<Json> FieldEditor::Read(LiveBuild& build, const std::string& path, const Json& at,
+                               size_t skip) {
+  DB_ASSIGN(const FormSource source, ReadEditable(build, path));
+  FormPlace top = FormPlace::RootOf(source);
+  for (const Json& key : at.items) {
+    FormPlace inner = top.Enter(key.text);
+    if (inner.Keys().empty()) break;
+    top = std::move(inner);
+  }
+  return Json::Object().Add("digest", Sha256(source.bytes).Hex()).Add("top", RowsOf(top, skip));
 }
 
-Result<Json> FieldEditor::Set(const LiveProject& live, const Json& request) {
+Result<Json> FieldEditor::Set(LiveBuild& build, EditHistory& history, const Json& request) {
   const std::string& path = request["path"].text;
-  DB_ASSIGN(const std::string file, OnDisk(live, path));
-  std::vector<std::string> field;
+  DB_ASSIGN(const FormSource before, ReadEditable(build, path));
+  DB_TRY(EditHistory::CheckFresh(request, path, before.bytes));
+  FieldKeys field;
   for (const Json& key : request["field"].items) field.push_back(key.text);
-  if (field.empty() || !request["if_digest"].is_string())
-    return Error(codes::kUsage, "an edit needs a `field` and an `if_digest`", "give both");
-  std::optional<Json> value;
-  if (const Json* text = request.Find("json")) {
-    DB_ASSIGN(value, ParseJson(text->text));
-  }
-
-  const std::lock_guard lock(mutex_);
-  DB_ASSIGN(Bytes before, ReadSource(live, file));
-  if (Sha256(before).Hex() != request["if_digest"].text)
-    return Error(codes::kStale, "it has changed since it was read", "make the edit again").In(path);
-  const Result<Bytes> after =
-      SetJsonField(before, field, value ? std::optional(WriteJson(*value)) : std::nullopt);
-  if (!after.ok()) return after.error().In(path);
-  DB_TRY(CheckEdit(live, path, before, *after, [&](const std::string& base) -> Result<Bytes> {
-    DB_ASSIGN(const std::string base_file, OnDisk(live, base));
-    return ReadSource(live, base_file);
-  }));
-  if (live.binding) {
-    Json params = Json::Object().Add("path", file).Add("field", Json::Array(field));
-    if (value) params.Add("value", *value);
-    return CallWorkspace(live, "set", params.Add("if_digest", request["if_digest"]));
-  }
-  if (*after == before) return Edited(path);
-  DB_TRY(MakeWritable(live.project(), {file}));
-  DB_TRY(WriteFile(file, *after));
-  undone_.clear();
-  done_.push_back({path, Sha256(*after), std::move(before)});
-  size_t kept = 0;
-  for (const Step& step : done_) kept += step.replaced.size();
-  while (done_.size() > kMostSteps || (done_.size() > 1 && kept > kMostKeptBytes)) {
-    kept -= done_.front().replaced.size();
-    done_.pop_front();
-  }
-  return Edited(path);
-}
-
-Result<Json> FieldEditor::Travel(const LiveProject& live, const std::string& verb,
-                                 std::deque<Step>& from, std::deque<Step>& to) {
-  const std::lock_guard lock(mutex_);
-  if (live.binding) return CallWorkspace(live, verb, Json::Object());
-  if (from.empty()) return Error(codes::kNothingToDo, "there is nothing to " + verb, "");
-  const std::string path = from.back().path;
-  const Result<std::string> file = OnDisk(live, path);
-  Result<Bytes> now = file.ok() ? ReadFile(*file) : file.error();
-  if (!now.ok() || Sha256(*now) != from.back().written) {
-    // They can never apply, and would bar the way to other files' steps.
-    std::erase_if(from, [&](const Step& step) { return step.path == path; });
-    return Error(codes::kStale, "something else has changed it since, so there is no " + verb,
-                 "make the change by hand")
-        .In(path);
-  }
-  DB_TRY(MakeWritable(live.project(), {*file}));
-  DB_TRY(WriteFile(*file, from.back().replaced));
-  to.push_back({path, Sha256(from.back().replaced), *std::move(now)});
-  from.pop_back();
-  return Edited(path);
+  if (field.empty()) return Error(codes::kUsage, "an edit needs a `field`", "give its keys");
+  EditMade made;
+  DB_ASSIGN(const Bytes draft, ApplyEdit(before, request, std::move(field), made));
+  DB_ASSIGN(const FormSource after, ReadFormSource(build, path, &draft));
+  DB_TRY(CheckEdit(before, after, made));
+  return history.Write(*before.live, path, before.bytes, draft);
 }
 
 }  // namespace databuild::serve

@@ -1,42 +1,19 @@
 #pragma once
-#include <deque>
-#include <mutex>
-
-#include "core/json.h"
 #include "databuild/serve/live/live_build.h"
+#include "databuild/serve/page/forms/edit_history.h"
 
 namespace databuild::serve {
 
-/// Edits structured assets' sources: through a workspace's journal, or else with a history of its
-/// own. Any thread but the build's may call any method.
-class FieldEditor {
- public:
+/// Structured assets' forms. Any thread but the build's may call these.
+struct FieldEditor {
   /// True for the JSON source of a declared type, a material or a package.
   static bool Takes(const LiveProject& live, const std::string& path);
 
-  /// `{"digest", "total", "fields"}`: some of the file's values, in order, from number `skip`. Each
-  /// has its `field`, `kind`, and `text`, which keeps digits that JavaScript's numbers would lose.
-  static Result<Json> Read(const LiveProject& live, const std::string& path, size_t skip);
-  /// Takes `path`, `field`, `if_digest`, and `json`: a value's text, or absent to remove the field.
-  /// These three give `{"paths"}`.
-  Result<Json> Set(const LiveProject& live, const Json& request);
-  Result<Json> Undo(const LiveProject& live) { return Travel(live, "undo", done_, undone_); }
-  Result<Json> Redo(const LiveProject& live) { return Travel(live, "redo", undone_, done_); }
-
- private:
-  /// How to reverse a write.
-  struct Step {
-    std::string path;
-    Digest written;
-    Bytes replaced;
-  };
-
-  Result<Json> Travel(const LiveProject& live, const std::string& verb, std::deque<Step>& from,
-                      std::deque<Step>& to);
-
-  std::mutex mutex_;  // Guards all below, and makes each read and its write one step.
-  std::deque<Step> done_;
-  std::deque<Step> undone_;
+  /// `{"digest", "top"}`: the rows of the value that the keys `at` lead to, or of the last on the
+  /// way that is there.
+  static Result<Json> Read(LiveBuild& build, const std::string& path, const Json& at, size_t skip);
+  /// `request` is an `Edit` of form.d.ts, with `path` and `if_digest`.
+  static Result<Json> Set(LiveBuild& build, EditHistory& history, const Json& request);
 };
 
 }  // namespace databuild::serve

@@ -1,4 +1,5 @@
-import { editor } from "./editor.js";
+import { fieldsForm } from "./form_rows.js";
+import { loadSettings, settingsForm } from "./form_settings.js";
 import { bytes, number } from "./format.js";
 import { whyIncluded } from "./included.js";
 import { preview } from "./preview.js";
@@ -15,17 +16,21 @@ function neighbours(list) {
     how]));
 }
 
-/** @type {View<{found: Asset, fields: Fields | string | null}>} */
+/** @type {View<{found: Asset, fields: Fields | string | false, settings: import("./form_settings.js").Settings | string | false}>} */
 export const asset = {
   follows: ["live", "whole-build"],
-  async load({ path, skip, from }) {
+  async load(query) {
+    const { path, skip, at, from } = query;
     /** @type {Asset} */
     const found = await get("/api/asset", { path, skip });
-    const fields = found.editable
-      ? await get("/api/fields", { path: found.path, skip: from }).catch((error) => error.message) : null;
-    return { found, fields, wholeBuild: known.project?.whole_build };
+    /** @param {Error} error */
+    const reason = (error) => error.message;
+    const fields = found.editable && await get("/api/fields", { path: found.path, at, skip: from }).catch(reason);
+    // A name in braces is the engine's own.
+    const settings = Object.keys(found.settings).some((name) => !name.startsWith("{")) && await loadSettings(found, query).catch(reason);
+    return { found, fields, settings, wholeBuild: known.project?.whole_build };
   },
-  draw({ found, fields }, query) {
+  draw({ found, fields, settings }, query) {
     const { compiled } = found;
     const more = found.total_inputs - found.inputs.length;
     return [
@@ -34,16 +39,15 @@ export const asset = {
       el("div", "columns",
         el("div", "stack",
           found.diagnostics.length > 0 && panel("Diagnostics", ...found.diagnostics.map(diagnostic)),
-          fields && panel("Fields", ...typeof fields === "string" ? [note(fields)] : editor(found.path, fields, query)),
+          fields && panel("Fields", ...typeof fields === "string" ? [note(fields)] : fieldsForm(found.path, fields, query)),
           !fields && panel("Preview", later(preview(found), "preview")),
           panel("Facts", facts([
             ["GUID", el("code", "", found.guid)],
             ["Compiled size", compiled && bytes(compiled.bytes)],
             ["Shared cache", found.shared_cache],
-            ...Object.entries(found.settings).map(
-              ([name, value]) => /** @type {[string, Child]} */ ([name, String(value)])),
           ]))),
         el("div", "stack",
+          settings && panel("Settings", ...typeof settings === "string" ? [note(settings)] : settingsForm(found.path, settings, query)),
           panel("Why it is included", later(whyIncluded(found.guid))),
           panel("Why it was last rebuilt", el("pre", "", found.reasons.join("\n"))),
           panel(`Used by · ${number(found.total_users)}`, neighbours(found.users),
