@@ -164,12 +164,12 @@ void ManifestIndex::Number(const Shards& shards) {
             [](const Key& a, const Key& b) { return a.folded < b.folded; });
 
   entry_of_row_.resize(keys.size());
-  folded_.reserve(folded.size() + keys.size());
+  folded_.reserve(folded.size());
   folded_starts_.reserve(keys.size() + 1);
   for (uint32_t entry = 0; entry < keys.size(); ++entry) {
     entry_of_row_[keys[entry].row] = guids_[keys[entry].row].second = entry;
     folded_starts_.push_back(folded_.size());
-    folded_.append(keys[entry].folded).push_back('\0');
+    folded_.append(keys[entry].folded);
   }
   folded_starts_.push_back(folded_.size());
   // Only the last shard, of lost parts, is out of order.

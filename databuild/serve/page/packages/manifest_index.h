@@ -59,7 +59,7 @@ class ManifestIndex {
   std::string_view PathOf(uint32_t entry) const { return paths_[entry]; }
   std::string_view FoldedOf(uint32_t entry) const {
     return std::string_view(folded_).substr(folded_starts_[entry],
-                                            folded_starts_[entry + 1] - folded_starts_[entry] - 1);
+                                            folded_starts_[entry + 1] - folded_starts_[entry]);
   }
   uint64_t SizeOf(uint32_t entry) const { return sizes_[entry]; }
   uint16_t TypeOf(uint32_t entry) const { return type_places_[entry]; }
@@ -106,7 +106,6 @@ class ManifestIndex {
   std::vector<uint64_t> sizes_;
   std::vector<bool> failed_;
   std::vector<uint16_t> type_places_;
-  /// Each ends with NUL, so that no search matches across two.
   std::string folded_;
   std::vector<size_t> folded_starts_;
   Adjacency references_;

@@ -1,7 +1,6 @@
 #include "databuild/serve/page/packages/inclusion.h"
 #include "databuild/serve/page/packages/size_trends.h"
 #include "databuild/serve/page/page_api.h"
-#include "databuild/serve/page/paging.h"
 #include "manifests/reports/report_history.h"
 
 namespace databuild::serve {

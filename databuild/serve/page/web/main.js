@@ -26,11 +26,11 @@ function failure(error) {
     note("Once there is, the server keeps it up to date while this page is open."));
 }
 
-// In the view, and in a box or a form that holds what has not been saved.
+// In the view: a box or a form that holds what has not been saved, a list that is open, or a control that is held.
 function isTyping() {
   const focused = document.activeElement;
   if (!focused || !main.contains(focused)) return false;
-  return [focused, ...focused.closest("form")?.elements ?? []]
+  return focused.matches(":is(:open, :active)") || [focused, ...focused.closest("form")?.elements ?? []]
     .some((box) => isTextBox(box) && box.value !== box.defaultValue);
 }
 
@@ -150,7 +150,8 @@ searchBox.addEventListener("keydown", (event) => {
   if (address().name === "search") main.querySelector("a")?.focus();
 });
 addEventListener("hashchange", navigate);
-for (const event of ["focusout", "input"]) main.addEventListener(event, () => putOff && !isTyping() && announce("live"));
+for (const event of ["focusout", "input", "pointerup", "keyup"])
+  main.addEventListener(event, () => setTimeout(() => putOff && !isTyping() && announce("live")));
 addEventListener("edited", () => announce("live"));
 // The status bar tells of a server that has gone.
 const tick = () => readProject().then(() => announce("clock"), () => {});
