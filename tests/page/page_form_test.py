@@ -222,6 +222,20 @@ class Forms(FormTest):
         steps('{"say": "b"},  // Last.', "// First.", first)
         self.assertEqual(self.source(BASE), BASE_TEXT)
 
+    def test_an_open_list_is_not_closed_by_a_redraw(self):
+        self.show_heir()
+        self.until(lambda: self.field("school").click() is None)
+        self.until(lambda: self.all("select:open"))
+        before = self.call("/status")["sources"]
+        self.write(f"assets/{BASE}", BASE_TEXT.replace("Base", "Other"))
+        self.until(lambda: self.call("/status")["sources"] != before)
+        self.until(lambda: self.browser.execute_script(
+            "return performance.getEntriesByType('resource')"
+            ".filter(entry => entry.name.includes('/api/fields')).length") > 1)
+        self.assertTrue(self.all("select:open"))
+        self.all("h1")[0].click()
+        self.shows("name", "Other")
+
     def test_a_long_list_is_paged_and_a_long_number_keeps_its_digits(self):
         self.show_heir(json.dumps({"curve": list(range(250))}))
         self.type("seed", "18446744073709551614")
@@ -288,6 +302,10 @@ class Forms(FormTest):
         self.refuses("stats", "must be an object")
         self.press("Reset stats")
         self.until(lambda: self.source(HEIR) == '{"title": "Old name"}')
+        self.write(f"assets/{HEIR}", '{"effect": {"$type": "Gone", "heat": "x"}}')
+        self.refuses("effect.$type", "cannot be a 'Gone'")
+        self.choose("effect.$type", "Burn")
+        self.refuses("effect.heat", "must be a whole number")
 
     def test_materials_and_packages_have_forms(self):
         loot = "loot.package.json"

@@ -111,9 +111,10 @@ Result<Bytes> ApplyEdit(const FormSource& source, const Json& request, FieldKeys
   }
   if (field.back() == "$type") {
     DB_ASSIGN(const Json name, ParseJson(json->text));
-    made.field = HolderOf(field);
+    if (!source.hides_faults) made.field = HolderOf(field);
     made.is_blank = true;
-    DB_ASSIGN(file, WithoutFieldsOfOldClass(std::move(file), PlaceAt(source, *made.field), name));
+    DB_ASSIGN(file,
+              WithoutFieldsOfOldClass(std::move(file), PlaceAt(source, HolderOf(field)), name));
   }
   return SetJsonField(file, field, json->text);
 }

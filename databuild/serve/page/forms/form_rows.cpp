@@ -118,7 +118,8 @@ class RowWriter {
       for (const uint32_t index : traits::Family(schema_, declared))
         choices.Push(ChoiceOf(schema_.classes[index].name, schema_.classes[index].description));
       row.Add("kind", "enum").Add("choices", std::move(choices));
-      row.Add("text", traits::ClassOf(schema_, declared, *holder->value).name);
+      const bool unknown = place.own() != nullptr && !traits::FindInFamily(schema_, declared, text);
+      row.Add("text", unknown ? text : traits::ClassOf(schema_, declared, *holder->value).name);
       const auto giver =
           std::ranges::find_if(place.written, [](const Json* each) { return each != nullptr; });
       if (giver != place.written.end()) AddOrigin(place, giver - place.written.begin(), row);
@@ -198,9 +199,9 @@ class RowWriter {
       row.Add("texts", std::move(texts));
     } else if (!value.is_array() && !value.is_object()) {
       // A wrong value is shown as it was written, to be corrected.
-      const bool as_written =
-          place.own() != nullptr && !schema::ReadScalar(schema_, place.Held(), *place.own()).ok();
-      row.Add("text", ShownText(as_written ? *place.own() : value));
+      const Json& given = place.own() != nullptr ? *place.own() : value;
+      const Result<Json> read = schema::ReadScalar(schema_, place.Held(), given);
+      row.Add("text", ShownText(read.ok() ? *read : given));
     }
   }
 

@@ -116,8 +116,12 @@ std::vector<schema::ValueFault> ReadAlone(FormSource& source) {
 Status ReadDeclared(const schema::AssetType& type, const FormInputs& inputs, FormSource& source) {
   const Instance instance(*source.schema, type, inputs.job, 0);
   std::ranges::copy(instance.errors(), std::back_inserter(source.faults));
-  source.hides_faults = instance.value().is_null();
-  if (source.hides_faults) {
+  // An object is not read at all while its `$type` names no class.
+  source.hides_faults =
+      instance.value().is_null() || std::ranges::any_of(source.faults, [](const Diagnostic& fault) {
+        return fault.code == codes::kDataClass;
+      });
+  if (instance.value().is_null()) {
     for (schema::ValueFault& fault : ReadAlone(source)) {
       // A base may give the value, or the class that has the field.
       const std::string& code = fault.diagnostic.code;
