@@ -199,7 +199,7 @@ class PageTest(unittest.TestCase):
             f".getImageData({x}, {y}, 1, 1).data]")
 
     def field(self, name):
-        return self.all(f'input[aria-label="{name}"]')[0]
+        return self.all(f':is(input, textarea)[aria-label="{name}"]')[0]
 
     def type(self, name, text):
         self.until(lambda: self.field(name).send_keys(

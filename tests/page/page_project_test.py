@@ -51,7 +51,9 @@ class Browsing(PageTest):
         self.see("No asset matches")
         self.write("assets/Props/Lantern.item.json", "{}")
         self.see("Props/Lantern.item.json Item")
-        self.assertEqual(self.call("/api/search", q="lantern", type="Texture")["total"], 0)
+        for query, kind, total in (("lantern", "Item", 1), ("lantern", "Texture", 0),
+                                   ("#shader", "Shader", 0)):
+            self.assertEqual(self.call("/api/search", q=query, type=kind)["total"], total)
         self.open("folders")
         self.click("Props", ".card")
         self.until(lambda: cards() == ["Props/Lantern.item.json"])
@@ -108,7 +110,8 @@ class Browsing(PageTest):
         self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
         views = [("packages", {}, "world"), ("folders", {"path": long}, "failed"),
                  ("search", {"q": "long"}, "failed"), ("trends", {}, "KiB"),
-                 ("build", {}, "missing"), ("assertions", {}, "odd"),
+                 ("build", {}, "missing"), ("release", {}, "The gate is closed"),
+                 ("assertions", {}, "odd"),
                  ("asset", {"path": f"{long}/{long}.item.json"}, "missing"),
                  ("asset", {"path": HEART}, "rgba8"),
                  ("asset", {"path": "models/block.obj"}, "block.mtl")]

@@ -24,6 +24,7 @@ class Settings(FormTest):
         self.choose("format", "bc7")
         self.keeps('texture.format = "bc7"\n')
         self.see("bc1 → bc7", ".outcome")
+        self.assertRegex(self.all(".outcome")[0].text, r"Error\n.* dB PSNR.* → ")
         self.assertEqual(self.origin("format"), "sidecar")
         before = self.call("/api/asset", path=BRICKS)
         self.type("max_size", "-1")

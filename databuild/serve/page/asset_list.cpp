@@ -35,8 +35,7 @@ void AssetList::Update(Engine& engine) {
   if (!is_new && generation_ == before) return;
   std::vector<Item> added;
   const auto add = [&](const Asset& asset) {
-    added.push_back(
-        {Fold(asset.file.path), asset.key, asset.traits->type, asset.kind == AssetKind::kFile});
+    added.push_back({Fold(asset.file.path), asset.key, asset.traits->type, asset.kind});
   };
   const auto keys_since = [&](int64_t generation) {
     std::vector<AssetKey> keys;
@@ -90,7 +89,8 @@ Json AssetList::Search(Engine& engine, const LiveSet& live, std::string_view que
     const auto in_path = [&](std::string_view word) {
       return item.folded.find(word) != std::string::npos;
     };
-    if ((type.empty() || types.contains(item.type)) &&
+    const bool can_be_named = item.kind == AssetKind::kFile || item.kind == AssetKind::kImported;
+    if ((type.empty() || (can_be_named && types.contains(item.type))) &&
         (guid == Guid::Make(item.type, IdOf(item.key)) || std::ranges::all_of(words, in_path)))
       found.push_back(item.key);
   }
@@ -111,7 +111,7 @@ Json AssetList::Folder(Engine& engine, const LiveSet& live, const std::string& f
   std::vector<AssetKey> files;
   for (auto item = std::ranges::lower_bound(items_, prefix, {}, &Item::folded);
        item != items_.end() && item->folded.starts_with(prefix); ++item) {
-    if (!item->is_file) continue;
+    if (item->kind != AssetKind::kFile) continue;
     const size_t slash = item->folded.find('/', prefix.size());
     if (slash == std::string::npos) {
       files.push_back(item->key);

@@ -7,7 +7,7 @@ namespace databuild::serve {
 class AssetList {
  public:
   /// `{"total", "assets"}`: a page of those whose paths hold each word of `query`, or whose GUID it
-  /// is. `type` may be empty.
+  /// is. With a `type`, only those that a reference of that type can name.
   Json Search(Engine& engine, const LiveSet& live, std::string_view query, std::string_view type,
               size_t skip);
   /// `{"total", "folders", "assets"}`: a page of the folders in `folder`, and then of its files.
@@ -18,7 +18,7 @@ class AssetList {
     std::string folded;
     AssetKey key = 0;
     TypeId type = 0;
-    bool is_file = false;
+    AssetKind kind = AssetKind::kFile;
 
     auto operator<=>(const Item&) const = default;
   };

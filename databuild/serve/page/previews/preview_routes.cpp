@@ -101,7 +101,7 @@ Result<texture::Image> PixelsAsked(const SharedContainer& container, const Textu
                                    const HttpRequest& request, uint32_t side) {
   if (container == nullptr || container->levels.empty()) {
     return Error(codes::kTextureFormat, "this texture cannot be decoded here",
-                 "see the limits of previews in docs/web-page.md");
+                 "see the limits of previews in docs/asset-page.md");
   }
   const size_t last = container->levels.size() - 1;
   ShownLevel shown{*container, std::min<size_t>(NumberIn(request, "level"), last), look};

@@ -3,6 +3,7 @@ import { saver, undoButtons } from "./editor.js";
 import { drawRow } from "./form_rows.js";
 import { bytes, number } from "./format.js";
 import { get } from "./server.js";
+import { errorOf } from "./texture.js";
 import { assetLink, el, facts, href, note } from "./widgets.js";
 
 /** @typedef {{bytes: number, facts: Record<string, unknown>}} Outcome */
@@ -11,9 +12,15 @@ import { assetLink, el, facts, href, note } from "./widgets.js";
 /** Of the asset that was last shown: its two latest outcomes that differ. @type {{key: string, before?: Outcome, now?: Outcome}} */
 let seen = { key: "" };
 
-/** Undefined when it does not compile. @param {Asset} found @returns {Promise<Outcome | undefined>} */
-async function measure(found) {
-  return found.compiled && found.state !== "failed" ? { bytes: found.compiled.bytes, facts: found.facts } : undefined;
+/** For the chosen target. Undefined when it does not compile. @param {string} path @param {Query} query @returns {Promise<Outcome | undefined>} */
+async function measure(path, { target }) {
+  /** @type {Previewed} */
+  const { type, failed, compiled, facts: made } = await get("/api/preview", { path, target });
+  if (failed || !compiled) return undefined;
+  /** @type {TextureFacts | false} */
+  const texture = type === "Texture" && await get("/api/texture", { path, target }).catch(() => false);
+  const error = texture && texture.source ? errorOf(texture.source, texture.channels) : undefined;
+  return { bytes: compiled.bytes, facts: { Error: error, ...made } };
 }
 
 /** The target that is being changed alone, or none. @param {Query} query */
@@ -21,8 +28,8 @@ const soleTarget = ({ only, target }) => (only ? target : undefined);
 
 /** @param {Asset} found @param {Query} query @returns {Promise<Settings>} */
 export async function loadSettings(found, query) {
-  const [form, now] = await Promise.all([get("/api/settings", { path: found.path, target: soleTarget(query) }), measure(found)]);
-  const key = found.guid;
+  const [form, now] = await Promise.all([get("/api/settings", { path: found.path, target: soleTarget(query) }), measure(found.path, query)]);
+  const key = `${found.guid} ${query.target}`;
   if (seen.key !== key) seen = { key };
   if (now && JSON.stringify(now) !== JSON.stringify(seen.now)) seen = { key, before: seen.now, now };
   return { form, before: seen.before, now };

@@ -28,7 +28,7 @@ function channelViews(stored) {
 }
 
 /** Over the channels that are shown. @param {NonNullable<TextureFacts["source"]>} source @param {string} channels */
-function errorOf({ error }, channels) {
+export function errorOf({ error }, channels) {
   const shown = [...channels].flatMap((name) => error.channels[name] ?? []);
   const square = shown.reduce((sum, each) => sum + each.mean_square, 0) / shown.length;
   const largest = Math.max(...shown.map((each) => each.largest));
