@@ -12,9 +12,9 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
+from page_browser import Browser
 from selenium import webdriver
 from selenium.common.exceptions import WebDriverException
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
@@ -52,24 +52,14 @@ FILES = {
 }
 
 
-def start_browser():
-    options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--no-sandbox", "--use-angle=swiftshader",
-                 "--enable-unsafe-swiftshader", "--disable-dev-shm-usage",
-                 "--disable-background-networking", "--disable-component-update",
-                 "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                 "--window-size=1280,900"):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-
-
 class PageTest(unittest.TestCase):
     """Each test also fails on a script error, or on a request to another origin."""
 
+    needs_webgl = False
+
     @classmethod
     def setUpClass(cls):
-        cls.browser = start_browser()
+        cls.browser = Browser(cls.needs_webgl)
         cls.addClassCleanup(cls.browser.quit)
 
     def setUp(self):
@@ -197,6 +187,9 @@ class PageTest(unittest.TestCase):
         return self.browser.execute_script(
             "return [...document.querySelector('canvas').getContext('2d')"
             f".getImageData({x}, {y}, 1, 1).data]")
+
+    def has_focus(self, name):
+        self.until(lambda: self.browser.switch_to.active_element == self.field(name))
 
     def field(self, name):
         return self.all(f':is(input, textarea)[aria-label="{name}"]')[0]

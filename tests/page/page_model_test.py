@@ -81,6 +81,8 @@ def place(picture, colour):
 
 
 class Models(PageTest):
+    needs_webgl = True
+
     def paint(self, top, bottom):
         image = Image.new("RGB", (128, 128), top)
         image.paste(bottom, (0, 64, 128, 128))

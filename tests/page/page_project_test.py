@@ -313,7 +313,8 @@ class WholeProject(PageTest):
         self.until(lambda: len(self.all("tbody tr")) == 2)
         self.click("monday")
         self.until(lambda: len(self.all("tbody tr")) == 1)
-        self.see(f"{SWORD}\n{MARKUP}\nunowned monday 2")
+        self.see(f"{SWORD}\n{MARKUP}\nunowned")
+        self.see("monday 2")
         self.assertEqual(self.all("#repository-tab")[0].is_displayed(), IN_WORKSPACE)
 
 

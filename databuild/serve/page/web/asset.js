@@ -39,8 +39,8 @@ export const asset = {
       el("div", "columns",
         el("div", "stack",
           found.diagnostics.length > 0 && panel("Diagnostics", ...found.diagnostics.map(diagnostic)),
-          fields && panel("Fields", ...typeof fields === "string" ? [note(fields)] : fieldsForm(found.path, fields, query)),
           (!fields || found.type === "Material") && panel("Preview", later(preview(found, query), "preview")),
+          fields && panel("Fields", ...typeof fields === "string" ? [note(fields)] : fieldsForm(found.path, fields, query)),
           panel("Facts", facts([
             ["GUID", el("code", "", found.guid)],
             ["Compiled size", compiled && bytes(compiled.bytes)],
