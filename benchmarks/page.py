@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.generator import Project, path_of
+from benchmarks.generator import Project
 from benchmarks.harness import Bench, BenchError, execute, positive
 from benchmarks.reload import expect, running
 
@@ -20,6 +20,8 @@ Browser = Callable[[str, object], Any]
 BROWSER_FLAGS = ["--headless=new", "--disable-gpu", "--disable-background-networking",
                  "--disable-component-update", "--no-proxy-server",
                  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# For the server to list the project, or to link after a save.
+SETTLE_SECONDS = 2
 WAIT_FOR = """
 const [selector, present, done] = arguments;
 const look = () => (!!document.querySelector(selector) === present ? done() : setTimeout(look, 2));
@@ -65,26 +67,36 @@ def time_page(bench: Bench, project: Path, browser: Browser) -> dict[str, float]
         browser("execute/async", {"script": WAIT_FOR, "args": [selector, present]})
         seconds[name] = time.perf_counter() - start
 
-    item = project / "assets" / path_of("item", 0)
+    def show(name: str, view: str, selector: str) -> None:
+        measure(name, lambda: browser("url", {"url": f"{url}/#{view}"}), selector)
+
+    def break_and_mend(name: str, file: Path) -> None:
+        sound = file.read_bytes()
+        measure(f"The error of {name}", lambda: file.write_bytes(b"{"), ".diagnostic")
+        time.sleep(SETTLE_SECONDS)
+        measure(f"The mending of {name}", lambda: file.write_bytes(sound), ".diagnostic", False)
+        time.sleep(SETTLE_SECONDS)
+
+    items = sorted((project / "assets/items").glob("*/*.json"))
+    for name, pause in (("as the server starts", 0), ("of a running server", SETTLE_SECONDS)):
+        with running([bench.databuild, "serve", "--listen", "127.0.0.1:0"], project) as server:
+            url = expect(server, "Listening")
+            time.sleep(pause)
+            show(f"The first view, {name}", "packages", ".tile")
+            if pause:
+                show("The first search", "search?q=item_0000012", "tbody a")
+                show("A folder", "folders?path=textures/0000", ".card")
+                show("The build's view", "build", ".figures")
+                break_and_mend("one asset", items[-1])
+                break_and_mend("the base with most heirs", items[0])
+            browser("url", {"url": "about:blank"})
+    item = items[-1]
     sound = item.read_bytes()
-    with running([bench.databuild, "serve", "--listen", "127.0.0.1:0"], project) as server:
-        url = expect(server, "Listening")
-
-        def show(name: str, view: str, selector: str) -> None:
-            measure(name, lambda: browser("url", {"url": f"{url}/#{view}"}), selector)
-
-        show("The first view, from a server just started", "packages", ".tile")
-        show("The first search", "search?q=item_0000012", "tbody a")
-        show("A folder", "folders?path=textures/0000", ".card")
-        show("The build's view", "build", ".figures")
-        measure("A save's error", lambda: item.write_bytes(b"{"), ".diagnostic")
-        measure("Its mending", lambda: item.write_bytes(sound), ".diagnostic", present=False)
-        browser("url", {"url": "about:blank"})
     item.write_bytes(b"{")
     start = time.perf_counter()
     if subprocess.run(bench.build_command(), cwd=project, capture_output=True).returncode != 1:
         raise BenchError("the broken save did not fail the build")
-    seconds["The same error, from the command line"] = time.perf_counter() - start
+    seconds["One asset's error, from the command line"] = time.perf_counter() - start
     item.write_bytes(sound)
     execute(bench.build_command(), project)
     return seconds

@@ -60,7 +60,7 @@ void Follower::Distrust() {
 Status Follower::CompileSlice(Engine& engine, LiveSet& live,
                               const std::function<bool()>& must_yield) {
   const auto end = std::chrono::steady_clock::now() + kSlice;
-  while (queue_.size() > 0) {
+  while (is_compiling()) {
     DB_TRY(queue_.CompileBatch(engine.graph, live.configuration(),
                                [&](const Selection& batch) { return live.Compile(batch); }));
     if (std::chrono::steady_clock::now() >= end || must_yield()) break;
@@ -88,7 +88,7 @@ Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
   if (std::exchange(retries_, false)) queue_.AddFailed(engine, live.plan());
   queue_.AddChanged(engine, live.plan(), builds_all() ? 0 : first_);
   const auto counts = [&] { return std::tuple(now_, live.compiled(), live.size()); };
-  if (queue_.size() > 0 || read_at_ != counts()) {
+  if (is_compiling() || read_at_ != counts()) {
     const auto work = [&](BuildPass& pass) -> Status {
       DB_TRY(live.Refresh(engine, pass, false));
       DB_TRY(CompileSlice(engine, live, must_yield));
@@ -104,7 +104,7 @@ Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
   } else if (state() == WholeState::kBehind) {
     DB_TRY(Link(engine, live));
   }
-  return queue_.size() > 0 || state() == WholeState::kBehind;
+  return is_compiling() || state() == WholeState::kBehind;
 }
 
 WholeState Follower::state() const {
@@ -114,7 +114,7 @@ WholeState Follower::state() const {
 }
 
 LiveState::Progress Follower::progress() const {
-  if (queue_.size() == 0) return {wants_everything_ ? "Building everything" : ""};
+  if (!is_compiling()) return {wants_everything_ ? "Building everything" : ""};
   return {wants_everything_ ? "Building everything" : "Catching up", queue_.done(),
           queue_.done() + queue_.size()};
 }

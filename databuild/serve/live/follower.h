@@ -25,6 +25,7 @@ class Follower {
   WholeState state() const;
   /// Whether it has yet to finish what WantEverything asked for.
   bool owes_everything() const { return wants_everything_; }
+  bool is_compiling() const { return queue_.size() > 0; }
   LiveState::Progress progress() const;
   std::vector<Diagnostic> Diagnostics() const;
 

@@ -30,6 +30,8 @@ constexpr std::chrono::seconds kRetryAfter(2);
 constexpr std::chrono::milliseconds kUsualRound(10);
 // What kept a preview from answering may pass before the build ends.
 constexpr std::chrono::milliseconds kPreviewEvery(500);
+// Requests come in bursts, which should not each wait for a link.
+constexpr std::chrono::milliseconds kLullBeforeLink(80);
 constexpr int kRestPerPreview = 10;
 
 }  // namespace
@@ -237,6 +239,8 @@ void LiveBuild::Loop() {
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
     const auto has_work = [&] { return follower_has_work_ || HasUrgentWork(); };
+    if (follower_has_work_ && !follower_->is_compiling())
+      work_.wait_for(lock, kLullBeforeLink, [&] { return HasUrgentWork(); });
     if (live_->compiled() != measured_at_ && !work_.wait_for(lock, kPause, has_work)) {
       lock.unlock();
       LimitCache();
