@@ -78,11 +78,24 @@ class UseFinder {
     if (to != from.id()) uses_.push_back({from.id(), to, kind});
   }
 
+  // Assets come in key order, and a range of rows is read much faster than each by itself.
+  const CompiledRow* RowOf(const Asset& asset) {
+    constexpr uint32_t kWithinRange = UINT32_MAX >> CompiledTable::kMaxShardBits;
+    const uint32_t first = asset.id() & ~kWithinRange;
+    if (std::exchange(range_, first) != first) rows_in_range_.clear();
+    const auto [place, is_new] = rows_in_range_.try_emplace(asset.traits->type);
+    std::vector<CompiledRow>& rows = place->second;
+    if (is_new)
+      rows =
+          results_.rows.Range(slices_.at(asset.traits->type).compiler, first, first | kWithinRange);
+    const auto found = std::ranges::lower_bound(rows, asset.key, {}, &CompiledRow::key);
+    return found != rows.end() && found->key == asset.key ? &*found : nullptr;
+  }
+
   // Only the compiled form shows which fields were stripped. Returns the ids that fields name.
   std::vector<uint32_t> AddFields(const Asset& asset) {
-    const std::optional<CompiledRow> row =
-        results_.rows.Find(slices_.at(asset.traits->type).compiler, asset.key);
-    const bool known = row && row->result.ok() &&
+    const CompiledRow* row = RowOf(asset);
+    const bool known = row != nullptr && row->result.ok() &&
                        row->source_hash == SourceHashFor(asset, configuration_.target.name);
     std::vector<uint32_t> kept;
     for (const Reference& reference : known ? row->result.references : std::vector<Reference>()) {
@@ -119,6 +132,8 @@ class UseFinder {
   const Configuration& configuration_;
   const std::map<TypeId, Slice> slices_;
   std::unordered_set<AssetKey> left_out_;
+  uint32_t range_ = 0;
+  std::map<TypeId, std::vector<CompiledRow>> rows_in_range_;
   std::vector<Use> uses_;
 };
 

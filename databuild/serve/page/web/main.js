@@ -2,20 +2,27 @@
 import { watchEdits } from "./editor.js";
 import { ServerError, get, known } from "./server.js";
 import { showLost, showStatus } from "./status.js";
-import { VIEWS } from "./views.js";
 import { byId, empty, explain, fill, href, isTextBox, note } from "./widgets.js";
 
+// Each is a module that exports a View of its own name.
+const VIEWS = ["packages", "folders", "search", "asset", "trends", "release", "build", "assertions", "repository"];
 const CLOCK_MS = 2000;
 const main = byId("view");
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 let newestLoad = 0;
 let drawn = "";
 let putOff = false;
+/** @type {View<unknown> | undefined} */
+let view;
 
 function address() {
   const [named, query] = location.hash.slice(1).split("?");
-  const name = VIEWS.has(named) ? named : "packages";
-  return { name, view: /** @type {View<unknown>} */ (VIEWS.get(name)), query: Object.fromEntries(new URLSearchParams(query)) };
+  return { name: VIEWS.includes(named) ? named : "packages", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** @param {string} name @returns {Promise<View<unknown>>} */
+async function viewNamed(name) {
+  return (await import(`./${name}.js`))[name];
 }
 
 /** @param {unknown} error */
@@ -51,15 +58,18 @@ function redraw(children) {
 
 async function show() {
   const load = ++newestLoad;
-  const { view, query } = address();
+  const { name, query } = address();
   const edited = watchEdits();
-  const loaded = await view.load(query).then((data) => ({ data }), (error) => ({ error, text: String(error) }));
+  const loaded = await viewNamed(name).then(async (named) => {
+    if (load === newestLoad) view = named;
+    return { data: await named.load(query) };
+  }).catch((error) => ({ error, text: String(error) }));
   if (load !== newestLoad) return;
   main.ariaBusy = "false";
   const signature = JSON.stringify(loaded);
   putOff = drawn !== "" && signature !== drawn && (edited() || isTyping());
   if (putOff || signature === drawn) return;
-  redraw("data" in loaded ? view.draw(loaded.data, query) : [failure(loaded.error)]);
+  redraw("data" in loaded ? view?.draw(loaded.data, query) ?? [] : [failure(loaded.error)]);
   drawn = signature;
 }
 
@@ -70,7 +80,7 @@ function navigate() {
   if (name !== "search" || document.activeElement !== searchBox) searchBox.value = query.q ?? "";
   drawn = "";
   main.ariaBusy = "true";
-  show();
+  return show();
 }
 
 let refreshes = Promise.resolve();
@@ -79,7 +89,7 @@ let refreshWaits = false;
 // One at a time, and after a navigation's load, so that a slow view is not asked for in heaps.
 /** @param {View<unknown>["follows"][number]} event */
 function announce(event) {
-  if (refreshWaits || !address().view.follows.includes(event)) return;
+  if (refreshWaits || !view?.follows.includes(event)) return;
   refreshWaits = true;
   refreshes = refreshes.then(async () => {
     while (main.ariaBusy === "true") await sleep(50);
@@ -159,6 +169,8 @@ setInterval(() => document.hidden || tick(), CLOCK_MS);
 
 // The cookie has taken the token's place, which should not stay in the history.
 if (location.search) history.replaceState(null, "", `/${location.hash}`);
-await tick();
-navigate();
+await Promise.allSettled([tick(), viewNamed(address().name)]);
 followStatus();
+await navigate();
+// The others come after the first is drawn, and before the server may have gone.
+for (const name of VIEWS) viewNamed(name);
