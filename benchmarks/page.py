@@ -79,7 +79,8 @@ def time_page(bench: Bench, project: Path, browser: Browser) -> dict[str, float]
 
     items = sorted((project / "assets/items").glob("*/*.json"))
     for name, pause in (("as the server starts", 0), ("of a running server", SETTLE_SECONDS)):
-        with running([bench.databuild, "serve", "--listen", "127.0.0.1:0"], project) as server:
+        with running([bench.databuild, "serve", "--listen", "127.0.0.1:0"], project,
+                     errors=subprocess.DEVNULL) as server:
             url = expect(server, "Listening")
             time.sleep(pause)
             show(f"The first view, {name}", "packages", ".tile")

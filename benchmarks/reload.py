@@ -21,8 +21,9 @@ def add_options(group: argparse._ArgumentGroup) -> None:
 
 
 @contextlib.contextmanager
-def running(command: Command, folder: Path) -> Iterator[IO[str]]:
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+def running(command: Command, folder: Path, errors: int | None = None) -> Iterator[IO[str]]:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=errors,
+                          text=True) as process:
         try:
             assert process.stdout is not None
             yield process.stdout
