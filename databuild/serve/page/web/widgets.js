@@ -3,6 +3,8 @@ import { bytes, colour, number } from "./format.js";
 import { ServerError, encode, post } from "./server.js";
 import { withSourceLine } from "./source_lines.js";
 
+const MOST_COLUMNS_ON_A_PHONE = 4;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -73,9 +75,16 @@ export function empty(title, ...children) {
 /** @param {string[]} heads One that starts with # heads numbers. @param {Child[][]} rows */
 export function table(heads, rows) {
   const kinds = heads.map((head) => (head.startsWith("#") ? "number" : ""));
-  return el("div", "table", el("table", "",
-    el("thead", "", el("tr", "", ...heads.map((head, i) => el("th", kinds[i], head.replace("#", ""))))),
-    el("tbody", "", ...rows.map((row) => el("tr", "", ...row.map((cell, i) => el("td", kinds[i], cell)))))));
+  const names = heads.map((head) => head.replace("#", ""));
+  /** @param {Child} contents @param {number} i */
+  const cell = (contents, i) => {
+    const made = el("td", kinds[i], contents);
+    made.dataset.head = names[i];
+    return made;
+  };
+  return el("table", heads.length > MOST_COLUMNS_ON_A_PHONE ? "wide" : "",
+    el("thead", "", el("tr", "", ...names.map((name, i) => el("th", kinds[i], name)))),
+    el("tbody", "", ...rows.map((row) => el("tr", "", ...row.map(cell)))));
 }
 
 /** @param {[string, Child][]} pairs Those without a value are left out. */
@@ -106,7 +115,8 @@ export function diagnostic(found) {
   if (found.path) {
     withSourceLine(found, ({ asset, before, after = "" }) => {
       if (asset) fill(place, [assetLink(asset, named)]);
-      source.hidden = before === undefined;
+      // A fault of the whole file is placed at its start, where a brace would say nothing.
+      source.hidden = before === undefined || (found.line === 1 && (before + after).trim() === "{");
       const word = found.column > 1 ? /^(\w+|.)/u.exec(after)?.[0] ?? "" : "";
       fill(source, [el("span", "dim", `${found.line}  `), before, word && el("mark", "", word), after.slice(word.length)]);
     });
