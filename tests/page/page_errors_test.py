@@ -49,6 +49,20 @@ class WholeProject(PageTest):
         self.open("packages", package="")
         self.until(lambda: "other.txt" in self.tiles())
 
+    def test_a_fault_of_the_pull_comes_and_goes_though_no_asset_changes(self):
+        link = self.project / "assets/outside"
+        self.build()
+        self.serve()
+        self.open("build")
+        self.is_current()
+        link.symlink_to(self.scratch)
+        self.errors("outside:1:1")
+        self.write("assets/other.txt", "fine")
+        self.until(lambda: self.call("/api/search", q="other.txt")["assets"][0]["bytes"] == 4)
+        self.is_current()
+        link.unlink()
+        self.errors()
+
     def test_a_budget_is_checked_after_each_save(self):
         with (self.project / "databuild.toml").open("a") as settings:
             settings.write('\n[[budget]]\npackage = "world"\nmax = "1MiB"\n')

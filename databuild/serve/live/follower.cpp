@@ -30,6 +30,12 @@ Selection Outdated(Engine& engine, const LiveSet& live) {
   return selection;
 }
 
+std::vector<Diagnostic> Without(std::vector<Diagnostic> all, const std::vector<Diagnostic>& some) {
+  const std::set<Diagnostic> unwanted(some.begin(), some.end());
+  std::erase_if(all, [&](const Diagnostic& found) { return unwanted.contains(found); });
+  return all;
+}
+
 }  // namespace
 
 void Follower::Notice(Engine& engine, const LiveProject& project, bool project_changed) {
@@ -68,23 +74,23 @@ Status Follower::CompileSlice(Engine& engine, LiveSet& live,
   return {};
 }
 
-Status Follower::Link(Engine& engine, LiveSet& live) {
+Result<std::vector<Diagnostic>> Follower::Link(Engine& engine, LiveSet& live) {
   const int64_t generation = now_;
   DB_ASSIGN(BuildReport report,
             Build(engine, {.compile = {"all"},
                            .select = [&](Engine&) { return Outdated(engine, live); },
                            .configurations = {live.configuration()},
                            .draft = !wants_everything_}));
-  of_link_ = std::move(report.diagnostics);
   withheld_ = !report.withheld.empty();
   has_manifest_ = has_manifest_ || !withheld_;
   wants_everything_ = false;
-  linked_ = generation;
-  return {};
+  // The farm may have lost bytes that the link needs. The next one then selects their assets.
+  if (report.left_out == 0) linked_ = generation;
+  return std::move(report.diagnostics);
 }
 
-Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
-                            const std::function<bool()>& must_yield) {
+Result<bool> Follower::Step(Engine& engine, LiveSet& live, const std::vector<Diagnostic>& of_round,
+                            bool pulls, const std::function<bool()>& must_yield) {
   if (std::exchange(retries_, false)) queue_.AddFailed(engine, live.plan());
   queue_.AddChanged(engine, live.plan(), builds_all() ? 0 : first_);
   const auto counts = [&] { return std::tuple(now_, live.compiled(), live.size()); };
@@ -99,10 +105,11 @@ Result<bool> Follower::Step(Engine& engine, LiveSet& live, bool pulls,
     DB_ASSIGN(BuildReport report, Build(engine, {.on_demand = work,
                                                  .configurations = {live.configuration()},
                                                  .farm = {.pull = pulls && queue_.size() > 1}}));
-    of_assets_ = std::move(report.diagnostics);
+    of_assets_ = Without(std::move(report.diagnostics), of_round);
     read_at_ = counts();
   } else if (state() == WholeState::kBehind) {
-    DB_TRY(Link(engine, live));
+    DB_ASSIGN(std::vector<Diagnostic> found, Link(engine, live));
+    of_link_ = Without(std::move(found), of_round);
   }
   return is_compiling() || state() == WholeState::kBehind;
 }

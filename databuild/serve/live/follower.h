@@ -16,9 +16,10 @@ class Follower {
   /// It also tries what has failed again.
   void WantEverything();
   /// Compiles until `must_yield`, or for a short while; with nothing to compile, writes the
-  /// manifest. Returns whether there is more to do.
-  Result<bool> Step(Engine& engine, LiveSet& live, bool pulls,
-                    const std::function<bool()>& must_yield);
+  /// manifest. Returns whether there is more to do. `of_round` are what every build reports, such
+  /// as the pull's diagnostics, which may go with no change to any asset and so are not kept.
+  Result<bool> Step(Engine& engine, LiveSet& live, const std::vector<Diagnostic>& of_round,
+                    bool pulls, const std::function<bool()>& must_yield);
   /// After a round that failed, whose rows may not have been kept.
   void Distrust();
 
@@ -32,7 +33,7 @@ class Follower {
  private:
   void Restart();
   Status CompileSlice(Engine& engine, LiveSet& live, const std::function<bool()>& must_yield);
-  Status Link(Engine& engine, LiveSet& live);
+  Result<std::vector<Diagnostic>> Link(Engine& engine, LiveSet& live);
   bool builds_all() const { return has_manifest_ || wants_everything_; }
 
   Bytes database_;

@@ -336,13 +336,14 @@ Status LiveBuild::Cycle(std::vector<Pending>& pending) {
   if (follows) {
     // So that previews have what this round has built.
     DB_TRY(engine->Commit());
-    DB_ASSIGN(follower_has_work_, follower_->Step(*engine, *live_, options_.pull, [this] {
-      const std::lock_guard lock(mutex_);
-      return HasUrgentWork();
-    }));
+    DB_ASSIGN(follower_has_work_,
+              follower_->Step(*engine, *live_, diagnostics, options_.pull, [this] {
+                const std::lock_guard lock(mutex_);
+                return HasUrgentWork();
+              }));
   }
   if (follows || follower_->state() == WholeState::kCurrent) {
-    diagnostics = follower_->Diagnostics();
+    std::ranges::move(follower_->Diagnostics(), std::back_inserter(diagnostics));
   } else {
     for (const auto& [id, found] : live_->diagnostics())
       diagnostics.insert(diagnostics.end(), found.begin(), found.end());
