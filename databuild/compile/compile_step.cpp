@@ -68,6 +68,8 @@ class CompileStep {
     /// The row as it is stored, or empty, so that an equal one is not written again.
     Bytes stored;
     bool left_out = false;
+    /// The stored row had today's source hash.
+    bool was_current = false;
   };
 
   // The first tier: only what changed since this compiler last built the group, and what failed.
@@ -141,8 +143,9 @@ class CompileStep {
     }
     const bool selected = selection_.Contains(asset);
     // A failure is kept only for an asset that is not selected, and stays marked for a retry.
-    const bool keeps = old && old->source_hash == row.source_hash &&
-                       (!selected || (options_.incremental && old->result.ok()));
+    candidate.was_current = old && old->source_hash == row.source_hash;
+    const bool keeps =
+        candidate.was_current && (!selected || (options_.incremental && old->result.ok()));
     if (keeps) {
       row.result = std::move(old->result);
       row.ran_builder = old->ran_builder;
@@ -270,6 +273,8 @@ class CompileStep {
         ++counts_.left_out;
         counts_.incomplete.emplace(compiler, row.group);
         if (!candidate.stored.empty()) results_.rows.Erase(compiler, row.key);
+        // The farm has lost its bytes. The asset has not changed, so no later build would look.
+        if (candidate.was_current) results_.rows.SetBuiltThrough(compiler, row.group, 0);
         continue;
       }
       if (candidate.asset->IsPart() && !row.result.ok()) failed_parts_.push_back(row.key);

@@ -128,6 +128,13 @@ TEST_F(CompiledPull, AnEvictedOrCorruptBlobIsRebuilt) {
   ExpectSameFiles("export out", "out");
 }
 
+TEST_F(CompiledPull, AnEvictedBlobThatOneBuildLeavesOutIsInTheNext) {
+  Pull();
+  worker_.Shell("rm " + OnFarm("0.png"));
+  Shell("databuild --compile 1.png --bundle");
+  EXPECT_EQ(Build().Manifests(), published_.Manifests());
+}
+
 TEST_F(CompiledPull, BytesCorruptedOnTheWayAreNotUsed) {
   Pull();
   const Proxy proxy(worker_, "corrupt KTX");
