@@ -173,4 +173,4 @@ await Promise.allSettled([tick(), viewNamed(address().name)]);
 followStatus();
 await navigate();
 // The others come after the first is drawn, and before the server may have gone.
-for (const name of VIEWS) viewNamed(name);
+await Promise.allSettled(VIEWS.map(viewNamed));

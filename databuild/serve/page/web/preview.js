@@ -95,12 +95,14 @@ async function refresh() {
   const mine = shown;
   const { path, query, place } = mine;
   const turn = ++mine.newest;
+  // A late reply must not take the one model viewer from the preview that has followed it.
+  const isOvertaken = () => mine !== shown || turn !== mine.newest;
   let [children, signature] = [/** @type {Child[]} */ ([]), ""];
   try {
     /** @type {Previewed} */
     const found = await get("/api/preview", { path, target: query.target });
     signature = JSON.stringify([found, query]);
-    if (signature === mine.signature || turn !== mine.newest) return;
+    if (signature === mine.signature || isOvertaken()) return;
     // The view shows those of the server's own target.
     const diagnostics = found.target === found.served ? [] : found.diagnostics.map(diagnostic);
     children = [targetBar(found, query), ...diagnostics, ...await contents(path, found).catch((error) => {
@@ -110,7 +112,7 @@ async function refresh() {
   } catch (error) {
     children = explain(error);
   }
-  if (turn !== mine.newest) return;
+  if (isOvertaken()) return;
   const restoreFocus = focusKeeper(place);
   fill(place, children);
   restoreFocus();
