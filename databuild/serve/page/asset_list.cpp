@@ -5,6 +5,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "databuild/serve/page/paging.h"
+#include "databuild/serve/page/path_query.h"
 
 namespace databuild::serve {
 namespace {
@@ -78,20 +79,16 @@ Json AssetList::Search(Engine& engine, const LiveSet& live, std::string_view que
                        std::string_view type, size_t skip) {
   Update(engine);
   const std::optional<Guid> guid = Guid::Parse(Trim(query));
-  const std::string folded = Fold(query);
-  const std::vector<std::string_view> words = Split(folded, ' ');
+  const PathQuery words(query);
   std::set<TypeId> types;
   for (const Builder* builder : engine.graph.builders.All()) {
     if (builder->info().type == type) types.insert(builder->info().type_id);
   }
   std::vector<AssetKey> found;
   for (const Item& item : items_) {
-    const auto in_path = [&](std::string_view word) {
-      return item.folded.find(word) != std::string::npos;
-    };
     const bool can_be_named = item.kind == AssetKind::kFile || item.kind == AssetKind::kImported;
     if ((type.empty() || (can_be_named && types.contains(item.type))) &&
-        (guid == Guid::Make(item.type, IdOf(item.key)) || std::ranges::all_of(words, in_path)))
+        (guid == Guid::Make(item.type, IdOf(item.key)) || words.Matches(item.folded)))
       found.push_back(item.key);
   }
   const size_t total = KeepPage(found, skip);

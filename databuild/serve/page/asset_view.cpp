@@ -9,8 +9,27 @@
 #include "databuild/workspace/workflow/json_forms.h"
 
 namespace databuild::serve {
-
 namespace {
+
+struct Built {
+  const Asset* asset = nullptr;
+  /// The last good one. Null, too, for a file that the configuration does not take.
+  const ManifestEntry* entry = nullptr;
+};
+
+Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project,
+                       const std::string& word) {
+  const std::string path = ResolveName("", word).value_or(word);
+  const auto find = [&] { return FindAsset(engine.graph, path, project.configuration.audience); };
+  const Asset* asset = find();
+  if (asset == nullptr) return NoSuchAsset(engine.graph, path);
+  const Asset* chosen = live.Chosen(engine, asset->id());
+  if (chosen == nullptr || chosen->key != asset->key) return Built{asset};
+  const Guid guid = asset->guid();
+  DB_TRY(live.Add(engine, {guid.id()}));
+  const ManifestEntry* entry = live.Find(guid);
+  return Built{find(), entry != nullptr && !entry->failed ? entry : nullptr};
+}
 
 // Those of its parts, such as a material's shaders, and those that other assets' builds and the
 // link have placed in its file.
@@ -34,20 +53,6 @@ void AddRelatedDiagnostics(Engine& engine, const LiveSet& live, const Asset& ass
 }
 
 }  // namespace
-
-Result<Built> BuildOne(Engine& engine, LiveSet& live, const LiveProject& project,
-                       const std::string& word) {
-  const std::string path = ResolveName("", word).value_or(word);
-  const auto find = [&] { return FindAsset(engine.graph, path, project.configuration.audience); };
-  const Asset* asset = find();
-  if (asset == nullptr) return NoSuchAsset(engine.graph, path);
-  const Asset* chosen = live.Chosen(engine, asset->id());
-  if (chosen == nullptr || chosen->key != asset->key) return Built{asset};
-  const Guid guid = asset->guid();
-  DB_TRY(live.Add(engine, {guid.id()}));
-  const ManifestEntry* entry = live.Find(guid);
-  return Built{find(), entry != nullptr && !entry->failed ? entry : nullptr};
-}
 
 Result<Json> DescribeAsset(LiveBuild& build, const std::string& path, size_t skip) {
   Explanation explanation;

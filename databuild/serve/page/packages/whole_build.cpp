@@ -52,7 +52,7 @@ Status WholeBuild::ReadRules(std::string date) {
 }
 
 Result<std::shared_ptr<const Treemap>> WholeBuild::Last(const LiveProject& live) {
-  const std::string path = live.project().state().Manifests().Of(live.configuration.name);
+  const std::string path = live.ManifestFile();
   if (!IsFile(path))
     return Error(codes::kNoManifest, "there has been no whole build of " + live.configuration.name,
                  "choose Build everything, or run `databuild --compile all`");

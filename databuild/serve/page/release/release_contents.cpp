@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "databuild/serve/page/path_query.h"
 #include "databuild/ship/source_uses.h"
 
 namespace databuild::serve {
@@ -149,14 +150,10 @@ std::vector<const ReleaseContents::Item*> ReleaseContents::Search(Standing stand
     wanted.push_back(place.standing == standing &&
                      (lot.empty() || std::ranges::any_of(place.lots, is_named)));
   }
-  const std::string folded = Fold(query);
-  std::vector<std::string_view> words = Split(folded, ' ');
-  std::erase(words, "");
+  const PathQuery words(query);
   std::vector<const Item*> found;
   for (const Item& item : items) {
-    if (!wanted[item.place]) continue;
-    const std::string path = words.empty() ? "" : Fold(item.path);
-    if (std::ranges::all_of(words, [&](auto word) { return path.find(word) != path.npos; }))
+    if (wanted[item.place] && (words.MatchesAll() || words.Matches(Fold(item.path))))
       found.push_back(&item);
   }
   return found;

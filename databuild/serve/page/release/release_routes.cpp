@@ -6,13 +6,13 @@
 #include "core/date.h"
 #include "core/diagnostic_json.h"
 #include "databuild/serve/page/page_api.h"
+#include "databuild/serve/page/paging.h"
 
 namespace databuild::serve {
 namespace {
 
 constexpr size_t kFindingsInPage = 10;
 constexpr size_t kLotsInPage = 10;
-constexpr size_t kItemsInPage = 100;
 constexpr size_t kMostNamesGiven = 3;
 constexpr size_t kDatesEachWay = 3;
 constexpr size_t kMostStepsGiven = 50;
@@ -117,7 +117,7 @@ Json ItemsJson(const ReleaseContents& contents, const HttpRequest& request) {
     return json.Add("lots", PageOfRows(contents.places[item->place].lots, 0, kMostNamesGiven,
                                        [&](uint32_t lot) { return LotJson(contents.lots[lot]); }));
   };
-  return PageOfRows(found, NumberIn(request, "skip"), kItemsInPage, describe)
+  return PageOfRows(found, NumberIn(request, "skip"), kPageOfRows, describe)
       .Add("group", kStandingNames[standing]);
 }
 

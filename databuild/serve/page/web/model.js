@@ -1,5 +1,6 @@
 // Previews of compiled models. The modules that need three.js are fetched only when one is shown.
 import { bytes } from "./format.js";
+import { contextOf } from "./pixels.js";
 import { get } from "./server.js";
 import { el, note } from "./widgets.js";
 
@@ -25,7 +26,7 @@ async function drawThumbnail(path, target) {
   const { compiled, textures } = await get("/api/preview", { path, target });
   if (!compiled) throw new Error(`${path} has no compiled form`);
   const canvas = el("canvas", { width: THUMBNAIL.side, height: THUMBNAIL.side });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const context = contextOf(canvas);
   const key = JSON.stringify([compiled, textures, target]);
   const kept = thumbnails.get(key);
   if (kept) {
