@@ -41,7 +41,7 @@ class DataBuilder : public ::testing::Test {
                              {{LinkKind::kDependency, "base", Guid::Make(16, 2), 1},
                               {LinkKind::kReference, "p", part_},
                               {LinkKind::kDependency, "p", part_, 2}}},
-                            {R"({"date": "2027-03-01", "spare": "q"})",
+                            {R"({"date": "2087-03-01", "spare": "q"})",
                              "box.json",
                              "Box",
                              {{LinkKind::kWeakReference, "q", Guid::Make(17, 4)}}},
@@ -74,7 +74,7 @@ TEST_F(DataBuilder, DescribesReferencesSecretsAndPackages) {
   EXPECT_TRUE(Make()->info().makes_packages);
   EXPECT_FALSE(Make()->info().isolated);
   const CompileOutput output = Compile();
-  EXPECT_EQ(output.facts.String("ships"), "2027-03-01");
+  EXPECT_EQ(output.facts.String("ships"), "2087-03-01");
   EXPECT_THAT(output.secrets, ElementsAre("twist"));
   ASSERT_EQ(output.references.size(), 2);
   const bool weak_first = output.references[0].weak;

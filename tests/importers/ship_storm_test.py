@@ -104,11 +104,11 @@ class ShippedEdits(Importing):
             noise = random.Random(seed)
             self.fill(HERO if seed % 2 else PACKAGES)
             shutil.rmtree(out, ignore_errors=True)
-            day = ("--date", "2027-01-01")
+            day = ("--date", "2087-01-01")
             undo = {}
             for step in range(EDITS):
                 if noise.random() < 0.05:
-                    day = ("--date", noise.choice(["2027-01-01", "2027-01-02"]))
+                    day = ("--date", noise.choice(["2087-01-01", "2087-01-02"]))
                 shutil.rmtree(clean, ignore_errors=True)
                 before = files_in(out)
                 built = self.ship(out, *day)

@@ -88,7 +88,7 @@ class Edits(Counted):
         self.items(100)
 
         def searched(*flags):
-            report = self.work("package", "audit", "--date", *(flags or ["2027-01-01"])).report
+            report = self.work("package", "audit", "--date", *(flags or ["2087-01-01"])).report
             return report["scanned"], report["unchanged"]
 
         self.assertEqual(searched(), (101, 0))
@@ -103,7 +103,7 @@ class Edits(Counted):
         self.assertEqual(searched(), (103, 0), "another phrase")
         self.must("package", "keygen", "spare")
         self.assertEqual(searched(), (103, 0), "another key")
-        self.assertEqual(searched("2027-01-02"), (103, 0), "another date")
+        self.assertEqual(searched("2087-01-02"), (103, 0), "another date")
 
 
 class Shapes(Counted):

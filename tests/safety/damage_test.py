@@ -176,7 +176,7 @@ class DamagedGuards(Studio):
                         "schemas/game.ddl", "databuild.toml", "keys/winter.key"]))
                     flags = ("--environment", noise.choice(["future", "shipping"]), "--region",
                              "china", "--locale", noise.choice(["en",
-                                                                "de"]), "--date", "2027-01-01")
+                                                                "de"]), "--date", "2087-01-01")
                     if damage:
                         if noise.random() < 0.5:
                             self.must("--compile", "all", *flags)

@@ -72,9 +72,9 @@ class Gate(Guarded):
     def test_one_key_with_two_dates(self):
         self.add({
             "spring/a.txt": "a", "spring.package.json":
-            {"roots": ["/spring/**"], "ships": "2027-06-01", "key": "winter"}})
+            {"roots": ["/spring/**"], "ships": "2087-06-01", "key": "winter"}})
         self.assert_no_bundle("spring.package.json:1:1: error[leak-key]", "spring/a.txt")
-        self.must("--bundle", "--environment", "shipping", "--date", "2027-06-01")
+        self.must("--bundle", "--environment", "shipping", "--date", "2087-06-01")
 
     def test_an_archive_that_it_cannot_open(self):
         self.assert_caught({"base/a.7z": b"7z\xbc\xaf\x27\x1c" + bytes(99)}, "error[unscannable]")
@@ -111,7 +111,7 @@ class WaysOut(Guarded):
                 with self.subTest(f"{command} {environment}"):
                     out = self.top / command
                     self.must(command, out)
-                    self.must(command, out, "--environment", environment, "--date", "2027-01-01")
+                    self.must(command, out, "--environment", environment, "--date", "2087-01-01")
                     self.assert_public(files_in(out))
 
     def test_a_playtest_holds_what_a_player_may_read(self):
@@ -136,7 +136,7 @@ class WaysOut(Guarded):
                 with self.subTest(f"{words[0]} {environment}"):
                     shutil.rmtree(out, ignore_errors=True)
                     said = self.refused(*words, "--environment", environment, "--date",
-                                        "2027-01-01")
+                                        "2087-01-01")
                     self.assertIn("base/tip.txt:1:1: error[leak-word]", said)
                     self.assertEqual(files_in(out), {})
 

@@ -40,7 +40,7 @@ class Game : public ::testing::Test, public TestProject {
   }
 
   /// As of a fixed day, unless `flags` name another.
-  Built Ship(const std::string& flags = "--date 2027-01-01") const {
+  Built Ship(const std::string& flags = "--date 2087-01-01") const {
     return Build(std::string("--bundle ") + kShipping + flags);
   }
   /// The names of the files that a player can take out of the bundles, a line each.

@@ -21,7 +21,7 @@ class LeakGate : public Game {
     Add("base.package.json", R"({"roots": ["base/**"]})");
     Add("base/menu.item.json",
         R"({"name": "A banana for the umbrellas", "comment": "Umbra is next"})");
-    Guard(R"("ships": "2027-03-01", "key": "winter")");
+    Guard(R"("ships": "2087-03-01", "key": "winter")");
     Add("next/boss.item.json", R"({"name": "Umbra", "icon": "boss.png"})");
     Add("next/boss.png", Png(1));
     Shell("databuild package keygen winter");
@@ -38,12 +38,12 @@ class LeakGate : public Game {
   // The build and the audit both fail, name `path`, and publish nothing.
   std::string ExpectCaught(const std::string& path, const std::string& code = "leak-word",
                            const std::string& flags = "") const {
-    const Built built = Ship("--date 2027-01-01 " + flags);
+    const Built built = Ship("--date 2087-01-01 " + flags);
     EXPECT_EQ(built.status, 1) << path;
     EXPECT_THAT(built.Diagnostics(), ::testing::Contains(::testing::EndsWith(path + ":1 " + code)))
         << built.err;
     EXPECT_EQ(BundleDigests(), shipped_);
-    EXPECT_EQ(Invoke("package audit --date 2027-01-01 " + flags).Diagnostics(),
+    EXPECT_EQ(Invoke("package audit --date 2087-01-01 " + flags).Diagnostics(),
               built.Diagnostics());
     return built.err;
   }
@@ -62,13 +62,13 @@ TEST_F(LeakGate, CatchesAWeakerPackageThatReachesARootOrAPrivateAsset) {
   Add("other.item.json", R"({"icon": "/next/boss.png"})");
   EXPECT_THAT(
       ExpectCaught("other.item.json", "leak-reach"),
-      HasSubstr("'next/boss.png' is private to package 'winter' (ships 2027-03-01, key winter), "
+      HasSubstr("'next/boss.png' is private to package 'winter' (ships 2087-03-01, key winter), "
                 "but package 'base' "
                 "(plain) reaches it: base/shop.item.json -> other.item.json -> next/boss.png"));
   Add("other.item.json", R"({"related": ["/next/boss.item.json"]})");
   EXPECT_THAT(ExpectCaught("other.item.json", "leak-reach"), HasSubstr("is a root of package"));
   Add("other.item.json", R"({"sequel": "/next/boss.item.json"})");
-  EXPECT_EQ(Invoke("package audit --date 2027-01-01").status, 0);
+  EXPECT_EQ(Invoke("package audit --date 2087-01-01").status, 0);
   Add("base.package.json", R"({"roots": ["**"]})");
   ExpectCaught("base.package.json", "leak-reach");
 }
@@ -112,7 +112,7 @@ TEST_F(LeakGate, CatchesWordsInCompiledAssets) {
   const std::string shader = Frag("float umbraGlow() { return gl_FragCoord.x; }", "umbraGlow()");
   ExpectCaughtIn("base/umbra.frag", shader);
   Add("base/glow.frag", shader);
-  EXPECT_EQ(Invoke("package audit --date 2027-01-01").status, 0);
+  EXPECT_EQ(Invoke("package audit --date 2087-01-01").status, 0);
   EXPECT_THAT(Cat("base/glow.frag", kShipping), ::testing::Not(HasSubstr("umbra")));
   Write("named.spvasm",
         "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpName %1 \"umbraGlow\"\n%1 = "
@@ -124,12 +124,12 @@ TEST_F(LeakGate, CatchesWordsInExecutablesAndOldBundles) {
   Write("game.c", "const char* name = \"spawn_umbra\"; int main(void) { return 0; }");
   ASSERT_EQ(Shell("cc game.c -o game").status, 0);
   ExpectCaught("/game", "leak-word", "--executable game");
-  EXPECT_EQ(Invoke(std::string("package audit --date 2027-01-01 ") + kBundles).status, 0);
+  EXPECT_EQ(Invoke(std::string("package audit --date 2087-01-01 ") + kBundles).status, 0);
 
   Shell(
       "cp -r assets/next next; sed -i 's/, \"ships.*/}/' assets/next/*.package.json; databuild "
       "--bundle --out ../dev; cp next/* assets/next");
-  EXPECT_THAT(Invoke("package audit --date 2027-01-01 ../dev").Diagnostics(),
+  EXPECT_THAT(Invoke("package audit --date 2087-01-01 ../dev").Diagnostics(),
               ::testing::Contains(::testing::EndsWith("winter.bundle/next/boss.png:1 leak-reach")));
 }
 
@@ -140,7 +140,7 @@ TEST_F(LeakGate, AKeyStaysOutOfGit) {
 TEST_F(LeakGate, SecretFieldsAddTheirValues) {
   Add("base/tip.txt", "Try Zephyr!");
   for (const std::string terms :
-       {R"("ships": "2027-05-01")", R"("key": "winter")", R"("$stage": "future")"}) {
+       {R"("ships": "2087-05-01")", R"("key": "winter")", R"("$stage": "future")"}) {
     Add("z.hero.json", R"({"name": "Zephyr", )" + terms + "}");
     ExpectCaught("base/tip.txt");
   }
@@ -149,15 +149,15 @@ TEST_F(LeakGate, SecretFieldsAddTheirValues) {
 }
 
 TEST_F(LeakGate, AnEarlierDateIsWeakerUntilTheDayComes) {
-  Guard(R"("ships": "2027-03-01")");
-  Add("soon.package.json", R"({"roots": ["teaser.txt"], "ships": "2027-02-01"})");
+  Guard(R"("ships": "2087-03-01")");
+  Add("soon.package.json", R"({"roots": ["teaser.txt"], "ships": "2087-02-01"})");
   Add("teaser.txt", "Umbra");
   EXPECT_THAT(ExpectCaught("teaser.txt"),
-              HasSubstr("ships in package 'soon' (ships 2027-02-01, plain): teaser.txt"));
+              HasSubstr("ships in package 'soon' (ships 2087-02-01, plain): teaser.txt"));
   Guard(R"("$stage": "future")");
   ExpectCaught("teaser.txt");
-  Guard(R"("ships": "2027-03-01")");
-  EXPECT_EQ(Ship("--date 2027-03-01").status, 0);
+  Guard(R"("ships": "2087-03-01")");
+  EXPECT_EQ(Ship("--date 2087-03-01").status, 0);
 }
 
 TEST_F(LeakGate, AnAllowListKeepsFalseAlarmsOut) {
@@ -176,12 +176,12 @@ TEST_F(LeakGate, TheRealGamesRaiseNoFalseAlarm) {
                 .status,
             0);
   Add("more.package.json",
-      R"({"roots": [], "ships": "2027-03-01", "key": "winter",
+      R"({"roots": [], "ships": "2087-03-01", "key": "winter",
           "secrets": ["Mei", "Ashe", "Echo", "Juno", "Orisa", "Moira", "Sombra",
                       "Sigma", "Kiriko", "Ram", "Form", "Last", "Loud", "Winter Wonderland"]})");
   const Built built = Ship();
   EXPECT_THAT(built.Diagnostics(), ElementsAre()) << built.err;
-  EXPECT_GT(Invoke("package audit").Count("scanned"), 50);
+  EXPECT_GT(Invoke("package audit --date 2087-01-02").Count("scanned"), 50);
 }
 
 }  // namespace

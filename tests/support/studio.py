@@ -36,8 +36,8 @@ asset Item = 0x100 { ItemData; specializes locale, region; }
 asset Hero = 0x101 { HeroData; specializes locale, region; package ships ships key key; }
 asset Note = 0x102 { NoteData; specializes locale; }
 """
-SHIPPING = ("--environment", "shipping", "--date", "2027-01-01")
-LATER = "2027-03-01"
+SHIPPING = ("--environment", "shipping", "--date", "2087-01-01")
+LATER = "2087-03-01"
 
 
 def png(seed, level=6):
