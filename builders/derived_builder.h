@@ -6,6 +6,7 @@
 
 #include "core/configuration.h"
 #include "core/json.h"
+#include "core/platform/host.h"
 #include "core/settings.h"
 
 namespace databuild {
@@ -53,9 +54,6 @@ inline constexpr int kPluginAbi = 1;
 
 /// Opens a plug-in's one entry point:
 /// `DATABUILD_PLUGIN(builders) { builders["Weapon"] = std::make_unique<WeaponBuilder>(); }`
-#define DATABUILD_PLUGIN(builders)                                        \
-  extern "C" [[gnu::visibility("default")]] int DataBuildPluginAbi() {    \
-    return databuild::kPluginAbi;                                         \
-  }                                                                       \
-  extern "C" [[gnu::visibility("default")]] void DataBuildPluginRegister( \
-      databuild::DerivedBuilders& builders)
+#define DATABUILD_PLUGIN(builders)                                            \
+  DATABUILD_EXPORT int DataBuildPluginAbi() { return databuild::kPluginAbi; } \
+  DATABUILD_EXPORT void DataBuildPluginRegister(databuild::DerivedBuilders& builders)

@@ -24,7 +24,7 @@ function(databuild_add_subfolders)
 endfunction()
 
 # databuild_module(NAME FOLDERS sub... LIBRARIES lib...)
-# Makes libdatabuild_NAME.so, which a program loads only for the commands that need it.
+# Makes libdatabuild_NAME.so or .dll, which a program loads only for the commands that need it.
 function(databuild_module name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;LIBRARIES" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
@@ -34,5 +34,6 @@ function(databuild_module name)
   target_link_options(databuild_${name} PRIVATE -Wl,--no-undefined -Wl,--exclude-libs,ALL)
   set_target_properties(databuild_${name} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin CXX_VISIBILITY_PRESET hidden)
-  install(TARGETS databuild_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/databuild)
+  install(TARGETS databuild_${name}
+    LIBRARY DESTINATION $<IF:$<PLATFORM_ID:Windows>,${CMAKE_INSTALL_BINDIR},${CMAKE_INSTALL_LIBDIR}/databuild>)
 endfunction()

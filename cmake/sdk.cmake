@@ -19,7 +19,8 @@ endforeach()
 
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/databuild)
 install(DIRECTORY core formats runtime DESTINATION ${header_folder}
-  FILES_MATCHING PATTERN *.h PATTERN client EXCLUDE PATTERN curl EXCLUDE)
+  FILES_MATCHING PATTERN *.h PATTERN client EXCLUDE PATTERN curl EXCLUDE PATTERN linux EXCLUDE
+  PATTERN windows EXCLUDE)
 install(FILES runtime/client/databuild_client.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES builders/derived_builder.h DESTINATION ${header_folder}/builders)
 

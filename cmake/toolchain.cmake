@@ -35,7 +35,16 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 find_program(MOLD mold)
-if(MOLD)
+if(MOLD AND NOT WIN32)
   add_link_options(-fuse-ld=mold)
 endif()
 add_link_options(-Wl,--as-needed)
+
+if(WIN32)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+  # GCC does not align Windows' stack for AVX (GCC bug 54412).
+  add_compile_options(-Wa,-mbig-obj -Wa,-muse-unaligned-vector-move)
+  # Each thread gets the stack that it has on Linux, which the limits on nesting assume.
+  add_link_options(-Wl,--stack,8388608 -Wl,--gc-sections -Wl,--no-insert-timestamp)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+endif()

@@ -3,11 +3,21 @@
 #include <compare>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "core/bytes.h"
 #include "core/fields.h"
 
 namespace databuild {
+
+/// Written out whole, which compilers make one instruction of.
+template <typename T>
+T LoadBigEndian(ByteView bytes) {
+  return [&]<size_t... kAt>(std::index_sequence<kAt...>) {
+    return ((T{static_cast<uint8_t>(bytes[kAt])} << (sizeof(T) - 1 - kAt) * 8) | ...);
+  }
+  (std::make_index_sequence<sizeof(T)>());
+}
 
 template <size_t N>
 struct FixedHash {
@@ -28,8 +38,8 @@ struct FixedHash {
   bool operator==(const FixedHash&) const = default;
   std::strong_ordering operator<=>(const FixedHash& other) const {
     // The first bytes nearly always decide, and comparing them needs no call.
-    const uint64_t ours = __builtin_bswap64(LoadRaw<uint64_t>(view(), 0));
-    const uint64_t theirs = __builtin_bswap64(LoadRaw<uint64_t>(other.view(), 0));
+    const uint64_t ours = LoadBigEndian<uint64_t>(view());
+    const uint64_t theirs = LoadBigEndian<uint64_t>(other.view());
     if (ours != theirs) return ours <=> theirs;
     return std::memcmp(bytes.data(), other.bytes.data(), N) <=> 0;
   }
@@ -42,7 +52,7 @@ using Digest = FixedHash<32>;
 using Hash = FixedHash<16>;
 
 /// A hash's first bytes, which order as it does.
-inline uint32_t PrefixOf(ByteView hash) { return __builtin_bswap32(LoadRaw<uint32_t>(hash, 0)); }
+inline uint32_t PrefixOf(ByteView hash) { return LoadBigEndian<uint32_t>(hash); }
 
 Digest Sha256(ByteView bytes);
 Hash Hash128(ByteView bytes);

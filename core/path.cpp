@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/platform/disk_path.h"
+
 namespace databuild {
 
 std::string JoinPath(std::string_view folder, std::string_view name) {
@@ -14,7 +16,8 @@ std::string JoinPath(std::string_view folder, std::string_view name) {
 
 std::string_view FolderOf(std::string_view path) {
   const size_t slash = path.rfind('/');
-  return slash == std::string_view::npos ? "" : path.substr(0, std::max<size_t>(slash, 1));
+  if (slash == std::string_view::npos) return "";
+  return path.substr(0, std::max(slash, RootOf(path).size()));
 }
 
 std::string_view FileNameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }

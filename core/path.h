@@ -7,7 +7,7 @@
 namespace databuild {
 
 std::string JoinPath(std::string_view folder, std::string_view name);
-/// "" for a path of one segment.
+/// "" for a path of one segment. A root, such as `/` or `C:/`, is its own folder.
 std::string_view FolderOf(std::string_view path);
 std::string_view FileNameOf(std::string_view path);
 /// True when `path` is `folder` or lies below it. Everything lies below "".

@@ -193,7 +193,7 @@ class Converter {
     const uint64_t run = paged ? kPageLength : count;
     out.items.reserve(std::min<size_t>(count, kPageLength));
     for (uint64_t first = 0; first < count && !damaged_; first += run) {
-      const uint64_t length = std::min(run, count - first);
+      const uint64_t length = (std::min)(run, count - first);
       const uint64_t block = Target(paged ? Target(slot) + first / run * kOffsetSize : slot);
       if (!Claim(block, length * element.size)) return false;
       for (uint64_t index = 0; index < length; ++index) {

@@ -9,6 +9,7 @@
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/folder_events.h"
+#include "core/platform/host.h"
 #include "core/platform/permissions.h"
 #include "core/text.h"
 
@@ -105,7 +106,7 @@ Result<bool> OutputFolder::Put(const std::string& name, const Digest& digest,
   const std::string path = JoinPath(folder_, name);
   if (IsFile(path)) {
     DB_ASSIGN(const Digest on_disk, DigestOfFile(path));
-    if (on_disk == digest && (!executable || IsExecutable(path))) {
+    if (on_disk == digest && (!executable || !kHost.has_executable_bit || IsExecutable(path))) {
       const std::lock_guard lock(mutex_);
       if (earlier_.contains(name)) written_[name] = digest;
       return false;
@@ -147,7 +148,7 @@ Result<size_t> OutputFolder::Commit(Leftovers leftovers) {
     DB_ASSIGN(const std::string marker, update_->Stage(std::string(kOutputMarker)));
     DB_TRY(WriteFile(marker, records));
   }
-  if (staged_ > kMostSyncedAlone) DB_TRY(SyncFileSystem(folder_));
+  if (staged_ > kMostSyncedAlone) DB_TRY(update_->SyncStaged());
   DB_TRY(update_->Commit());
   return removed;
 }

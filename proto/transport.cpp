@@ -7,6 +7,7 @@
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
 
+#include "core/platform/authorities.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -19,9 +20,11 @@ std::shared_ptr<grpc::Channel> MakeChannel(const Address& address, const ClientT
   // Or a new channel would inherit an old one's wait before reconnecting.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   if (address.server.IsLoopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto credentials = address.tls
-                               ? grpc::SslCredentials({tls.authorities, tls.own.key, tls.own.chain})
-                               : grpc::InsecureChannelCredentials();
+  const auto credentials =
+      address.tls
+          ? grpc::SslCredentials({tls.authorities.empty() ? SystemAuthorities() : tls.authorities,
+                                  tls.own.key, tls.own.chain})
+          : grpc::InsecureChannelCredentials();
   // With the scheme, so that a host called `unix` is a host.
   return grpc::CreateCustomChannel("dns:///" + address.server.ToString(), credentials, arguments);
 }

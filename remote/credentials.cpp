@@ -60,9 +60,8 @@ Result<HelperAnswer> AskHelper(const CredentialHelper& helper, const Address& ad
     return Error(codes::kFarmDenied,
                  fmt::format("the credential helper {} {}", helper.program, how), fix);
   };
-  const std::string program = helper.program.find('/') == std::string::npos
-                                  ? FindProgram(helper.program).value_or("")
-                                  : helper.program;
+  const std::string program =
+      IsBareName(helper.program) ? FindProgram(helper.program).value_or("") : helper.program;
   if (!IsFile(program)) return failed("was not found", "install it, or correct its name");
   // With the scheme that Bazel gives for gRPC, which helpers expect.
   const Json request = Json::Object().Add("uri", "https://" + address.server.ToString() + "/");

@@ -40,11 +40,11 @@ BundleStatus BundleReader::Stream(uint64_t guid, const PieceSink& sink) const {
     const uint64_t end = start + piece.size();
     std::string edited;
     // A reference may lie across two pieces.
-    auto fixup = fixups_.lower_bound({guid, start - std::min(start, kWidth - 1)});
+    auto fixup = fixups_.lower_bound({guid, start - (std::min)(start, kWidth - 1)});
     for (; fixup != fixups_.end() && fixup->first < std::pair(guid, end); ++fixup) {
       if (edited.empty()) edited = piece;
       const uint64_t offset = fixup->first.second;
-      for (uint64_t at = std::max(offset, start); at < std::min(offset + kWidth, end); ++at)
+      for (uint64_t at = (std::max)(offset, start); at < (std::min)(offset + kWidth, end); ++at)
         edited[at - start] = bundle::BytesOf(fixup->second)[at - offset];
     }
     start = end;

@@ -39,7 +39,7 @@ inline std::string TakeUntil(char separator, std::string_view& text) {
     if (text[at] == '\\' && at + 1 < text.size()) ++at;
     part += text[at];
   }
-  text.remove_prefix(std::min(at + 1, text.size()));
+  text.remove_prefix((std::min)(at + 1, text.size()));
   return part;
 }
 

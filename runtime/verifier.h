@@ -140,7 +140,7 @@ class Verifier {
     const char* page = next_;
     if (!TakeLinked(slot, binary::PageCount(count) * binary::kOffsetSize)) return false;
     for (uint32_t left = count; left > 0; page += binary::kOffsetSize) {
-      const uint32_t length = std::min(left, binary::kPageLength);
+      const uint32_t length = (std::min)(left, binary::kPageLength);
       if (!CheckRun<kElement>(page, length, depth)) return false;
       left -= length;
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/folder.h"
 
 namespace databuild {
@@ -99,7 +100,8 @@ Result<sqlite3*> OpenConnection(const std::string& path, int flags) {
             ClaimDatabase(RealPath(path).value_or(AbsolutePath(path))));
   claim_to_hand_over = claim ? &*claim : nullptr;
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &connection, flags, claim ? kNetworkVfs : nullptr);
+  const int code = sqlite3_open_v2(PathForLibrary(path).c_str(), &connection, flags,
+                                   claim ? kNetworkVfs : nullptr);
   claim_to_hand_over = nullptr;
   if (code == SQLITE_OK) return connection;
   const Diagnostic error = SqliteError(path, connection);

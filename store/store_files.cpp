@@ -79,7 +79,7 @@ Result<std::vector<Bytes>> ReadPins(const std::string& folder, bool tidy) {
   std::vector<Bytes> held;
   for (const FolderEntry& pin : pins) {
     DB_ASSIGN(const File file, File::OpenToRead(pin.name));
-    DB_ASSIGN(const bool in_use, IsLockedByAnother(file, pin.name));
+    DB_ASSIGN(const bool in_use, IsLockedByAnother(file));
     if (in_use) {
       DB_ASSIGN(held.emplace_back(), ReadFile(pin.name));
     } else if (tidy) {

@@ -300,7 +300,7 @@ Status DiskStore::Reserve(const Digest& key, ByteView result, std::vector<Digest
   // Both builds are held while the result changes, so that a crash leaves one of them whole.
   const auto prepare = [&]() -> Status {
     DB_TRY(CheckWhole(blobs));
-    DB_TRY(SyncFileSystem(folder_));
+    DB_TRY(SyncTree(folder_));
     return WriteFile(path, earlier + list);
   };
   hold(blobs, 1);

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/platform/folder.h"
+#include "core/platform/host.h"
 #include "core/platform/system.h"
 
 namespace databuild {
@@ -76,11 +77,13 @@ void AddOptions(CLI::App& app, WorkerOptions& options) {
 
 }  // namespace
 
-std::optional<int> ParseWorkerOptions(int argc, const char* const* argv, WorkerOptions& options) {
+std::optional<int> ParseWorkerOptions(const std::vector<std::string>& words,
+                                      WorkerOptions& options) {
   CLI::App app("Runs DataBuild's jobs and holds its shared cache, over the Remote Execution API.",
                "databuild-worker");
+  app.allow_windows_style_options(false);
   options.slots = AvailableCores();
-  if (IsFile(kDefaultTools)) options.tools_file = kDefaultTools;
+  if (kHost.has_etc && IsFile(kDefaultTools)) options.tools_file = kDefaultTools;
   app.set_version_flag("--version", "databuild-worker " DATABUILD_VERSION);
   AddOptions(app, options);
   const CLI::App* run =
@@ -88,7 +91,7 @@ std::optional<int> ParseWorkerOptions(int argc, const char* const* argv, WorkerO
           ->fallthrough();
   app.footer(kExamples);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend() - 1));
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/rate_limit.h"
 #include "monitoring/options.h"
@@ -34,6 +35,7 @@ struct WorkerOptions {
 };
 
 /// Fills in `options`. Returns an exit status instead when it has printed help or an error.
-std::optional<int> ParseWorkerOptions(int argc, const char* const* argv, WorkerOptions& options);
+std::optional<int> ParseWorkerOptions(const std::vector<std::string>& words,
+                                      WorkerOptions& options);
 
 }  // namespace databuild

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/file.h"
+#include "core/platform/host.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
 #include "core/text.h"
@@ -50,8 +52,8 @@ Tool::Tool(const std::string& project_root)
       installations_(std::begin(kSystemFolders), std::end(kSystemFolders)) {
   AddWorkFolder(root_);
   const std::string path = EnvironmentVariable("PATH");
-  for (const std::string_view folder : Split(path, ':')) {
-    if (folder.starts_with('/')) AddInstallation(std::string(folder));
+  for (const std::string_view folder : Split(path, kHost.list_separator)) {
+    if (IsAbsolute(WithSlashes(std::string(folder)))) AddInstallation(std::string(folder));
   }
 }
 
@@ -75,7 +77,7 @@ void Tool::AddInstallation(const std::string& folder) {
 
 Status Tool::Locate(std::vector<std::string>& command, KnownDigests& digests) {
   for (size_t i = 0; i < command.size(); ++i) {
-    const bool on_path = i == 0 && command[i].find('/') == std::string::npos;
+    const bool on_path = i == 0 && IsBareName(command[i]);
     const std::string path = on_path
                                  ? FindProgram(command[i]).value_or(AbsolutePath(command[i], root_))
                                  : AbsolutePath(command[i], root_);

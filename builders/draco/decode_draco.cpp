@@ -3,6 +3,7 @@
 
 #include "builders/model/draco_meshes.h"
 #include "builders/model/errors.h"
+#include "core/platform/host.h"
 
 namespace databuild::model {
 namespace {
@@ -63,8 +64,7 @@ Status DecodeDraco(ByteView bytes, DracoMesh& wanted) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildDecodeDraco(ByteView bytes, DracoMesh& mesh,
-                                                                    Status& outcome) {
+DATABUILD_EXPORT void DataBuildDecodeDraco(ByteView bytes, DracoMesh& mesh, Status& outcome) {
   outcome = DecodeDraco(bytes, mesh);
 }
 

@@ -17,7 +17,10 @@ bool IsPlainAnswer(std::string_view detail) {
 void ServerCheck::Prepare(CURL* handle) {
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail_.data());
   curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
-  if (authorities_.empty()) return;
+  if (authorities_.empty()) {
+    curl_easy_setopt(handle, CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+    return;
+  }
   curl_blob blob{authorities_.data(), authorities_.size(), CURL_BLOB_COPY};
   curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &blob);
   // Or the system's authorities would be believed as well.

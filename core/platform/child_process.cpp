@@ -1,17 +1,8 @@
 #include "core/platform/child_process.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <csignal>
 #include <utility>
 
-#include "core/platform/file.h"
 #include "core/platform/memory.h"
 #include "core/platform/system.h"
 
@@ -20,8 +11,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The child's end of the socket. Standard output is no use: codecs print to it.
-constexpr int kChildSocket = 3;
 constexpr uint64_t kMaxPiece = uint64_t{16} << 30;
 constexpr size_t kWorthReturning = size_t{4} << 20;
 constexpr uint64_t kMaxPieces = uint64_t{1} << 24;
@@ -31,10 +20,10 @@ constexpr size_t kLargestJoined = 65536;
 constexpr std::chrono::milliseconds kLongJob(20);
 
 // A message is the count of its pieces, their sizes, and their bytes. A call fails on a closed
-// socket, at the deadline, or on Ctrl-C.
+// pipe, at the deadline, or on Ctrl-C.
 class Channel {
  public:
-  Channel(int socket, Clock::time_point deadline) : socket_(socket), deadline_(deadline) {}
+  Channel(const Pipe& pipe, Clock::time_point deadline) : pipe_(pipe), deadline_(deadline) {}
 
   bool Send(ChildMessage message) const {
     Bytes joined;
@@ -70,32 +59,22 @@ class Channel {
   }
 
  private:
-  bool CanRetry(short event) const {
-    if (errno != EAGAIN && errno != EINTR) return false;
-    pollfd waiting{socket_, event, 0};
-    poll(&waiting, 1, 50);
-    return !Interrupted() && Clock::now() < deadline_;
-  }
+  bool CanWait() const { return !Interrupted() && Clock::now() < deadline_; }
 
   bool SendAll(ByteView bytes) const {
+    return pipe_.Write(bytes, [this] { return CanWait(); });
+  }
+
+  bool Fill(std::span<char> bytes) const {
     while (!bytes.empty()) {
-      const ssize_t count = send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-      if (count < 0 && !CanRetry(POLLOUT)) return false;
-      if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+      const std::optional<size_t> count = pipe_.Read(bytes, std::chrono::milliseconds(50));
+      if (!count || (*count == 0 && !CanWait())) return false;
+      bytes = bytes.subspan(*count);
     }
     return true;
   }
 
-  bool Fill(Bytes& bytes) const {
-    for (size_t filled = 0; filled < bytes.size();) {
-      const ssize_t count = recv(socket_, &bytes[filled], bytes.size() - filled, MSG_DONTWAIT);
-      if (count == 0 || (count < 0 && !CanRetry(POLLIN))) return false;
-      if (count > 0) filled += static_cast<size_t>(count);
-    }
-    return true;
-  }
-
-  int socket_;
+  const Pipe& pipe_;
   Clock::time_point deadline_;
 };
 
@@ -103,41 +82,33 @@ class Channel {
 
 Result<std::unique_ptr<ChildProcess>> ChildProcess::Start(
     const std::string& program, const std::vector<std::string>& arguments) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-    return IoError("start", program);
-  }
-  Result<std::unique_ptr<Process>> process = Process::Start(
-      {.program = program, .arguments = arguments, .descriptors = {-1, -1, -1, ends[1]}});
-  close(ends[1]);
-  if (process.ok())
-    return std::unique_ptr<ChildProcess>(new ChildProcess(*std::move(process), ends[0]));
-  close(ends[0]);
-  return process.error();
+  Handle theirs;
+  DB_ASSIGN(Pipe pipe, Pipe::Open(Pipe::Way::kBoth, theirs));
+  // Standard output is no use: codecs print to it.
+  DB_ASSIGN(auto process,
+            Process::Start({.program = program, .arguments = arguments, .streams = {&theirs}}));
+  return std::unique_ptr<ChildProcess>(new ChildProcess(std::move(process), std::move(pipe)));
 }
-
-ChildProcess::~ChildProcess() { close(socket_); }
 
 Result<ChildMessage> ChildProcess::Exchange(ChildMessage request, std::chrono::seconds timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
-  const Channel channel(socket_, deadline);
+  const Channel channel(pipe_, deadline);
   if (channel.Send(std::move(request))) {
     if (std::optional<ChildMessage> reply = channel.Receive()) return *std::move(reply);
   }
-  const int status = process_->Stop({});
+  const ProcessExit exit = process_->Stop({});
   if (Interrupted()) return InterruptedError();
   if (Clock::now() >= deadline) {
     return Error(codes::kBuilderTimeout, fmt::format("the builder took over {} s", timeout.count()),
                  "save the file again, or raise `timeout` under [build] in databuild.toml");
   }
-  return Error(codes::kBuilderCrashed, "the builder " + DescribeExit(status),
+  return Error(codes::kBuilderCrashed, "the builder " + exit.how,
                "save the file again; if it is sound, report it with the file");
 }
 
 void ServeParent(const std::function<ChildMessage(ChildMessage)>& answer) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
-  const Channel channel(kChildSocket, Clock::time_point::max());
+  const Pipe pipe = Pipe::ToParent();
+  const Channel channel(pipe, Clock::time_point::max());
   while (std::optional<ChildMessage> request = channel.Receive()) {
     const Clock::time_point start = Clock::now();
     ChildMessage reply = answer(*std::move(request));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "core/platform/pipe.h"
 #include "core/platform/process.h"
 #include "core/result.h"
 
@@ -21,20 +22,17 @@ class ChildProcess {
   /// `arguments` starts with the name that the child sees as its own.
   static Result<std::unique_ptr<ChildProcess>> Start(const std::string& program,
                                                      const std::vector<std::string>& arguments);
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-  ~ChildProcess();
 
   /// After an error (codes::kBuilderCrashed, codes::kBuilderTimeout, "interrupted") the child is of
   /// no use.
   Result<ChildMessage> Exchange(ChildMessage request, std::chrono::seconds timeout);
 
  private:
-  ChildProcess(std::unique_ptr<Process> process, int socket)
-      : process_(std::move(process)), socket_(socket) {}
+  ChildProcess(std::unique_ptr<Process> process, Pipe pipe)
+      : process_(std::move(process)), pipe_(std::move(pipe)) {}
 
   std::unique_ptr<Process> process_;
-  int socket_;
+  Pipe pipe_;
 };
 
 /// The child's side: answers messages until the parent goes away.

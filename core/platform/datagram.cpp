@@ -1,14 +1,11 @@
 #include "core/platform/datagram.h"
 
-#include <arpa/inet.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <array>
 #include <utility>
 
 #include "core/platform/file.h"
+#include "core/platform/serving.h"
+#include "core/platform/sockets.h"
 
 namespace databuild {
 namespace {
@@ -25,11 +22,11 @@ Result<sockaddr_in> Numeric(const HostPort& address) {
 }  // namespace
 
 Result<DatagramSocket> DatagramSocket::Open() {
-  const int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  const int descriptor = native::OpenDatagramSocket();
   if (descriptor < 0) return IoError("open", "a UDP socket");
   const int yes = 1;
   for (const int option : {SO_REUSEADDR, SO_BROADCAST})
-    setsockopt(descriptor, SOL_SOCKET, option, &yes, sizeof yes);
+    setsockopt(descriptor, SOL_SOCKET, option, reinterpret_cast<const char*>(&yes), sizeof yes);
   return DatagramSocket(descriptor);
 }
 
@@ -37,7 +34,7 @@ DatagramSocket::DatagramSocket(DatagramSocket&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)) {}
 
 DatagramSocket::~DatagramSocket() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) native::CloseSocket(descriptor_);
 }
 
 Status DatagramSocket::Bind(const HostPort& address) const {
@@ -57,13 +54,12 @@ Status DatagramSocket::Send(const HostPort& to, ByteView bytes) const {
 
 std::optional<DatagramSocket::Received> DatagramSocket::Receive(
     std::chrono::milliseconds timeout) const {
-  pollfd readable{descriptor_, POLLIN, 0};
-  if (poll(&readable, 1, static_cast<int>(timeout.count())) <= 0) return std::nullopt;
+  if (!AwaitSocket(descriptor_, false, timeout)) return std::nullopt;
   Bytes bytes(kLargestDatagram, '\0');
   sockaddr_in from{};
   socklen_t from_size = sizeof from;
-  const ssize_t size = recvfrom(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT,
-                                reinterpret_cast<sockaddr*>(&from), &from_size);
+  const auto size = recvfrom(descriptor_, bytes.data(), bytes.size(), 0,
+                             reinterpret_cast<sockaddr*>(&from), &from_size);
   if (size < 0) return std::nullopt;
   bytes.resize(static_cast<size_t>(size));
   std::array<char, INET_ADDRSTRLEN> host{};

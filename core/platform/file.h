@@ -5,16 +5,19 @@
 
 #include "core/bytes.h"
 #include "core/digest.h"
+#include "core/platform/handle.h"
 #include "core/result.h"
 
 namespace databuild {
 
-/// An "io" error for the failure in errno, such as `IoError("read", path)`.
+/// An "io" error for the system call that has just failed, such as `IoError("read", path)`.
 Diagnostic IoError(std::string_view verb, const std::string& path);
 
 using ByteSink = std::function<Status(ByteView)>;
 /// `bytes` must outlive the sink.
 ByteSink AppendTo(Bytes& bytes);
+
+enum class Lock : uint8_t { kShared, kExclusive };
 
 /// An open file, closed with this object. Threads may share one to read.
 class File {
@@ -23,9 +26,7 @@ class File {
   /// Creates the file if it is absent, and keeps what it holds.
   static Result<File> OpenToWrite(const std::string& path);
 
-  File(File&& other) noexcept;
-  File& operator=(File&& other) noexcept;
-  ~File();
+  File(Handle handle, std::string path) : handle_(std::move(handle)), path_(std::move(path)) {}
 
   Result<uint64_t> Size() const;
   /// Fewer than `size` bytes only at the end of the file.
@@ -40,16 +41,20 @@ class File {
   /// Starts writing to the disk, so that a later Sync has little to wait for.
   void StartSync();
   Status Sync();
-  /// Takes an exclusive lock, held until the file closes. False while another process has it.
-  Result<bool> TryLock();
+  /// Held until the file closes, in place of any that it had. False while another process has one
+  /// in the way. The error is codes::kNetworkDrive on a drive without locks.
+  Result<bool> TryLock(Lock kind = Lock::kExclusive) const;
+  void Unlock() const;
 
-  int descriptor() const { return descriptor_; }
+  const Handle& handle() const { return handle_; }
 
  private:
-  File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+  /// 0 at the end of the file.
+  Result<size_t> ReadSome(uint64_t offset, char* buffer, size_t size) const;
+  Result<size_t> WriteSome(uint64_t offset, ByteView bytes);
   Result<size_t> Fill(uint64_t offset, char* buffer, size_t size) const;
 
-  int descriptor_;
+  Handle handle_;
   std::string path_;
 };
 
@@ -86,9 +91,9 @@ Status WriteFileIfChanged(const std::string& path, ByteView bytes,
                           Durability durability = Durability::kSynced);
 /// Makes a file's bytes, or a folder's entries, durable.
 Status SyncPath(const std::string& path);
-/// Makes all that was written to the file system of `path` durable.
-Status SyncFileSystem(const std::string& path);
-/// Sets the time of modification to now, if it can.
-void TouchFile(const std::string& path);
+/// Makes all that was written below `folder` durable.
+Status SyncTree(const std::string& folder);
+/// Sets the time of modification, by default to now, if it can.
+void TouchFile(const std::string& path, std::optional<int64_t> nanoseconds = std::nullopt);
 
 }  // namespace databuild

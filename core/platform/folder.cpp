@@ -1,42 +1,16 @@
 #include "core/platform/folder.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <filesystem>
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/file.h"
+#include "core/platform/native.h"
 #include "core/platform/system.h"
+#include "core/text.h"
 
 namespace databuild {
 namespace {
-
-namespace fs = std::filesystem;
-
-FileStatus Convert(const struct stat& raw) {
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-  };
-  return {.kind = S_ISREG(raw.st_mode)   ? FileKind::kFile
-                  : S_ISDIR(raw.st_mode) ? FileKind::kFolder
-                  : S_ISLNK(raw.st_mode) ? FileKind::kLink
-                                         : FileKind::kOther,
-          .size = static_cast<uint64_t>(raw.st_size),
-          .modified = nanoseconds(raw.st_mtim),
-          .changed = nanoseconds(raw.st_ctim),
-          .inode = raw.st_ino};
-}
-
-Status Check(std::error_code code, std::string_view verb, const std::string& path) {
-  if (!code) return {};
-  errno = code.value();
-  return IoError(verb, path);
-}
 
 Status CollectTree(const std::string& root, const std::string& folder,
                    std::vector<std::string>& files) {
@@ -55,12 +29,6 @@ Status CollectTree(const std::string& root, const std::string& folder,
 
 }  // namespace
 
-std::optional<FileStatus> StatusOf(const std::string& path) {
-  struct stat raw {};
-  if (stat(path.c_str(), &raw) != 0) return std::nullopt;
-  return Convert(raw);
-}
-
 bool IsTooRecent(const FileStatus& status, int64_t now) {
   const bool coarse = status.changed % kNanosecondsPerSecond == 0;
   const int64_t resolution = coarse ? 2 * kNanosecondsPerSecond : kNanosecondsPerSecond / 50;
@@ -78,27 +46,6 @@ bool IsFolder(const std::string& path) {
   return StatusOf(path).value_or(FileStatus{}).kind == FileKind::kFolder;
 }
 
-Result<std::vector<FolderEntry>> ListFolder(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  if (folder == nullptr) return IoError("list", path);
-  std::vector<FolderEntry> entries;
-  while (true) {
-    errno = 0;
-    const dirent* entry = readdir(folder.get());
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") continue;
-    struct stat raw {};
-    if (fstatat(dirfd(folder.get()), entry->d_name, &raw, AT_SYMLINK_NOFOLLOW) == 0) {
-      entries.push_back({std::string(name), Convert(raw)});
-    } else if (errno != ENOENT) {
-      break;
-    }
-  }
-  if (errno != 0) return IoError("list", path);
-  return entries;
-}
-
 Result<std::vector<std::string>> ListTree(const std::string& folder) {
   std::vector<std::string> files;
   DB_TRY(CollectTree(folder, "", files));
@@ -106,38 +53,27 @@ Result<std::vector<std::string>> ListTree(const std::string& folder) {
   return files;
 }
 
-std::optional<std::string> RealPath(const std::string& path) {
-  std::error_code code;
-  const fs::path real = fs::canonical(path, code);
-  if (code) return std::nullopt;
-  return real.string();
-}
-
 std::string AbsolutePath(const std::string& path, const std::string& base) {
-  std::error_code ignored;
-  const fs::path from = base.empty() ? fs::current_path(ignored) : fs::path(base);
-  std::string absolute = (from / path).lexically_normal().string();
-  if (absolute.size() > 1 && absolute.ends_with('/')) absolute.pop_back();
+  std::string whole = WithSlashes(path);
+  if (RootOf(whole).size() <= 1) {
+    const std::string from = base.empty() ? native::CurrentFolder() : AbsolutePath(base);
+    // On Windows, `/` is the root of the drive that it is read from.
+    whole = IsAbsolute(whole) ? JoinPath(RootOf(from), whole.substr(1)) : JoinPath(from, whole);
+  }
+  std::string absolute(RootOf(whole));
+  for (const std::string_view name : Split(std::string_view(whole).substr(absolute.size()), '/')) {
+    if (name == "..") {
+      absolute.resize(FolderOf(absolute).size());
+    } else if (name != ".") {
+      absolute = JoinPath(absolute, name);
+    }
+  }
   return absolute;
 }
 
-Status MakeFolders(const std::string& path) {
-  std::error_code code;
-  if (!path.empty()) fs::create_directories(path, code);
-  return Check(code, "make the folder", path);
-}
-
-Status RemovePath(const std::string& path) {
-  std::error_code code;
-  fs::remove_all(path, code);
-  return Check(code, "remove", path);
-}
-
-bool RemoveEmptyFolder(const std::string& path) { return rmdir(path.c_str()) == 0; }
-
 Status MovePath(const std::string& from, const std::string& to) {
-  DB_TRY(MakeFolders(std::string(FolderOf(to))));
-  if (rename(from.c_str(), to.c_str()) != 0) return IoError("move", from + " to " + to);
+  DB_TRY(MakeFolders(std::string(FolderOf(WithSlashes(to)))));
+  if (!native::Rename(from, to)) return IoError("move", from + " to " + to);
   return {};
 }
 

@@ -38,7 +38,8 @@ Result<std::vector<FolderEntry>> ListFolder(const std::string& path);
 /// Every file below `folder`, as sorted relative paths. Leaves out dot files and links to folders.
 Result<std::vector<std::string>> ListTree(const std::string& folder);
 
-/// Absolute, with no links in it. Nullopt when the path leads nowhere.
+/// Absolute, with no links in it, and in the case that the disk has. Nullopt when the path leads
+/// nowhere.
 std::optional<std::string> RealPath(const std::string& path);
 /// Absolute and without `.` or `..`, from `base` or else the current folder. Need not exist.
 std::string AbsolutePath(const std::string& path, const std::string& base = "");

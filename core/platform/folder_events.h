@@ -1,5 +1,6 @@
 #pragma once
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,14 +34,15 @@ class FolderEvents {
   ~FolderEvents();
 
   /// The same number for the same folder. Nullopt at the system's limit, and on a file system that
-  /// other machines can write.
-  std::optional<int> Watch(const std::string& folder) const;
+  /// other machines can write. `and_below` says that those below it will be watched too.
+  std::optional<int> Watch(const std::string& folder, bool and_below = false) const;
   void Wait(std::chrono::milliseconds timeout) const;
   /// All so far, without waiting.
   std::vector<FolderEvent> Take() const;
 
  private:
-  int descriptor_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// How a file can change with no event in its folder.

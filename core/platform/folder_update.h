@@ -22,13 +22,15 @@ class FolderUpdate {
 
   /// Where to write, and sync, the file that will be `name`.
   Result<std::string> Stage(const std::string& name);
+  /// For when there are too many to sync each.
+  Status SyncStaged() const;
   void Remove(const std::string& name) { removed_.push_back(name); }
 
   /// A file may take the place of a folder whose files are all removed, and the reverse. Anything
   /// else in the way is the error codes::kFolderInUse. Folders that this empties go.
   ///
   /// Where folders cannot be exchanged, files are renamed in the order staged. That is undone on an
-  /// error, but not after a crash.
+  /// error, and after a crash it is finished by the next Begin.
   Status Commit(Method method = Method::kExchange);
 
  private:
@@ -41,8 +43,8 @@ class FolderUpdate {
 
   std::string folder_;
   bool made_folder_ = false;
-  std::optional<File> lock_;
-  /// Holds `new`, `old` and `mirror`. Empty until it is needed.
+  std::optional<Handle> lock_;
+  /// Holds `new`, `old`, `mirror` and `journal`. Empty until it is needed.
   std::string stage_;
   std::vector<std::string> staged_;
   std::vector<std::string> removed_;

@@ -1,18 +1,14 @@
 #include "core/platform/leftovers.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <cerrno>
 #include <charconv>
 #include <chrono>
-#include <csignal>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
 #include "core/platform/identity.h"
+#include "core/platform/native.h"
 
 namespace databuild {
 
@@ -23,12 +19,9 @@ constexpr std::chrono::hours kLongestWrite(24);
 
 // A process's id means something only on its machine, and in its container.
 const std::string& SuffixOfThisMachine() {
-  static const std::string kSuffix = [] {
-    struct stat processes {};
-    stat("/proc/self/ns/pid", &processes);
-    return fmt::format(
-        "@{:x}.tmp", std::hash<std::string>()(fmt::format("{} {}", HostName(), processes.st_ino)));
-  }();
+  static const std::string kSuffix = fmt::format(
+      "@{:x}.tmp",
+      std::hash<std::string>()(fmt::format("{} {}", HostName(), native::ProcessSpace())));
   return kSuffix;
 }
 
@@ -37,9 +30,9 @@ bool IsAbandoned(const FolderEntry& file) {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     return now - std::chrono::nanoseconds(file.status.modified) > kLongestWrite;
   }
-  pid_t writer = 0;
+  int32_t writer = 0;
   std::from_chars(file.name.data() + kPrefix.size(), file.name.data() + file.name.size(), writer);
-  return writer > 0 && kill(writer, 0) != 0 && errno == ESRCH;
+  return writer > 0 && native::IsProcessGone(writer);
 }
 
 }  // namespace
@@ -47,9 +40,10 @@ bool IsAbandoned(const FolderEntry& file) {
 bool HasOwnPrefix(std::string_view name) { return name.starts_with(kPrefix); }
 
 std::string TemporaryPath(const std::string& folder) {
-  static std::atomic<uint64_t> serial;
-  return JoinPath(folder,
-                  fmt::format("{}{}-{}{}", kPrefix, getpid(), ++serial, SuffixOfThisMachine()));
+  // Each module has a count of its own, and Windows soon gives a process's id to another.
+  static std::atomic<uint64_t> serial = std::stoull(RandomHex(4), nullptr, 16);
+  return JoinPath(folder, fmt::format("{}{}-{}{}", kPrefix, native::ProcessId(), ++serial,
+                                      SuffixOfThisMachine()));
 }
 
 void RemoveHalfWritten(const std::string& folder) {

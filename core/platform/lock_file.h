@@ -14,6 +14,6 @@ Result<File> WaitForLock(const std::string& path, const std::function<void()>& w
 Result<File> WaitForSharedLock(const std::string& path, const std::function<void()>& waiting);
 
 /// Whether another has an exclusive lock on a file, which may be open only to read.
-Result<bool> IsLockedByAnother(const File& file, const std::string& path);
+Result<bool> IsLockedByAnother(const File& file);
 
 }  // namespace databuild

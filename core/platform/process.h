@@ -1,16 +1,25 @@
 #pragma once
+#include <array>
 #include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/platform/handle.h"
 #include "core/result.h"
 
 namespace databuild {
 
-/// A process in a group of its own, so that Ctrl-C reaches its parent alone. Every program is
-/// started here. The group is killed with this object.
+struct ProcessExit {
+  /// Nullopt when it crashed, or was stopped.
+  std::optional<int> status;
+  /// "exited with status 3", "crashed (SIGSEGV)".
+  std::string how;
+};
+
+/// A process in a group or a job of its own, so that Ctrl-C reaches its parent alone. Every program
+/// is started here. It and all that it started are killed with this object.
 class Process {
  public:
   struct Launch {
@@ -21,8 +30,8 @@ class Process {
     std::optional<std::vector<std::string>> environment;
     /// Empty for the current one.
     std::string folder;
-    /// What it gets as its descriptors from 0 on, with -1 for /dev/null.
-    std::vector<int> descriptors;
+    /// Its standard input, output and error. Null for none.
+    std::array<const Handle*, 3> streams{};
     /// False to have it fail where it would ask a question, which would otherwise stop it for good.
     bool keeps_terminal = true;
   };
@@ -30,21 +39,19 @@ class Process {
   static Result<std::unique_ptr<Process>> Start(const Launch& launch);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process() { Stop({}); }
+  ~Process();
 
   bool HasExited() const;
-  /// Asks first, and waits up to `grace`. Returns its wait status.
-  int Stop(std::chrono::milliseconds grace);
+  /// Asks first, where the system can, and waits up to `grace`.
+  ProcessExit Stop(std::chrono::milliseconds grace);
 
  private:
-  explicit Process(int id) : id_(id) {}
+  struct State;
+  explicit Process(std::unique_ptr<State> state);
 
-  /// 0 once it is stopped.
-  int id_;
-  int status_ = 0;
+  /// Null once it is stopped.
+  std::unique_ptr<State> state_;
+  ProcessExit exit_;
 };
-
-/// Of a wait status.
-std::string DescribeExit(int status);
 
 }  // namespace databuild

@@ -24,8 +24,12 @@ struct ProgramExit {
 /// exits, at the timeout, and on Ctrl-C.
 Result<ProgramExit> RunProgram(const std::vector<std::string>& arguments, const std::string& folder,
                                std::chrono::seconds timeout);
+/// That environment, as NAME=VALUE.
+std::vector<std::string> FixedEnvironment(const std::string& folder);
 /// PATH, or the usual one.
-std::string SearchPath();
+std::string ProgramFolders();
+/// Whether a program is named without its folder, and so is looked for on PATH.
+bool IsBareName(const std::string& program);
 /// Searches PATH.
 std::optional<std::string> FindProgram(const std::string& name);
 

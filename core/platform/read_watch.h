@@ -5,23 +5,21 @@
 #include <string>
 #include <utility>
 
+#include "core/platform/handle.h"
 #include "core/result.h"
 
 namespace databuild {
 
 /// Sees each file that a program, or any that it starts, opens to read. The program waits at each
-/// until Answer is called.
+/// until Answer is called, and its opens fail once this object is gone.
 class ReadWatch {
  public:
   /// Watches the process that `start` starts. The error "unwatchable" where the system forbids it.
   static Result<std::unique_ptr<ReadWatch>> Around(const std::function<void()>& start);
-  ReadWatch(const ReadWatch&) = delete;
-  ReadWatch& operator=(const ReadWatch&) = delete;
-  /// From here on the program's opens fail.
-  ~ReadWatch();
 
   /// Readable while the program waits.
-  int descriptor() const { return listener_; }
+  const Handle& handle() const { return listener_; }
+  /// Does nothing unless it waits.
   void Answer();
   /// Files that change from now on are taken to be the program's own.
   void MarkTime();
@@ -31,7 +29,7 @@ class ReadWatch {
  private:
   ReadWatch() { MarkTime(); }
 
-  int listener_ = -1;
+  Handle listener_;
   int64_t marked_ = 0;
   std::set<std::string> reads_;
 };

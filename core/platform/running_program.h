@@ -1,6 +1,7 @@
 #pragma once
 #include <set>
 
+#include "core/platform/pipe.h"
 #include "core/platform/process.h"
 #include "core/platform/program.h"
 #include "core/platform/read_watch.h"
@@ -20,9 +21,6 @@ class RunningProgram {
 
   static Result<std::unique_ptr<RunningProgram>> Start(const std::vector<std::string>& arguments,
                                                        const std::string& folder, Options options);
-  RunningProgram(const RunningProgram&) = delete;
-  RunningProgram& operator=(const RunningProgram&) = delete;
-  ~RunningProgram();
 
   Result<ProgramExit> Wait(std::chrono::seconds timeout) { return Await("", timeout); }
   /// Writes `request` to its standard input, and waits for it to print `done`, a space, a status
@@ -35,12 +33,11 @@ class RunningProgram {
  private:
   RunningProgram() = default;
   Result<ProgramExit> Await(const std::string& done, std::chrono::seconds timeout);
-  void Listen(int milliseconds, Bytes& output);
+  void Listen(std::chrono::milliseconds timeout, Bytes& output);
 
   /// Ours, of its standard input and of both its other streams.
-  int input_ = -1;
-  int output_ = -1;
-  bool output_ended_ = false;
+  Pipe input_;
+  Pipe output_;
   std::unique_ptr<Process> process_;
   std::unique_ptr<ReadWatch> watch_;
   std::set<std::string> reads_;

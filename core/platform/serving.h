@@ -11,6 +11,9 @@ namespace databuild {
 /// Whether the socket can be read, or with `or_write` written, before `timeout` has passed.
 bool AwaitSocket(int socket, bool or_write, std::chrono::milliseconds timeout);
 
+/// Before it is bound: no other socket may share its port, and a restart need not wait for it.
+void KeepPortToItself(int socket);
+
 /// From here on, this thread's write to a pipe that has no reader fails, and does not end the
 /// process.
 void SurviveBrokenPipes();

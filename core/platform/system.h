@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/bytes.h"
 #include "core/result.h"
@@ -23,6 +24,8 @@ uint32_t AvailableCores();
 std::string OwnExecutable();
 /// The folder that this program is installed in.
 std::string OwnFolder();
+/// Those of `main`, as UTF-8.
+std::vector<std::string> ProgramArguments(int count, char** words);
 /// Empty when it is not set.
 std::string EnvironmentVariable(const char* name);
 
@@ -54,7 +57,7 @@ int StopRequests();
 /// its parent goes away.
 void LimitThisProcess(uint64_t memory_bytes, std::chrono::seconds time);
 
-/// The width of standard error when it is a terminal.
+/// The width of standard error when it is a terminal, which then takes escape sequences.
 std::optional<int> TerminalWidth();
 Status WriteOutput(ByteView bytes);
 void WriteError(ByteView bytes);

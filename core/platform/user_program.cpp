@@ -1,17 +1,12 @@
 #include "core/platform/user_program.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
+#include <thread>
 #include <utility>
 
-#include "core/platform/file.h"
+#include "core/platform/native.h"
+#include "core/platform/program.h"
 #include "core/platform/system.h"
 #include "core/text.h"
 
@@ -24,22 +19,15 @@ std::vector<std::string> EnvironmentOf(const UserCommand& command) {
   auto changes = command.variables;
   // Perforce believes this, and not the system.
   changes.emplace("PWD", command.folder);
-  std::vector<std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    if (!changes.contains(variable.substr(0, variable.find('=')))) environment.push_back(variable);
-  }
-  for (const auto& [name, value] : changes) {
-    if (value) environment.push_back(name + "=" + *value);
+  std::vector<std::string> environment =
+      command.inherits_environment ? native::OwnEnvironment() : FixedEnvironment(command.folder);
+  for (const auto& change : changes) {
+    std::erase_if(environment, [&](std::string_view variable) {
+      return native::IsSameVariable(variable.substr(0, variable.find('=')), change.first);
+    });
+    if (change.second) environment.push_back(change.first + "=" + *change.second);
   }
   return environment;
-}
-
-// Ours and theirs. A socket, as a write to a closed pipe is a signal.
-bool OpenInput(ByteView whole, int* ends) {
-  if (whole.empty()) return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
-  ends[1] = memfd_create("input", MFD_CLOEXEC);
-  return pwrite(ends[1], whole.data(), whole.size(), 0) == std::ssize(whole);
 }
 
 }  // namespace
@@ -53,27 +41,26 @@ std::string UserProgramExit::Complaint() const {
 }
 
 Result<std::unique_ptr<UserProgram>> UserProgram::Start(const UserCommand& command) {
-  std::unique_ptr<UserProgram> program(new UserProgram(command.patience));
-  int input[2] = {-1, -1};
-  int output[2] = {-1, -1};
   // A file, which never fills.
-  program->errors_ = memfd_create("errors", MFD_CLOEXEC);
-  const bool opened =
-      program->errors_ >= 0 && pipe2(output, O_CLOEXEC) == 0 && OpenInput(command.input, input);
-  program->input_ = input[0];
-  program->output_ = output[0];
-  Result<std::unique_ptr<Process>> process =
-      opened ? Process::Start({.program = command.arguments[0],
-                               .arguments = command.arguments,
-                               .environment = EnvironmentOf(command),
-                               .folder = command.folder,
-                               .descriptors = {input[1], output[1], program->errors_},
-                               .keeps_terminal = false})
-             : IoError("start", command.arguments[0]);
-  for (const int theirs : {input[1], output[1]}) {
-    if (theirs >= 0) close(theirs);
+  DB_ASSIGN(File errors, native::NamelessFile());
+  std::unique_ptr<UserProgram> program(new UserProgram(command.patience, std::move(errors)));
+  Handle input;
+  Handle output;
+  std::optional<File> whole_input;
+  if (command.input.empty()) {
+    DB_ASSIGN(program->input_, Pipe::Open(Pipe::Way::kToChild, input));
+  } else {
+    DB_ASSIGN(whole_input, native::NamelessFile(command.input));
   }
-  DB_ASSIGN(program->process_, std::move(process));
+  DB_ASSIGN(program->output_, Pipe::Open(Pipe::Way::kFromChild, output));
+  DB_ASSIGN(program->process_,
+            Process::Start({.program = command.arguments[0],
+                            .arguments = command.arguments,
+                            .environment = EnvironmentOf(command),
+                            .folder = command.folder,
+                            .streams = {whole_input ? &whole_input->handle() : &input, &output,
+                                        &program->errors_.handle()},
+                            .keeps_terminal = false}));
   return program;
 }
 
@@ -82,14 +69,8 @@ Result<UserProgramExit> UserProgram::Run(const UserCommand& command) {
   return program->Finish();
 }
 
-UserProgram::~UserProgram() {
-  for (const int ours : {input_, output_, errors_}) {
-    if (ours >= 0) close(ours);
-  }
-}
-
 void UserProgram::Write(ByteView request) const {
-  send(input_, request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  input_.Write(request, [] { return false; });
 }
 
 // A daemon that it leaves may keep its output open, and it may close that long before it exits.
@@ -97,14 +78,13 @@ bool UserProgram::ReadMore() {
   const auto deadline = std::chrono::steady_clock::now() + patience_;
   while (!timed_out_ && !Interrupted()) {
     const bool exited = process_->HasExited();
-    if (pollfd readable{output_, POLLIN, 0}; poll(&readable, 1, exited ? 0 : 20) > 0) {
-      std::array<char, 65536> buffer;
-      if (const ssize_t count = read(output_, buffer.data(), buffer.size()); count > 0) {
-        unread_.append(buffer.data(), static_cast<size_t>(count));
-        return true;
-      }
-      if (!exited) usleep(200);
+    std::array<char, 65536> buffer;
+    const auto count = output_.Read(buffer, std::chrono::milliseconds(exited ? 0 : 20));
+    if (count.value_or(0) > 0) {
+      unread_.append(buffer.data(), *count);
+      return true;
     }
+    if (!count && !exited) std::this_thread::sleep_for(std::chrono::microseconds(200));
     if (exited) break;
     timed_out_ = std::chrono::steady_clock::now() >= deadline;
   }
@@ -121,18 +101,17 @@ std::optional<Bytes> UserProgram::Read(size_t size) {
 }
 
 Result<UserProgramExit> UserProgram::Finish() {
-  shutdown(input_, SHUT_WR);
+  input_ = {};
   while (ReadMore()) {
   }
-  const int status = process_->Stop(std::chrono::milliseconds(500));
+  const ProcessExit ended = process_->Stop(std::chrono::milliseconds(500));
   if (Interrupted()) return InterruptedError();
-  UserProgramExit exit{.timed_out = timed_out_,
-                       .how = timed_out_ ? fmt::format("was silent for {} s", patience_.count())
-                                         : DescribeExit(status),
-                       .output = std::exchange(unread_, {}),
-                       .errors = Bytes(kErrorsKept, '\0')};
-  if (!timed_out_ && WIFEXITED(status)) exit.status = WEXITSTATUS(status);
-  exit.errors.resize(std::max<ssize_t>(0, pread(errors_, exit.errors.data(), kErrorsKept, 0)));
+  UserProgramExit exit{
+      .timed_out = timed_out_,
+      .how = timed_out_ ? fmt::format("was silent for {} s", patience_.count()) : ended.how,
+      .output = std::exchange(unread_, {})};
+  if (!timed_out_) exit.status = ended.status;
+  DB_ASSIGN(exit.errors, errors_.ReadAt(0, kErrorsKept));
   return exit;
 }
 

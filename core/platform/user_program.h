@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "core/bytes.h"
+#include "core/platform/file.h"
+#include "core/platform/pipe.h"
 #include "core/platform/process.h"
 
 namespace databuild {
@@ -20,6 +22,8 @@ struct UserCommand {
   Bytes input;
   /// How long it may say nothing.
   std::chrono::seconds patience{60};
+  /// False to start from the fixed environment of a builder's tool.
+  bool inherits_environment = true;
 };
 
 struct UserProgramExit {
@@ -43,9 +47,6 @@ class UserProgram {
  public:
   static Result<std::unique_ptr<UserProgram>> Start(const UserCommand& command);
   static Result<UserProgramExit> Run(const UserCommand& command);
-  UserProgram(const UserProgram&) = delete;
-  UserProgram& operator=(const UserProgram&) = delete;
-  ~UserProgram();
 
   /// For a request that is small enough never to wait. A failure is left for Read to find.
   void Write(ByteView request) const;
@@ -55,14 +56,15 @@ class UserProgram {
   Result<UserProgramExit> Finish();
 
  private:
-  explicit UserProgram(std::chrono::seconds patience) : patience_(patience) {}
+  UserProgram(std::chrono::seconds patience, File errors)
+      : patience_(patience), errors_(std::move(errors)) {}
   bool ReadMore();
 
   const std::chrono::seconds patience_;
   /// Ours, of its standard input, output and error.
-  int input_ = -1;
-  int output_ = -1;
-  int errors_ = -1;
+  Pipe input_;
+  Pipe output_;
+  File errors_;
   std::unique_ptr<Process> process_;
   Bytes unread_;
   bool timed_out_ = false;

@@ -50,12 +50,12 @@ int Run(const Options& options) {
 }  // namespace databuild
 
 int main(int argc, char** argv) {
-  if (argc == 4 && argv[1] == databuild::kBuilderHostFlag) {
-    databuild::HostBuilders(argv[2], argv[3]);
+  const std::vector<std::string> words = databuild::ProgramArguments(argc, argv);
+  if (words.size() == 4 && words[1] == databuild::kBuilderHostFlag) {
+    databuild::HostBuilders(words[2], words[3]);
     return databuild::kSucceeded;
   }
   databuild::Options options;
-  if (const std::optional<int> status = databuild::ParseOptions(argc, argv, options))
-    return *status;
+  if (const std::optional<int> status = databuild::ParseOptions(words, options)) return *status;
   return databuild::Run(options);
 }

@@ -70,6 +70,8 @@ CommandOutline OutlineOf(const CLI::App& app) {
 class Parser {
  public:
   explicit Parser(Options& options) : options_(options) {
+    // On Windows, /a/b would otherwise be an option.
+    app_.allow_windows_style_options(false);
     app_.fallthrough();
     app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "databuild " DATABUILD_VERSION);
@@ -86,12 +88,12 @@ class Parser {
     app_.footer(kExamples);
   }
 
-  std::optional<int> Parse(int argc, const char* const* argv) {
+  std::optional<int> Parse(const std::vector<std::string>& words) {
     // The shells' scripts pass a command line that is half typed, and so cannot be parsed.
-    if (argc > 1 && std::string_view(argv[1]) == "--complete")
-      return Print(Completions(OutlineOf(app_), {argv + 2, argv + argc}));
+    if (words.size() > 1 && words[1] == "--complete")
+      return Print(Completions(OutlineOf(app_), {words.begin() + 2, words.end()}));
     try {
-      app_.parse(argc, argv);
+      app_.parse(std::vector(words.rbegin(), words.rend() - 1));
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -107,7 +109,8 @@ class Parser {
       return Refuse("a subcommand cannot follow --sourcepull or --compile");
     if (builds) options_.command = RunBuild;
     if (options_.command != nullptr) return std::nullopt;
-    if (argc > 1) return Refuse("nothing to do without --sourcepull, --compile or a subcommand");
+    if (words.size() > 1)
+      return Refuse("nothing to do without --sourcepull, --compile or a subcommand");
     WriteError(app_.help());
     return kCouldNotRun;
   }
@@ -317,8 +320,8 @@ std::string Options::PathOnDisk(const std::string& written) const {
   return written.empty() ? "" : AbsolutePath(written, AbsolutePath(folder));
 }
 
-std::optional<int> ParseOptions(int argc, const char* const* argv, Options& options) {
-  return Parser(options).Parse(argc, argv);
+std::optional<int> ParseOptions(const std::vector<std::string>& words, Options& options) {
+  return Parser(options).Parse(words);
 }
 
 }  // namespace databuild

@@ -108,6 +108,6 @@ struct Options {
 };
 
 /// Fills in `options`. Returns an exit status instead when it has printed help or an error.
-std::optional<int> ParseOptions(int argc, const char* const* argv, Options& options);
+std::optional<int> ParseOptions(const std::vector<std::string>& words, Options& options);
 
 }  // namespace databuild

@@ -93,11 +93,11 @@ Status Play(const Project& project, const Journal& journal, bool backwards) {
                      : Replace(at(write.path), write.before, write.after, tidied));
   if (!backwards) {
     // A file must not reach its new name without its new bytes.
-    DB_TRY(SyncFileSystem(project.assets_folder));
+    DB_TRY(SyncTree(project.assets_folder));
     for (const Journal::Rename& rename : journal.renames)
       DB_TRY(RenameOnce(at(rename.from), at(rename.to)));
   }
-  DB_TRY(SyncFileSystem(project.assets_folder));
+  DB_TRY(SyncTree(project.assets_folder));
   DB_TRY(SyncPath(project.root));
   DB_TRY(RemovePath(project.state().MoveJournal()));
   return SyncPath(project.state().folder());

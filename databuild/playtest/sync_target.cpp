@@ -11,6 +11,7 @@
 #include "core/platform/leftovers.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
+#include "core/platform/user_program.h"
 #include "core/text.h"
 
 namespace databuild::serve {
@@ -79,7 +80,7 @@ class FolderTarget final : public SyncTarget {
       DB_TRY(WriteWhole(JoinPath(folder_, file.path), file.source,
                         IsWithin(file.path, "blobs") ? Durability::kLazy : Durability::kSynced));
     }
-    return SyncFileSystem(folder_);
+    return SyncTree(folder_);
   }
 
   Status Copy(const std::vector<LocalCopy>& copies) override {
@@ -97,7 +98,7 @@ class FolderTarget final : public SyncTarget {
       RemoveEmptyFolder(JoinPath(folder_, copy.to));
       DB_TRY(MovePath(unfinished, JoinPath(folder_, copy.to)));
     }
-    return SyncFileSystem(folder_);
+    return SyncTree(folder_);
   }
 
   Status Remove(const std::vector<std::string>& paths) override {
@@ -200,28 +201,24 @@ class AdbTarget final : public SyncTarget {
   static constexpr std::string_view kBatch = ".databuild-batch";
   static constexpr size_t kMostRemovedAtOnce = 100;
 
-  // Its output goes through a file, as only the end of a program's own is kept.
-  Result<Bytes> Run(const std::vector<std::string>& words) {
-    std::vector<std::string> command = {"/bin/sh", "-c", R"(exec env "$@" > out)", "sh"};
-    for (const char* name : {"HOME", "ANDROID_SERIAL", "ADB_SERVER_SOCKET",
-                             "ANDROID_ADB_SERVER_PORT", "ADB_VENDOR_KEYS"}) {
-      if (!EnvironmentVariable(name).empty())
-        command.push_back(name + ("=" + EnvironmentVariable(name)));
-    }
-    command.insert(command.end(), words.begin(), words.end());
-    DB_ASSIGN(const ProgramExit exit, RunProgram(command, scratch_.path(), kLongestTransfer));
-    DB_ASSIGN(Bytes output, ReadFile(scratch_.path() + "/out"));
-    if (exit.succeeded) return output;
+  Result<Bytes> Run(std::vector<std::string> words) {
+    const std::string name = words[0];
+    words[0] = FindProgram(name).value_or(name);
+    DB_ASSIGN(UserProgramExit exit, UserProgram::Run({.arguments = std::move(words),
+                                                      .folder = scratch_.path(),
+                                                      .variables = {{"TAR_OPTIONS", std::nullopt}},
+                                                      .patience = kLongestTransfer}));
+    if (exit.succeeded()) return std::move(exit.output);
     return Error(codes::kSyncFailed,
-                 fmt::format("`{}` {}: {}", words[0], exit.how,
-                             Trim(exit.output.empty() ? output.substr(0, 1000) : exit.output)),
+                 fmt::format("`{}` {}: {}", name, exit.how,
+                             Trim(exit.errors.empty() ? exit.output.substr(0, 1000) : exit.errors)),
                  "see `adb devices`, and run this again; it goes on where it stopped");
   }
 
   Result<Bytes> Adb(std::vector<std::string> words) {
     if (!serial_.empty()) words.insert(words.begin(), {"-s", serial_});
     words.insert(words.begin(), "adb");
-    return Run(words);
+    return Run(std::move(words));
   }
 
   Result<Bytes> Shell(const std::string& script) {

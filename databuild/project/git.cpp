@@ -1,6 +1,7 @@
 #include "databuild/project/git.h"
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/folder.h"
 #include "core/platform/program.h"
 
@@ -8,7 +9,7 @@ namespace databuild {
 
 std::optional<std::string> CheckoutAround(std::string folder) {
   while (!StatusOf(JoinPath(folder, ".git"))) {
-    if (folder == "/" || folder.empty()) return std::nullopt;
+    if (IsTopFolder(folder)) return std::nullopt;
     folder = std::string(FolderOf(folder));
   }
   return folder;

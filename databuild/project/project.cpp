@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/platform/system.h"
@@ -238,7 +239,7 @@ Result<Project> LoadProject(const std::string& folder) {
   Project project;
   for (project.root = *start; !IsFile(JoinPath(project.root, kProjectFile));
        project.root = std::string(FolderOf(project.root))) {
-    if (project.root != "/") continue;
+    if (!IsTopFolder(project.root)) continue;
     return Error(codes::kNoProject,
                  fmt::format("there is no {} in {} or above it", kProjectFile, *start),
                  "run `databuild init` in the project's folder, or pass -C FOLDER");

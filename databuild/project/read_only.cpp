@@ -49,7 +49,7 @@ std::string Listed(const Project& project, const std::vector<std::string>& paths
 Result<std::string> RunCheckout(const Project& project, std::span<const std::string> paths) {
   const std::string& name = project.checkout[0];
   const std::optional<std::string> program =
-      name.find('/') != std::string::npos ? AbsolutePath(name, project.root) : FindProgram(name);
+      !IsBareName(name) ? AbsolutePath(name, project.root) : FindProgram(name);
   if (!program) return fmt::format("'{}' is not installed", name);
   UserCommand command{.arguments = {*program}, .folder = project.root};
   for (const std::string& word : std::span(project.checkout).subspan(1)) {

@@ -8,8 +8,10 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/host.h"
 #include "core/platform/program.h"
 #include "core/platform/system.h"
+#include "core/platform/user_program.h"
 #include "databuild/compile/first_difference.h"
 #include "databuild/driver/engine.h"
 
@@ -20,12 +22,6 @@ using Words = std::vector<std::string>;
 
 constexpr size_t kMostProbedPerBuilder = 50;
 constexpr std::chrono::milliseconds kClockTick(1100);
-
-// Starts a worker, which goes when the script does, and names it to the build.
-constexpr const char* kWithWorker = R"script(
-  "$0" --listen 127.0.0.1:0 --store farm --log-level error > worker &
-  until grep -q Listening worker; do kill -0 $! || exit 2; sleep 0.05; done
-  "$@" --remote "$(sed -n 's/Listening on //p' worker)" > report)script";
 
 struct Trial {
   std::string name;
@@ -45,19 +41,43 @@ struct Outcome {
 };
 
 // mimalloc cannot fill what it hands out, so these builds use the C library's allocator.
-Words Environment(int fill) {
-  Words words = {"env"};
+UserCommand CommandIn(const std::string& folder, int fill) {
+  UserCommand command{
+      .folder = folder, .patience = std::chrono::days(7), .inherits_environment = false};
   for (const char* name : {"DATABUILD_TOKEN", "HOME", "LD_LIBRARY_PATH"}) {
-    if (!EnvironmentVariable(name).empty())
-      words.push_back(name + ("=" + EnvironmentVariable(name)));
+    if (!EnvironmentVariable(name).empty()) command.variables[name] = EnvironmentVariable(name);
   }
-  if (fill == 0) return words;
-  words.insert(words.end(), {fmt::format("MALLOC_PERTURB_={}", fill),
-                             "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"});
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  words.emplace_back("LD_PRELOAD=libc.so.6:libstdc++.so.6");
-#endif
-  return words;
+  if (fill == 0) return command;
+  command.variables["MALLOC_PERTURB_"] = std::to_string(fill);
+  command.variables["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0";
+  if (!kIsSanitized) command.variables["LD_PRELOAD"] = "libc.so.6:libstdc++.so.6";
+  return command;
+}
+
+struct Worker {
+  std::unique_ptr<UserProgram> program;
+  std::string address;
+};
+
+Result<Worker> StartWorker(const std::string& folder) {
+  UserCommand command = CommandIn(folder, 0);
+  command.arguments = {fmt::format("{}/databuild-worker{}", OwnFolder(), kHost.program_suffix),
+                       "--listen",
+                       "127.0.0.1:0",
+                       "--store",
+                       "farm",
+                       "--log-level",
+                       "error"};
+  DB_ASSIGN(auto program, UserProgram::Start(command));
+  // "Listening on ADDRESS".
+  std::string line;
+  while (const std::optional<Bytes> next = program->Read(1)) {
+    if (*next == "\n") return Worker{std::move(program), line.substr(line.rfind(' ') + 1)};
+    line += *next;
+  }
+  DB_ASSIGN(const UserProgramExit exit, program->Finish());
+  return Error(codes::kCompareFailed, "a worker did not start: " + exit.Complaint(),
+               "correct what it says");
 }
 
 class Comparer {
@@ -102,24 +122,26 @@ class Comparer {
     std::this_thread::sleep_until(last_build_ + kClockTick);
     const std::string folder = JoinPath(scratch_.path(), std::to_string(++builds_));
     DB_TRY(MakeFolders(folder));
-    Words command = {"/bin/sh", "-c", trial.starts_worker ? kWithWorker : R"("$@" > report)",
-                     OwnFolder() + "/databuild-worker"};
-    for (const Words& more :
-         {Environment(trial.fill),
-          {RealPath(OwnExecutable()).value_or(""), "-C", open_.project().root, "--json"},
-          request_.flags,
-          trial.flags,
-          trial.in_place ? Words() : Words{"--state-dir", folder + "/state"},
-          {"--compile"},
-          trial.compile})
-      command.insert(command.end(), more.begin(), more.end());
-    DB_ASSIGN(const ProgramExit exit, RunProgram(command, folder, std::chrono::days(7)));
+    UserCommand command = CommandIn(folder, trial.fill);
+    command.arguments = {RealPath(OwnExecutable()).value_or(""), "-C", open_.project().root,
+                         "--json"};
+    std::optional<Worker> worker;
+    if (trial.starts_worker) {
+      DB_ASSIGN(worker, StartWorker(folder));
+    }
+    for (const Words& more : {request_.flags,
+                              trial.flags,
+                              trial.in_place ? Words() : Words{"--state-dir", folder + "/state"},
+                              worker ? Words{"--remote", worker->address} : Words(),
+                              {"--compile"},
+                              trial.compile})
+      command.arguments.insert(command.arguments.end(), more.begin(), more.end());
+    DB_ASSIGN(const UserProgramExit exit, UserProgram::Run(command));
     last_build_ = std::chrono::steady_clock::now();
-    const Result<Bytes> printed = ReadFile(folder + "/report");
-    Result<Json> report = ParseJson(printed.ok() ? *printed : "");
+    Result<Json> report = ParseJson(exit.output);
     if (!report.ok() || !(*report)["manifests"].is_object())
       return Error(codes::kCompareFailed,
-                   fmt::format("the build '{}' {}:\n{}", trial.name, exit.how, exit.output),
+                   fmt::format("the build '{}' {}:\n{}", trial.name, exit.how, exit.errors),
                    "correct what it says");
     if (!(*report)["withheld"].items.empty() && trial.compile == Words{"all"})
       return Error(codes::kCompareFailed,

@@ -4,6 +4,7 @@
 
 #include "core/newer_format.h"
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/file.h"
 #include "core/platform/folder.h"
 #include "core/wire.h"
@@ -25,7 +26,7 @@ bool Binding::ExistsIn(const std::string& root) { return IsFile(PathIn(root)); }
 Result<Binding> Binding::Find(const std::string& folder) {
   std::string root = RealPath(folder).value_or("/");
   for (; !ExistsIn(root); root = std::string(FolderOf(root))) {
-    if (root != "/" && !IsFile(JoinPath(root, kProjectFile))) continue;
+    if (!IsTopFolder(root) && !IsFile(JoinPath(root, kProjectFile))) continue;
     return Error(codes::kNoWorkspace, fmt::format("{} is not in a workspace", AbsolutePath(folder)),
                  "run `databuild repo clone URL DIR`, or `databuild repo import URL`");
   }

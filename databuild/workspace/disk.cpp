@@ -5,6 +5,7 @@
 
 #include "core/path.h"
 #include "core/platform/folder.h"
+#include "core/platform/host.h"
 #include "core/platform/permissions.h"
 #include "databuild/project/read_only.h"
 #include "databuild/source/read_fault.h"
@@ -55,8 +56,12 @@ Result<std::optional<Content>> ReadDisk(Workspace& copy, const std::string& path
   SourceReader reader(copy.binding().root, 0, "");
   SourceFile file = reader.Measure(path, status->size, IsFile(copy.OnDisk(path + ".meta")), {});
   if (!file.read_error.empty()) return ReadFault(*file.read_error).In(path);
-  return std::optional(Content{
-      {file.digest, file.size}, file.sidecar, project_file && IsExecutable(copy.OnDisk(path))});
+  // A disk that has no such bit says nothing against the repository's.
+  const bool executable =
+      project_file &&
+      (kHost.has_executable_bit ? IsExecutable(copy.OnDisk(path))
+                                : copy.Head(path).value_or(Entry{}).content.executable);
+  return std::optional(Content{{file.digest, file.size}, file.sidecar, executable});
 }
 
 bool IsBetween(const std::optional<Content>& disk, const std::optional<Content>& from,
@@ -134,7 +139,7 @@ Status WriteDisk(Workspace& copy, std::vector<DiskWrite> writes) {
     folders.insert(FolderOf(write.path));
   }
   copy.ForgetAssets();
-  if (many) return SyncFileSystem(copy.binding().root);
+  if (many) return SyncTree(copy.binding().root);
   for (std::string_view folder : folders) {
     while (!IsFolder(copy.OnDisk(folder))) folder = FolderOf(folder);
     DB_TRY(SyncPath(copy.OnDisk(folder)));

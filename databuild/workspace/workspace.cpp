@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/platform/folder.h"
 #include "core/platform/lock_file.h"
 #include "core/text.h"
@@ -209,7 +210,7 @@ Result<std::string> Workspace::PathOf(const std::string& word) {
   const std::string absolute = AbsolutePath(word);
   const bool inside = IsWithin(absolute, binding_.root);
   std::vector<std::optional<std::string>> readings;
-  if (word.starts_with('/') && inside) {
+  if (IsAbsolute(WithSlashes(word)) && inside) {
     readings = {ResolveName("", absolute.substr(binding_.root.size()))};
   } else if (word.starts_with('/')) {
     // Rooted at the assets folder, as in a reference, unless it is some other place on the disk.

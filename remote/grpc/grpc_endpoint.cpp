@@ -1,6 +1,7 @@
 // The module's entry point, and the calls that are not about blobs or running actions.
 #include <algorithm>
 
+#include "core/platform/host.h"
 #include "proto/farm.grpc.pb.h"
 #include "proto/remote_execution.grpc.pb.h"
 #include "remote/grpc/executions.h"
@@ -204,7 +205,7 @@ class GrpcEndpoint final : public Endpoint {
 }  // namespace
 }  // namespace databuild
 
-extern "C" __attribute__((visibility("default"))) databuild::Endpoint* DataBuildMakeEndpoint(
+DATABUILD_EXPORT databuild::Endpoint* DataBuildMakeEndpoint(
     const databuild::EndpointOptions& options) {
   return new databuild::GrpcEndpoint(options);
 }

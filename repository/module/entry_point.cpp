@@ -1,3 +1,4 @@
+#include "core/platform/host.h"
 #include "core/platform/identity.h"
 #include "repository/module/parts.h"
 #include "repository/server/service.h"
@@ -30,7 +31,7 @@ class Implementation final : public Module {
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) const Module* DataBuildRepositoryModule() {
+DATABUILD_EXPORT const Module* DataBuildRepositoryModule() {
   static const Implementation kModule;
   return &kModule;
 }

@@ -2,6 +2,9 @@
 
 #include "core/text.h"
 
+// gRPC brings in windows.h, whose macro this is.
+#undef GetMessage
+
 namespace databuild::repository {
 
 using Descriptor = google::protobuf::FieldDescriptor;

@@ -1,3 +1,4 @@
+#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -125,11 +126,7 @@ class Transfer {
 };
 
 std::string MailDate() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 40> text{};
-  std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S +0000", gmtime_r(&now, &parts));
-  return text.data();
+  return fmt::format("{:%a, %d %b %Y %H:%M:%S} +0000", fmt::gmtime(std::time(nullptr)));
 }
 
 }  // namespace

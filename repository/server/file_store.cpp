@@ -81,7 +81,7 @@ Status FileStore::Receive(const UploadRequest& request) const {
 
 Status FileStore::Admit(const std::vector<std::pair<std::string, Digest>>& files) const {
   const bool many = files.size() > kMostSyncedAlone;
-  if (many) DB_TRY(SyncFileSystem(folder_));
+  if (many) DB_TRY(SyncTree(folder_));
   for (const auto& [path, digest] : files) {
     if (!many) DB_TRY(SyncPath(path));
     std::string place = PathOf(digest);
@@ -91,7 +91,7 @@ Status FileStore::Admit(const std::vector<std::pair<std::string, Digest>>& files
       DB_TRY(SyncPath(place));
     }
   }
-  return many ? SyncFileSystem(folder_) : Status();
+  return many ? SyncTree(folder_) : Status();
 }
 
 Status FileStore::Sweep(const std::function<bool(const Digest&)>& is_needed, int64_t before,

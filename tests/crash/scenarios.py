@@ -115,7 +115,9 @@ class Scenario:
         """`committed` has the keys whose transactions had ended, by default all that are there."""
         project = self.project
         left = project.read()
-        if self._next == BUNDLE:
+        # Where folders cannot be exchanged, the next run finishes the renames of a journal.
+        renaming = any(re.search(r"/\.databuild-stage[^/]*/journal$", name) for name in left)
+        if self._next == BUNDLE and not renaming:
             allowed = [self._after.bundles] + ([] if succeeded else [_bundles(self.start)])
             assert _bundles(left) in allowed, "the bundles are neither the old set nor the new"
         if self.name == "repair" and not succeeded:

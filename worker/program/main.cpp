@@ -5,7 +5,8 @@
 
 int main(int argc, char** argv) {
   databuild::WorkerOptions options;
-  if (const std::optional<int> status = databuild::ParseWorkerOptions(argc, argv, options)) {
+  if (const std::optional<int> status =
+          databuild::ParseWorkerOptions(databuild::ProgramArguments(argc, argv), options)) {
     return *status;
   }
   const databuild::Status status =

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "builders/font/glyph_set.h"
+#include "core/platform/host.h"
 
 namespace databuild {
 namespace {
@@ -117,9 +118,8 @@ Status RenderGlyphs(const GlyphRequest& request, GlyphSet& set) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildRenderGlyphs(const GlyphRequest& request,
-                                                                     GlyphSet& set,
-                                                                     Status& outcome) {
+DATABUILD_EXPORT void DataBuildRenderGlyphs(const GlyphRequest& request, GlyphSet& set,
+                                            Status& outcome) {
   outcome = RenderGlyphs(request, set);
 }
 

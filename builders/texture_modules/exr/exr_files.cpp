@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "builders/texture/decode.h"
+#include "core/platform/host.h"
 
 namespace databuild::texture {
 namespace {
@@ -157,9 +158,8 @@ void Attempt(std::string& problem, const std::function<void()>& work) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildReadExr(ByteView bytes, ImageSize size,
-                                                                Decoded& decoded,
-                                                                std::string& problem) {
+DATABUILD_EXPORT void DataBuildReadExr(ByteView bytes, ImageSize size, Decoded& decoded,
+                                       std::string& problem) {
   MemoryStream stream(bytes);
   Attempt(problem, [&] { ReadExr(stream, size, decoded); });
   // The library starts by naming the file, which has no name here.
@@ -169,8 +169,8 @@ extern "C" [[gnu::visibility("default")]] void DataBuildReadExr(ByteView bytes, 
   if (!problem.empty() && stream.ran_out()) problem = kExrCutOff;
 }
 
-extern "C" [[gnu::visibility("default")]] void DataBuildWriteExr(const Image& image, bool has_alpha,
-                                                                 Bytes& out, std::string& problem) {
+DATABUILD_EXPORT void DataBuildWriteExr(const Image& image, bool has_alpha, Bytes& out,
+                                        std::string& problem) {
   Imf::StdOSStream stream;
   Attempt(problem, [&] { WriteExr(image, has_alpha, stream); });
   out = stream.str();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "builders/texture/decoded.h"
+#include "core/platform/host.h"
 
 namespace databuild::texture {
 namespace {
@@ -124,8 +125,7 @@ std::string Convert(Decoded& decoded) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildConvertColors(Decoded& decoded,
-                                                                      std::string& problem) {
+DATABUILD_EXPORT void DataBuildConvertColors(Decoded& decoded, std::string& problem) {
   problem = Convert(decoded);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/platform/program.h"
 #include "core/platform/system.h"
+#include "core/platform/user_program.h"
 #include "core/text.h"
 #include "databuild/cli/commands/asset_commands.h"
 #include "databuild/cli/repository_session.h"
@@ -17,15 +18,18 @@ Result<std::string> UnifiedDiff(const std::string& name, ByteView before, ByteVi
   DB_ASSIGN(const TemporaryFolder folder, TemporaryFolder::Create());
   DB_TRY(WriteFile(folder.path() + "/a", before, Durability::kLazy));
   DB_TRY(WriteFile(folder.path() + "/b", after, Durability::kLazy));
-  // Through a file, as only the end of a program's output is kept.
-  DB_ASSIGN(const ProgramExit exit,
-            RunProgram({"/bin/sh", "-c",
-                        R"(diff -u --label "a/$0" --label "b/$0" a b > out; [ $? -le 1 ])",
-                        Printable(name)},
-                       folder.path(), std::chrono::seconds(60)));
-  if (!exit.succeeded)
-    return Error(codes::kIo, "`diff` failed: " + exit.output, "install diffutils");
-  return ReadFile(folder.path() + "/out");
+  const std::optional<std::string> diff = FindProgram("diff");
+  if (!diff)
+    return Error(codes::kIo, "there is no `diff` on the PATH",
+                 "install diffutils; on Windows, add Git's usr/bin to the PATH");
+  DB_ASSIGN(UserProgramExit exit,
+            UserProgram::Run({.arguments = {*diff, "-u", "--label", "a/" + Printable(name),
+                                            "--label", "b/" + Printable(name), "a", "b"},
+                              .folder = folder.path(),
+                              .inherits_environment = false}));
+  if (exit.status.value_or(2) > 1)
+    return Error(codes::kIo, "`diff` failed: " + exit.Complaint(), "install diffutils");
+  return std::move(exit.output);
 }
 
 Result<std::string> DiffOf(Workspace& copy, const LocalChange& change) {

@@ -2,6 +2,7 @@
 #include <httplib.h>
 
 #include "core/diagnostic_json.h"
+#include "core/platform/serving.h"
 #include "core/text.h"
 #include "core/token.h"
 #include "core/trust.h"
@@ -28,7 +29,10 @@ constexpr const char* kSandboxPolicy =
 // A thread for each connection, as clients wait on theirs for changes.
 class ThreadPerConnection final : public httplib::TaskQueue {
  public:
-  void enqueue(std::function<void()> connection) override {
+  // Later versions of the library ask whether it was taken.
+  using Taken = decltype(std::declval<httplib::TaskQueue>().enqueue({}));
+
+  Taken enqueue(std::function<void()> connection) override {
     std::unique_lock lock(mutex_);
     ended_.wait(lock, [&] { return running_ < kMostConnections; });
     ++running_;
@@ -38,6 +42,7 @@ class ThreadPerConnection final : public httplib::TaskQueue {
       --running_;
       ended_.notify_all();
     }).detach();
+    return static_cast<Taken>(true);
   }
   void shutdown() override {
     std::unique_lock lock(mutex_);
@@ -197,8 +202,7 @@ class Server final : public HttpServer {
     // The default lets a second server share the port.
     listener_->set_socket_options([this](socket_t socket) {
       socket_ = socket;
-      const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+      KeepPortToItself(static_cast<int>(socket));
     });
     listener_->set_error_handler(httplib::Server::HandlerWithResponse(ExplainRefusal));
     // Before the library matches a regular expression against the path, or reads a body.

@@ -1,6 +1,7 @@
 #include "databuild/serve/live/link_watch.h"
 
 #include "core/path.h"
+#include "core/platform/disk_path.h"
 #include "core/text.h"
 #include "databuild/source/folder_pull.h"
 
@@ -38,8 +39,10 @@ void LinkWatch::Add(const FolderEvents& events, const std::string& path,
       continue;
     }
     ++followed;
-    if (text->starts_with('/')) reached = "/";
-    const std::vector<std::string_view> parts = Split(*text, '/');
+    const std::string_view root = RootOf(*text);
+    if (!root.empty()) reached = AbsolutePath(std::string(root), reached);
+    const std::vector<std::string_view> parts =
+        Split(std::string_view(*text).substr(root.size()), '/');
     for (auto part = parts.rbegin(); part != parts.rend(); ++part) names.emplace_back(*part);
   }
   for (const Step& step : steps) by_step_[step].insert(path);

@@ -112,7 +112,7 @@ void Watcher::Watch(const Project& project, const std::vector<std::string>& othe
 void Watcher::WatchTree(const std::string& folder, const FolderRoute& route) {
   Watched& watched = *watched_;
   // Before the listing, so that nothing falls between them.
-  const std::optional<int> watch = events_.Watch(route.back());
+  const std::optional<int> watch = events_.Watch(route.back(), true);
   const Result<std::vector<FolderEntry>> entries = ListFolder(route.back());
   if (!watch || !entries.ok()) {
     watched.blind |= IsFolder(watched.OnDisk(folder)) || folder.empty();

@@ -2,6 +2,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "core/platform/host.h"
 #include "manifests/gate/secret_archives.h"
 
 namespace databuild::secret {
@@ -57,9 +58,8 @@ Status ReadArchive(ByteView bytes, Packing packing, const FileVisitor& visit) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildUnpack(ByteView archive, Packing packing,
-                                                               const FileVisitor& visit,
-                                                               Status& outcome) {
+DATABUILD_EXPORT void DataBuildUnpack(ByteView archive, Packing packing, const FileVisitor& visit,
+                                      Status& outcome) {
   outcome = ReadArchive(archive, packing, visit);
 }
 

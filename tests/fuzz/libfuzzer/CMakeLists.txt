@@ -22,12 +22,7 @@ set(sources
   builders/builder.cpp builders/strings/*.cpp
   core/bytes.cpp core/diagnostic.cpp core/digest.cpp core/guid.cpp core/json*.cpp core/packed_json.cpp core/path.cpp
   core/made_names.cpp core/newer_format.cpp core/requirement.cpp core/result.cpp core/settings.cpp core/text*.cpp
-  core/platform/charset.cpp core/platform/file.cpp core/platform/folder.cpp core/platform/folder_sync.cpp
-  core/platform/folder_events.cpp core/platform/folder_update.cpp core/platform/mapped_file.cpp
-  core/platform/module.cpp core/platform/program.cpp core/platform/running_program.cpp
-  core/platform/child_process.cpp core/platform/process.cpp core/platform/read_watch.cpp
-  core/platform/identity.cpp core/platform/leftovers.cpp core/platform/memory.cpp
-  core/platform/hard_link.cpp core/platform/permissions.cpp core/platform/system.cpp
+  core/platform/*.cpp core/platform/linux/*.cpp
   formats/bundle_versions.cpp formats/catalog_file.cpp formats/id_file.cpp formats/manifest.cpp
   manifests/bundles/bundle_catalog.cpp manifests/bundles/bundle_cuts.cpp manifests/output_folder.cpp manifests/patches/*.cpp
   runtime/bundle_*.cpp schema/*.cpp)

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/curl/server_check.h"
+#include "core/platform/host.h"
 #include "databuild/serve/http/http.h"
 
 namespace databuild::serve {
@@ -108,8 +109,7 @@ class CurlClient final : public HttpClient {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] HttpClient* DataBuildHttpClient(
-    const ClientOptions& options) {
+DATABUILD_EXPORT HttpClient* DataBuildHttpClient(const ClientOptions& options) {
   return new CurlClient(options);
 }
 

@@ -129,12 +129,13 @@ Result<std::unique_ptr<ReadWatch>> ReadWatch::Around(const std::function<void()>
     eventfd_write(started, 1);
   });
   const Result<int> listener = listening.get();
-  if (listener.ok()) watch->listener_ = *listener;
+  if (listener.ok()) watch->listener_ = Handle(*listener);
   // Starting it is itself a call that waits for an answer.
-  std::array<pollfd, 2> waiting = {pollfd{watch->listener_, POLLIN, 0}, pollfd{started, POLLIN, 0}};
+  std::array<pollfd, 2> waiting = {pollfd{watch->listener_.get(), POLLIN, 0},
+                                   pollfd{started, POLLIN, 0}};
   while (waiting[1].revents == 0) {
-    if (poll(waiting.data(), waiting.size(), -1) > 0 && (waiting[0].revents & POLLIN) != 0)
-      watch->Answer();
+    poll(waiting.data(), waiting.size(), -1);
+    watch->Answer();
   }
   starter.join();
   close(started);
@@ -142,16 +143,14 @@ Result<std::unique_ptr<ReadWatch>> ReadWatch::Around(const std::function<void()>
   return watch;
 }
 
-ReadWatch::~ReadWatch() {
-  if (listener_ >= 0) close(listener_);
-}
-
 void ReadWatch::Answer() {
+  pollfd waiting{listener_.get(), POLLIN, 0};
+  if (poll(&waiting, 1, 0) <= 0 || (waiting.revents & POLLIN) == 0) return;
   seccomp_notif notice{};
-  if (ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) return;
+  if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0) return;
   std::optional<std::string> file = FileReadBy(notice, marked_);
   seccomp_notif_resp reply{.id = notice.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-  ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+  ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &reply);
   if (file) reads_.insert(*std::move(file));
 }
 

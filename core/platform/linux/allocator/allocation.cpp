@@ -4,9 +4,6 @@
 
 #include "core/platform/memory.h"
 
-// A sanitizer needs to keep its own.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-
 void* operator new(std::size_t size) {
   // mimalloc gives a block this large a segment of its own.
   constexpr std::size_t kLarge = std::size_t{32} << 20;
@@ -21,5 +18,3 @@ void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete[](void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 void operator delete[](void* memory, std::size_t) noexcept { std::free(memory); }
-
-#endif

@@ -12,6 +12,7 @@
 #include <climits>
 
 #include "core/bytes.h"
+#include "core/platform/handle.h"
 
 namespace databuild {
 namespace {
@@ -31,33 +32,35 @@ FolderEvent::Kind KindOf(uint32_t mask) {
 
 }  // namespace
 
-FolderEvents::FolderEvents() : descriptor_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+struct FolderEvents::State {
+  Handle inotify{inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+};
 
-FolderEvents::~FolderEvents() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
+FolderEvents::FolderEvents() : state_(std::make_unique<State>()) {}
 
-std::optional<int> FolderEvents::Watch(const std::string& folder) const {
+FolderEvents::~FolderEvents() = default;
+
+std::optional<int> FolderEvents::Watch(const std::string& folder, bool /*and_below*/) const {
   struct statfs system {};
   if (statfs(folder.c_str(), &system) != 0 ||
       std::ranges::count(kLocalFileSystems, system.f_type) == 0)
     return std::nullopt;
   const int watch =
-      inotify_add_watch(descriptor_, folder.c_str(),
+      inotify_add_watch(state_->inotify.get(), folder.c_str(),
                         IN_ATTRIB | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_DELETE_SELF |
                             IN_MODIFY | IN_MOVE | IN_MOVE_SELF | IN_ONLYDIR);
   return watch < 0 ? std::nullopt : std::optional(watch);
 }
 
 void FolderEvents::Wait(std::chrono::milliseconds timeout) const {
-  pollfd readable{descriptor_, POLLIN, 0};
+  pollfd readable{state_->inotify.get(), POLLIN, 0};
   poll(&readable, 1, static_cast<int>(timeout.count()));
 }
 
 std::vector<FolderEvent> FolderEvents::Take() const {
   std::vector<FolderEvent> events;
   std::array<char, 65536> buffer;
-  for (ssize_t size = 0; (size = read(descriptor_, buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t size = 0; (size = read(state_->inotify.get(), buffer.data(), buffer.size())) > 0;) {
     for (size_t at = 0; at < static_cast<size_t>(size);) {
       const auto event = LoadRaw<std::array<uint32_t, 4>>({buffer.data(), buffer.size()}, at);
       const auto [watch, mask, cookie, length] = event;

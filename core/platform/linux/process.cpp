@@ -23,14 +23,29 @@ std::vector<char*> Pointers(const std::vector<std::string>& words) {
   return pointers;
 }
 
+ProcessExit ExitOf(int status) {
+  if (!WIFSIGNALED(status))
+    return {WEXITSTATUS(status), fmt::format("exited with status {}", WEXITSTATUS(status))};
+  const char* name = sigabbrev_np(WTERMSIG(status));
+  return {std::nullopt, fmt::format("crashed (SIG{})", name != nullptr ? name : "RT")};
+}
+
 }  // namespace
+
+struct Process::State {
+  pid_t id;
+};
+
+Process::Process(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Process::~Process() { Stop({}); }
 
 Result<std::unique_ptr<Process>> Process::Start(const Launch& launch) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   // The highest first, as one that is handed on may itself have a low number.
-  for (auto number = static_cast<int>(launch.descriptors.size()); number-- > 0;) {
-    const int given = launch.descriptors[number];
+  for (auto number = static_cast<int>(launch.streams.size()); number-- > 0;) {
+    const int given = launch.streams[number] != nullptr ? launch.streams[number]->get() : -1;
     if (given < 0) posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
     if (given >= 0) posix_spawn_file_actions_adddup2(&actions, given, number);
   }
@@ -47,33 +62,27 @@ Result<std::unique_ptr<Process>> Process::Start(const Launch& launch) {
   posix_spawn_file_actions_destroy(&actions);
   errno = failure;
   if (failure != 0) return IoError("start", launch.program);
-  return std::unique_ptr<Process>(new Process(id));
+  return std::unique_ptr<Process>(new Process(std::make_unique<State>(State{id})));
 }
 
 // Leaves the child unreaped, so that its id still names its process group.
 bool Process::HasExited() const {
   siginfo_t info{};
-  return id_ == 0 ||
-         waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+  return state_ == nullptr ||
+         waitid(P_PID, static_cast<id_t>(state_->id), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
          info.si_pid != 0;
 }
 
-int Process::Stop(std::chrono::milliseconds grace) {
-  if (id_ == 0) return status_;
+ProcessExit Process::Stop(std::chrono::milliseconds grace) {
+  if (state_ == nullptr) return exit_;
   // So that a program can stop those that it started in other process groups.
-  if (grace.count() > 0 && !HasExited()) kill(-id_, SIGTERM);
+  if (grace.count() > 0 && !HasExited()) kill(-state_->id, SIGTERM);
   for (int waited = 0; waited < grace.count() && !HasExited(); ++waited) usleep(1000);
-  kill(-id_, SIGKILL);
-  while (waitpid(id_, &status_, 0) < 0 && errno == EINTR) {
-  }
-  id_ = 0;
-  return status_;
-}
-
-std::string DescribeExit(int status) {
-  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const char* name = sigabbrev_np(WTERMSIG(status));
-  return fmt::format("crashed (SIG{})", name != nullptr ? name : "RT");
+  kill(-state_->id, SIGKILL);
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(state_->id, &status, 0));
+  state_.reset();
+  return exit_ = ExitOf(status);
 }
 
 }  // namespace databuild

@@ -1,0 +1,7 @@
+#include "core/platform/authorities.h"
+
+namespace databuild {
+
+std::string SystemAuthorities() { return ""; }
+
+}  // namespace databuild
