@@ -65,4 +65,9 @@ Status CheckSize(const BuilderInfo& info, std::string_view suffix, uint64_t size
       R"(split it, or ship it as it is with the rule `type = "Raw"`)");
 }
 
+bool BuilderInfo::ReadsAsText(std::string_view suffix) const {
+  return std::ranges::any_of(text_suffixes,
+                             [&](const std::string& end) { return suffix.ends_with(end); });
+}
+
 }  // namespace databuild

@@ -98,6 +98,11 @@ struct BuilderInfo {
   std::vector<SizeLimit> size_limits;
   /// It is isolated, and Compile can work from Job::stream, which a file of kStreamedSource gets.
   bool streams = false;
+  /// How the suffixes of its files and their includes end when they are text, or empty for any. A
+  /// job and its key have such a file with LF line ends, though the disk has CRLF.
+  std::vector<std::string> text_suffixes;
+
+  bool ReadsAsText(std::string_view suffix) const;
 };
 
 inline constexpr std::string_view kNameSetting = "{name}";

@@ -241,6 +241,7 @@ inline constexpr Code kUnreadable = "unreadable";
 inline constexpr Code kUnscannable = "unscannable";
 inline constexpr Code kUnwatchable = "unwatchable";
 inline constexpr Code kUsage = "usage";
+inline constexpr Code kWindowsName = "windows-name";
 inline constexpr Code kWrongBase = "wrong-base";
 inline constexpr Code kWrongDigest = "wrong-digest";
 inline constexpr Code kWrongKey = "wrong-key";

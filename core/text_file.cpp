@@ -41,6 +41,20 @@ bool IsCrOfCrLf(std::string_view text, size_t offset) { return text.substr(offse
 
 bool HasByteOrderMark(ByteView bytes) { return MarkOf(bytes).charset != nullptr; }
 
+std::optional<Bytes> WithLfLineEnds(ByteView bytes) {
+  size_t end = bytes.find('\r');
+  if (end == ByteView::npos || bytes.find('\0') != ByteView::npos) return std::nullopt;
+  Bytes text;
+  text.reserve(bytes.size());
+  for (; end != ByteView::npos; end = bytes.find('\r')) {
+    if (!IsCrOfCrLf(bytes, end)) return std::nullopt;
+    text += bytes.substr(0, end);
+    bytes.remove_prefix(end + 1);
+  }
+  text += bytes;
+  return text;
+}
+
 Result<std::string> NormalizeText(ByteView bytes) {
   DB_ASSIGN(std::string text, WithoutMark(bytes));
   size_t kept = text.find('\r');

@@ -1,5 +1,6 @@
 // Text files as people save them: with a BOM, CRLF, or in UTF-16.
 #pragma once
+#include <optional>
 #include <vector>
 
 #include "core/bytes.h"
@@ -8,6 +9,10 @@
 namespace databuild {
 
 bool HasByteOrderMark(ByteView bytes);
+
+/// With each CRLF made LF, as git stores a text file. Nullopt when there is none, and for what git
+/// takes as binary: bytes with a NUL or a lone CR.
+std::optional<Bytes> WithLfLineEnds(ByteView bytes);
 
 /// Removes a BOM, converts UTF-16 that has one to UTF-8, and makes every line end in LF. Other
 /// bytes pass through, for formats that declare a charset or allow any byte in a comment.

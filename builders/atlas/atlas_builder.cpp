@@ -111,7 +111,8 @@ BuilderInfo AtlasInfo() {
                    .imports = true,
                    .takes_name = true,
                    .gathers = true,
-                   .size_limits = {{"json", kMaxJsonBytes}}};
+                   .size_limits = {{"json", kMaxJsonBytes}},
+                   .text_suffixes = {"json"}};
   // It decodes as Texture does.
   info.versions["texture"] = std::exchange(info.versions["builder"], "1");
   return info;

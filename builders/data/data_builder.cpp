@@ -32,7 +32,8 @@ BuilderInfo Describe(const schema::AssetType& type, const schema::Fingerprint& f
                    .specializes = type.specializes,
                    .owner = type.owner,
                    .makes_packages = type.package.has_value(),
-                   .flattens = true};
+                   .flattens = true,
+                   .text_suffixes = {"json"}};
   info.size_limits = {{"msgpack", schema::kMaxMsgpackBytes}, {"", kMaxJsonBytes}};
   if (derivation.builder) info.versions["plugin"] = derivation.digest;
   return info;

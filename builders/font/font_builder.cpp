@@ -167,7 +167,8 @@ class FontBuilder final : public Builder {
                  .imports = true,
                  .takes_name = true,
                  .gathers = true,
-                 .size_limits = {{"json", kMaxJsonBytes}}}) {}
+                 .size_limits = {{"json", kMaxJsonBytes}},
+                 .text_suffixes = {"json"}}) {}
 
   Settings Options(const Target& target, Environment) const override {
     return PageNamingOptions(target);

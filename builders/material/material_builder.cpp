@@ -29,7 +29,8 @@ BuilderInfo Describe() {
                    .splits = true,
                    .isolated = true,
                    .facts = {"shaders", "textures"},
-                   .size_limits = {{"json", kMaxJsonBytes}, {"", kMaxShaderBytes}}};
+                   .size_limits = {{"json", kMaxJsonBytes}, {"", kMaxShaderBytes}},
+                   .text_suffixes = {""}};
   info.versions["builder"] = "3";
   info.versions["permutation"] = kPermutationVersion;
   return info;

@@ -70,7 +70,7 @@ BuilderInfo ModelInfo() {
                        OnForWeb("quantize"),
                        OnForWeb("compress"),
                        {.name = "lods", .default_value = "[]", .min = 0, .max = 1}},
-          .versions = {{"builder", "4"},
+          .versions = {{"builder", "5"},
                        {"assimp", DATABUILD_ASSIMP_VERSION},
                        {"draco", DATABUILD_DRACO_VERSION},
                        {"meshoptimizer", std::to_string(MESHOPTIMIZER_VERSION)},
@@ -87,7 +87,8 @@ BuilderInfo ModelInfo() {
                           {"mtl", kMaxModelBytes, codes::kModelTooLarge},
                           {"fbx", kMaxModelBytes, codes::kModelTooLarge},
                           {"dae", kMaxModelBytes, codes::kModelTooLarge}},
-          .streams = true};
+          .streams = true,
+          .text_suffixes = {"gltf", "obj", "mtl", "fbx", "dae"}};
 }
 
 // Of what is stored: a mesh counts once, however many nodes show it.

@@ -21,7 +21,8 @@ class PackageBuilder final : public Builder {
                  .output_suffix = "json",
                  .versions = {{"builder", "1"}},
                  .scans = true,
-                 .size_limits = {{"", kMaxJsonBytes}}}) {}
+                 .size_limits = {{"", kMaxJsonBytes}},
+                 .text_suffixes = {""}}) {}
 
   Cost Estimate(ByteView, uint64_t size, const Settings&) const override {
     return {.microseconds = size / 50, .memory_bytes = size * 32};

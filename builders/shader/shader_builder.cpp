@@ -29,7 +29,8 @@ BuilderInfo Describe() {
                              "outputs", "push_constant_bytes", "group_threads"},
                    .distributable = true,
                    .shared_suffixes = {"mesh", "task"},
-                   .size_limits = {{"", kMaxShaderBytes}}};
+                   .size_limits = {{"", kMaxShaderBytes}},
+                   .text_suffixes = {""}};
   info.versions["builder"] = "3";
   info.versions["permutation"] = kPermutationVersion;
   return info;

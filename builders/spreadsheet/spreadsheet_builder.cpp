@@ -132,7 +132,8 @@ BuilderInfo SpreadsheetInfo(const std::vector<const Builder*>& types) {
                    .splits = true,
                    .facts = {"rows"},
                    .imports = true,
-                   .size_limits = {{"", uint64_t{256} << 20}}};
+                   .size_limits = {{"", uint64_t{256} << 20}},
+                   .text_suffixes = {""}};
   WireWriter schemas;
   for (const Builder* type : types) {
     info.suffixes.push_back(SpreadsheetSuffix(type->info()));

@@ -25,7 +25,8 @@ BuilderInfo Describe() {
                        {.name = "column", .default_value = std::string()}},
           .versions = {{"builder", "2"}},
           .facts = {"strings", "untranslated"},
-          .size_limits = {{"", uint64_t{256} << 20}}};
+          .size_limits = {{"", uint64_t{256} << 20}},
+          .text_suffixes = {""}};
 }
 
 Result<Messages> ReadCatalog(const Job& job) {

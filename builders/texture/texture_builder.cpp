@@ -39,7 +39,6 @@ BuilderInfo MakeInfo() {
                    {"rdo", 0.0, {}, 0, 6},
                    {"astc_block", "4x4", blocks}},
       .versions = {{"builder", "4"},
-                   {"astcenc", DATABUILD_ASTCENC_VERSION},
                    {"lcms2", DATABUILD_LCMS_VERSION},
                    {"libexif", DATABUILD_EXIF_VERSION},
                    {"libjpeg", JpegLibraryVersion()},
@@ -57,6 +56,7 @@ BuilderInfo MakeInfo() {
       .shared_suffixes = {"webp"},
       .scanned_suffixes = {std::string(kCompositionSuffix)},
       .size_limits = {{"json", kMaxJsonBytes}},
+      .text_suffixes = {"json"},
   };
 }
 
@@ -84,6 +84,8 @@ class TextureBuilder final : public Builder {
   Settings Options(const Target& target, Environment) const override {
     Settings options;
     options.Set("texture", target.texture);
+    // Not among the versions, so that another astcenc leaves other targets' keys alone.
+    if (target.texture == "astc") options.Set("astcenc", std::string(DATABUILD_ASTCENC_VERSION));
     return options;
   }
 
@@ -123,6 +125,13 @@ class TextureBuilder final : public Builder {
   }
 
   Result<CompileOutput> Compile(const Job& job) const override {
+    if (const std::string wanted(job.options.String("astcenc"));
+        !wanted.empty() && wanted != DATABUILD_ASTCENC_VERSION) {
+      return Error(
+          codes::kFarmJob,
+          "the job needs astcenc " + wanted + ", and the worker has " DATABUILD_ASTCENC_VERSION,
+          "give the worker the same build of DataBuild");
+    }
     try {
       return CompileTexture(job);
     } catch (const std::bad_alloc&) {

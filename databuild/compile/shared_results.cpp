@@ -94,7 +94,7 @@ std::optional<CompiledResult> DecodeSharedResult(ByteView bytes) {
 
 IndexEntry OutlineOf(const Asset& asset) {
   return {Hash128(Encode('o', asset.key)),
-          Encode(Outline{ShortHash(asset.file.digest), ShortHash(asset.traits->settings),
+          Encode(Outline{ShortHash(asset.InputAt(0).digest), ShortHash(asset.traits->settings),
                          ShortHash(IncludeHash(asset)), ShortHash(asset.source_hash)})};
 }
 

@@ -7,6 +7,8 @@
 #include "core/made_names.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "core/text_file.h"
+#include "core/windows_names.h"
 #include "core/wire.h"
 #include "databuild/graph/cache_keys.h"
 #include "databuild/graph/job_costs.h"
@@ -25,6 +27,13 @@ LinkKind KindOfMatches(const Request& pattern) {
   if (pattern.kind != LinkKind::kGlob) return pattern.kind;
   return pattern.role == kListedRole ? LinkKind::kReference : LinkKind::kInclude;
 }
+
+struct StoredScan {
+  ScanOutput output;
+  /// As Analysis::with_lf. It is kept here for those who have only a pointer to the file.
+  std::optional<BlobId> with_lf;
+  DATABUILD_FIELDS(output, with_lf)
+};
 
 class Analyzer {
  public:
@@ -49,6 +58,10 @@ class Analyzer {
                 "rename or remove one of them")
               .In(twin.path),
           0);
+    }
+    if (asset_.kind == AssetKind::kFile) {
+      if (const std::optional<Diagnostic> warning = CheckWindowsName(asset_.file.path))
+        Report(*warning, 0);
     }
     if (CheckReadable(0) && graph_.IsScanned(asset_)) Visit(0);
     FollowListed();
@@ -90,35 +103,42 @@ class Analyzer {
     return error.empty();
   }
 
-  Result<ScanOutput> Scan(size_t file) {
+  Result<StoredScan> Scan(size_t file) {
     ScanInput input{.suffix = asset_.SuffixAt(file), .role = asset_.RoleAt(file)};
     const Hash key = ScanKey(version_, asset_, file);
     if (const std::optional<Bytes> known = graph_.cache.FindScan(key)) {
-      if (std::optional<ScanOutput> output = Decode<ScanOutput>(*known)) return *std::move(output);
+      if (std::optional<StoredScan> scan = Decode<StoredScan>(*known)) return *std::move(scan);
     }
     const SourceFile& source = asset_.FileAt(file);
     if (!fetched_->contains(source.digest) && IsLentSource(graph_, asset_, file)) {
       wanted_.push_back(source);
-      return ScanOutput{};
+      return StoredScan{};
     }
     const MemoryBudget::Lease lease(graph_.budget, ScanMemory(graph_, asset_, file));
     DB_ASSIGN(input.bytes, ReadInput(graph_, asset_, file));
-    DB_ASSIGN(ScanOutput output, graph_.runner.Scan(builder_, std::move(input)));
-    if (!HasErrors(output.diagnostics)) graph_.cache.store.AddScan(key, Encode(output));
-    return output;
+    StoredScan scan;
+    if (auto text = builder_.info().ReadsAsText(input.suffix) ? WithLfLineEnds(input.bytes)
+                                                              : std::nullopt) {
+      scan.with_lf = BlobId::Of(*text);
+      input.bytes = *std::move(text);
+    }
+    DB_ASSIGN(scan.output, graph_.runner.Scan(builder_, std::move(input)));
+    if (!HasErrors(scan.output.diagnostics)) graph_.cache.store.AddScan(key, Encode(scan));
+    return scan;
   }
 
   void Visit(size_t file) {
-    Result<ScanOutput> scan = Scan(file);
-    if (!scan.ok() || HasErrors(scan->diagnostics)) analysis_.retry = true;
+    Result<StoredScan> scan = Scan(file);
+    if (!scan.ok() || HasErrors(scan->output.diagnostics)) analysis_.retry = true;
     if (!scan.ok()) return Report(scan.error(), file);
-    for (Diagnostic& diagnostic : scan->diagnostics) Report(std::move(diagnostic), file);
-    if (file == 0) analysis_.declared_stage = scan->stage;
+    if (scan->with_lf) analysis_.with_lf.Edit()[asset_.FileAt(file).digest] = *scan->with_lf;
+    for (Diagnostic& diagnostic : scan->output.diagnostics) Report(std::move(diagnostic), file);
+    if (file == 0) analysis_.declared_stage = scan->output.stage;
     open_files_.push_back(file);
     std::vector<Link> links;
-    links.reserve(scan->requests.size());
-    lookups_.reserve(scan->requests.size());
-    for (Request& request : scan->requests) Follow(file, std::move(request), links);
+    links.reserve(scan->output.requests.size());
+    lookups_.reserve(scan->output.requests.size());
+    for (Request& request : scan->output.requests) Follow(file, std::move(request), links);
     (file == 0 ? analysis_.links : analysis_.includes.Edit()[file - 1].links).Add(links);
     open_files_.pop_back();
   }

@@ -178,4 +178,11 @@ const LinkList& Asset::PackedLinksAt(size_t index) const {
   return index == 0 ? analysis.links : analysis.includes[index - 1].links;
 }
 
+BlobId Asset::InputAt(size_t index) const {
+  const SourceFile& source = FileAt(index);
+  const std::map<Digest, BlobId>& with_lf = analysis.with_lf;
+  const auto found = with_lf.find(source.digest);
+  return found != with_lf.end() ? found->second : BlobId{source.digest, source.size};
+}
+
 }  // namespace databuild

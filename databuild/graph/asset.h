@@ -11,6 +11,7 @@
 #include "databuild/graph/stowable_bytes.h"
 #include "databuild/project/classifier.h"
 #include "databuild/source/source_file.h"
+#include "remote/blob_id.h"
 
 namespace databuild {
 
@@ -194,8 +195,10 @@ struct Analysis {
   bool has_uses = false;
   /// As Job::places.
   Rare<std::map<Guid, std::string>> places;
+  /// What jobs get in place of each of the tree's text files that has CRLF line ends.
+  Rare<std::map<Digest, BlobId>> with_lf;
   DATABUILD_FIELDS(links, dependencies, includes, parts, lookups, problems, declared_stage, retry,
-                   refers_to_raw, derived, has_uses, places)
+                   refers_to_raw, derived, has_uses, places, with_lf)
 };
 
 /// One reason why a source hash changed.
@@ -300,6 +303,8 @@ struct Asset {
   size_t tree_size() const { return analysis.includes.size() + 1; }
   uint64_t TreeBytes() const;
   const SourceFile& FileAt(size_t index) const;
+  /// Of that file as jobs get it.
+  BlobId InputAt(size_t index) const;
   const std::string& SuffixAt(size_t index) const;
   const std::string& RoleAt(size_t index) const;
   const LinkList& PackedLinksAt(size_t index) const;

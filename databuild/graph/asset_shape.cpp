@@ -45,6 +45,7 @@ Bytes ShapeOf(Asset asset) {
     part.size = 0;
     part.origins.reset();
   }
+  analysis.with_lf.clear();
   asset.tree_hash = asset.source_hash = {};
   asset.changes.clear();
   asset.changed_in = 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
 
 #include "core/path.h"
 #include "core/platform/folder.h"
@@ -17,7 +16,7 @@ constexpr size_t kBranchesKept = 8;
 
 // A rollback journal writes a first build's pages once, where a write-ahead log would write them
 // twice. The lock is not exclusive, as a server reads the last commit while a build runs.
-constexpr DatabaseSchema kSchema = {.version = 4,
+constexpr DatabaseSchema kSchema = {.version = 5,
                                     .pragmas =
                                         "PRAGMA page_size=8192; PRAGMA synchronous=NORMAL;"
                                         "PRAGMA cache_size=-32768;",
@@ -141,12 +140,7 @@ Status VouchForStore(const std::string& path, ByteView old_identity, ByteView id
   DB_TRY(database->Commit());
   database.reset();
   // Its age says when the branch was last built.
-  std::error_code ignored;
-  std::filesystem::last_write_time(
-      path,
-      std::chrono::file_clock::from_sys(std::chrono::sys_time<std::chrono::nanoseconds>(
-          std::chrono::nanoseconds(before->modified))),
-      ignored);
+  TouchFile(path, before->modified);
   return {};
 }
 

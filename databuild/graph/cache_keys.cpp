@@ -7,7 +7,7 @@ namespace databuild {
 
 Hash ScanKey(const Hash& version, const Asset& asset, size_t file) {
   const ScanInput input{.suffix = asset.SuffixAt(file), .role = asset.RoleAt(file)};
-  return Hash128(Encode('s', version, asset.FileAt(file).digest, input));
+  return Hash128(Encode('S', version, asset.FileAt(file).digest, input));
 }
 
 Hash SplitKey(const Hash& version, const Asset& asset) {

@@ -26,6 +26,7 @@ struct Graph {
   const Builder& BuilderOf(const Asset& asset) const { return *builders.Find(asset.traits->type); }
   bool IsScanned(const Asset& asset) const {
     const BuilderInfo& info = BuilderOf(asset).info();
+    if (info.ReadsAsText(asset.traits->suffix)) return true;
     if (!info.scans) return !asset.traits->reference_pattern.empty();
     return info.scanned_suffixes.empty() ||
            std::ranges::count(info.scanned_suffixes, asset.traits->suffix) > 0;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "builders/flattened.h"
+#include "core/text_file.h"
 #include "core/wire.h"
 #include "databuild/graph/parts.h"
 
@@ -16,6 +17,10 @@ namespace {
 // by hash, so that all the jobs that pass an asset agree about it.
 constexpr size_t kTreesBeforeACut = 8;
 bool IsCut(const Asset& asset) { return asset.tree_hash.bytes[0] % 16 == 0; }
+
+bool HasCrLf(const Asset& asset, size_t file) {
+  return asset.InputAt(file).digest != asset.FileAt(file).digest;
+}
 
 // What stands in a job for an asset and all its bases.
 struct FlatChain {
@@ -86,6 +91,7 @@ class JobAssembler {
         outgoing_->push_back(Outgoing(asset, index));
       } else {
         DB_ASSIGN(input.bytes, ReadInput(graph_, asset, index));
+        if (HasCrLf(asset, index)) input.bytes = WithLfLineEnds(input.bytes).value_or("");
       }
       AddFile(std::move(input), asset.LinksAt(index), first);
     }
@@ -104,6 +110,17 @@ class JobAssembler {
   }
 
   OutgoingBlob Outgoing(const Asset& asset, size_t index) {
+    OutgoingBlob stored = AsStored(asset, index);
+    if (!HasCrLf(asset, index)) return stored;
+    return {asset.InputAt(index),
+            [read = std::move(stored.source)](const ByteSink& sink) -> Status {
+              Bytes bytes;
+              DB_TRY(read(AppendTo(bytes)));
+              return sink(WithLfLineEnds(bytes).value_or(""));
+            }};
+  }
+
+  OutgoingBlob AsStored(const Asset& asset, size_t index) {
     const SourceFile& file = asset.FileAt(index);
     const BlobId id{file.digest, file.size};
     if (IsInStore(asset, index)) {

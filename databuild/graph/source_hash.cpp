@@ -18,7 +18,7 @@ Hash HashTree(const Asset& asset, bool includes_only, std::string_view target = 
   WireWriter out;
   out.Add(asset.traits->SettingsFor(target));
   for (size_t index = 0; index < asset.tree_size(); ++index) {
-    out.Add('f', asset.FileAt(index).digest, asset.SuffixAt(index));
+    out.Add('f', asset.InputAt(index).digest, asset.SuffixAt(index));
     // Links are in the order of the scan, which the digest decides.
     if (!includes_only) {
       out.Add(asset.PackedLinksAt(index));
@@ -132,7 +132,7 @@ std::vector<Change> DescribeChanges(const Asset& before, const Asset& after,
     const size_t old = file == 0 ? 0 : found != earlier.end() ? found->second : before.tree_size();
     if (old == before.tree_size()) {
       changes.push_back({ChainTo(after, file) + ": newly included"});
-    } else if (before.FileAt(old).digest != after.FileAt(file).digest) {
+    } else if (before.InputAt(old).digest != after.InputAt(file).digest) {
       changes.push_back({ChainTo(after, file) + ": content changed"});
     } else if (!after.PackedLinksAt(file).empty()) {
       CompareLinks(before, old, after, file, changes);

@@ -25,7 +25,8 @@ TEST(Files, AnyNameIsBuiltAsAnyOther) {
   project.Add("latin\xE9.png", Png(1));
   project.Add("s.frag", Frag("layout(binding = 0) uniform sampler2D a;", "1"));
   project.Add("m.material.json", Material("caf\u00e9.png"));
-  EXPECT_THAT(project.Build().Diagnostics(), ElementsAre());
+  EXPECT_THAT(project.Build().Diagnostics(),
+              ElementsAre("it's \"x\"; drop.png:1 windows-name", "latin\uFFFD.png:1 windows-name"));
   auto manifest = project.Manifest();
   for (const std::string& name : names) EXPECT_EQ(manifest[name]["type"].text, "Texture") << name;
   EXPECT_EQ(project.Cat("caf\u00e9.png"), project.Cat("hero.png"));

@@ -87,6 +87,7 @@ for result in json.load(open('out/s.sarif'))['runs'][0]['results']:
 )"});
   EXPECT_EQ(read.out,
             "2 1 <art> & co\na ]]>\"&\\x01.png texture-unknown-format\n"
+            "warning windows-name 'assets/a ]]>\"&\\x01.png' <art> & co\n"
             "warning link-skipped 'assets/link' <art> & co\n"
             "error texture-unknown-format 'assets/a ]]>\"&\\x01.png' <art> & co\n")
       << read.err;

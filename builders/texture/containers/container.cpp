@@ -45,7 +45,7 @@ Status CheckShape(const Container& container, size_t levels, std::string_view ki
   const Shape shape = container.shape;
   const bool is_cube = shape.faces == kCubeFaces && size.width == size.height && shape.depth == 0;
   if (shape.faces != 1 && !is_cube) return Corrupt(kind, "a cube needs six square faces");
-  if (levels > std::bit_width(std::max({size.width, size.height, shape.depth})))
+  if (std::cmp_greater(levels, std::bit_width(std::max({size.width, size.height, shape.depth}))))
     return Corrupt(kind, "it has more mips than its size allows");
   // Each alone first, since their product may overflow.
   DB_TRY(CheckLimits(size, false, std::max(shape.layers, shape.depth)));

@@ -1,0 +1,1 @@
+databuild_python_test(Hosts hosts_test.py LineEnds WindowsNames)
