@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("DATABUILD_BIN", CHECKOUT / "build/bin"))
+# scripts/test-windows has stand-ins run the Windows programs instead.
+BIN = Path(os.environ.get("DATABUILD_STAND_INS") or os.environ.get("DATABUILD_BIN") or
+           CHECKOUT / "build/bin")
 # Under a CI service's pull request, no test could publish.
 LEFT_OUT = ("DATABUILD_", "GITHUB_", "GITLAB_", "JENKINS_")
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if not name.startswith(LEFT_OUT)} | {"DATABUILD_USER": "ana"}
+               if name == "DATABUILD_WINDOWS" or not name.startswith(LEFT_OUT)}
+ENVIRONMENT["DATABUILD_USER"] = "ana"
 
 
 def write_files(folder, files):

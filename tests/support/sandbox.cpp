@@ -53,7 +53,7 @@ Outcome Sandbox::Shell(const std::string& script) const {
   // Under a CI service's pull request, no test could publish.
   const std::string command = fmt::format(
       "unset GITHUB_ACTIONS GITLAB_CI JENKINS_URL JENKINS_HOME; "
-      "cd {} && PATH={}:$PATH && ({}\n) </dev/null >{} 2>{}",
+      "cd {} && PATH=${{DATABUILD_STAND_INS:-{}}}:$PATH && ({}\n) </dev/null >{} 2>{}",
       ShellQuote(root_.string()), ShellQuote((BuildFolder() / "bin").string()), script,
       ShellQuote((holder_ / "out").string()), ShellQuote((holder_ / "err").string()));
   const int status = std::system(command.c_str());

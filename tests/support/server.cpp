@@ -33,9 +33,9 @@ Server::~Server() { Stop(SIGKILL); }
 
 void Server::Start(const std::string& command, std::string_view mark) {
   Write("log", "");
-  const std::string script =
-      fmt::format("cd {} && PATH={}:$PATH && exec {} >log 2>&1", ShellQuote(root().string()),
-                  ShellQuote((BuildFolder() / "bin").string()), command);
+  const std::string script = fmt::format(
+      "cd {} && PATH=${{DATABUILD_STAND_INS:-{}}}:$PATH && exec {} >log 2>&1",
+      ShellQuote(root().string()), ShellQuote((BuildFolder() / "bin").string()), command);
   id_ = fork();
   if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
