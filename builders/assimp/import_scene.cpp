@@ -10,10 +10,12 @@
 #include <mutex>
 
 #include "builders/assimp/mend_source.h"
+#include "builders/assimp/newer_assimp.h"
 #include "builders/assimp/scene_takes.h"
 #include "builders/model/errors.h"
 #include "builders/model/json_tree.h"
 #include "builders/model/scene_file.h"
+#include "core/platform/host.h"
 #include "core/text.h"
 
 namespace databuild::model {
@@ -110,6 +112,7 @@ Status ImportScene(const InputFile& file, Model& model) {
       importer.ReadFileFromMemory(bytes.data(), bytes.size(), 0, file.suffix.c_str());
   if (scene == nullptr || scene->mRootNode == nullptr)
     return Damaged(file.suffix, importer.GetErrorString());
+  if (file.suffix == "fbx" && IsNewerAssimp()) UndoNewerAssimp(bytes, const_cast<aiScene&>(*scene));
 
   model.root = Json::Object();
   model.root.Add("asset", Json::Object().Add("version", "2.0").Add("generator", "DataBuild"));
@@ -127,8 +130,7 @@ Status ImportScene(const InputFile& file, Model& model) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void DataBuildImportScene(const InputFile& file,
-                                                                    Model& model, Status& outcome) {
+DATABUILD_EXPORT void DataBuildImportScene(const InputFile& file, Model& model, Status& outcome) {
   outcome = ImportScene(file, model);
 }
 

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 
 #include "builders/assimp/instanced_nodes.h"
+#include "builders/assimp/newer_assimp.h"
 #include "builders/model/errors.h"
 #include "builders/model/scene_file.h"
 #include "core/text_file.h"
@@ -21,6 +24,25 @@ uint64_t ClaimedArrayBytes(ByteView values) {
                          : values[0] == 'f' || values[0] == 'i' ? 4
                                                                 : 0;
   return width * LoadRaw<uint32_t>(values, 1);
+}
+
+// See IsNewerAssimp.
+ByteView NameForAssimp(ByteView record) {
+  if (!record.starts_with("Transform") || !IsNewerAssimp()) return record;
+  return record == "Transform" ? "TransformLink" : record == "TransformLink" ? "Transform" : record;
+}
+
+Bytes RenameTextRecords(ByteView file) {
+  Bytes out;
+  for (size_t at = 0; (at = file.find("Transform")) != ByteView::npos;) {
+    const ByteView rest = file.substr(at, 32);
+    const ByteView name = rest.substr(0, std::min(rest.find(':'), std::strlen("TransformLink")));
+    const bool is_record = at > 0 && std::isspace(static_cast<uint8_t>(file[at - 1])) != 0 &&
+                           rest.substr(name.size()).starts_with(':');
+    out.append(file.substr(0, at)).append(is_record ? NameForAssimp(name) : name);
+    file.remove_prefix(at + name.size());
+  }
+  return out.append(file);
 }
 
 // A record is its end's offset in the file, the count and the size of its values, its name, the
@@ -60,7 +82,9 @@ class BinaryMender {
       has_normals |= name == "Normals";
       if (name == "Vertices" && size > sizeof(uint32_t)) numbers = LoadRaw<uint32_t>(values, 1);
       const size_t head = out_.size();
-      out_ += file_.substr(at, start + size - at);
+      const ByteView renamed = NameForAssimp(name);
+      out_ += file_.substr(at, kHeadSize - 1);
+      out_.append(1, static_cast<char>(renamed.size())).append(renamed).append(values);
       at = start + size;
       const bool is_shape = name == "Geometry" && values.ends_with(ByteView("S\5\0\0\0Shape", 10));
       if (!CopyRecords(at, end, depth + 1, is_shape)) return false;
@@ -119,7 +143,8 @@ Bytes MendTextFbx(ByteView file) {
 
 Result<Bytes> MendFbx(ByteView file) {
   constexpr uint32_t kFirstWithLongOffsets = 7500;
-  if (!file.starts_with(kFbxMagic)) return MendTextFbx(file);
+  if (!file.starts_with(kFbxMagic))
+    return IsNewerAssimp() ? MendTextFbx(RenameTextRecords(file)) : MendTextFbx(file);
   return LoadRaw<uint32_t>(file, kFbxVersionOffset) >= kFirstWithLongOffsets
              ? BinaryMender<uint64_t>(file).Run()
              : BinaryMender<uint32_t>(file).Run();

@@ -1,2 +1,3 @@
-pkg_check_modules(draco REQUIRED IMPORTED_TARGET draco)
-databuild_module(draco FOLDERS . LIBRARIES databuild_model PkgConfig::draco)
+# Debian 13's pkg-config file has wrong folders.
+find_library(DRACO draco REQUIRED)
+databuild_module(draco FOLDERS . LIBRARIES databuild_model ${DRACO})

@@ -8,8 +8,13 @@ pkg_check_modules(spirv_cross REQUIRED spirv-cross-c-shared)
 set(archives)
 foreach(name shaderc_combined SPIRV glslang MachineIndependent HLSL GenericCodeGen OGLCompiler
              OSDependent SPIRV-Tools-opt SPIRV-Tools spirv-cross-core)
-  find_library(${name}_ARCHIVE lib${name}.a HINTS ${shaderc_LIBRARY_DIRS} REQUIRED)
-  list(APPEND archives ${${name}_ARCHIVE})
+  find_library(${name}_ARCHIVE lib${name}.a HINTS ${shaderc_LIBRARY_DIRS})
+  if(${name}_ARCHIVE)
+    list(APPEND archives ${${name}_ARCHIVE})
+  # glslang 14 has merged these two into the rest.
+  elseif(NOT name MATCHES "^(HLSL|OGLCompiler)$")
+    message(FATAL_ERROR "lib${name}.a is missing. Run `scripts/setup build`.")
+  endif()
 endforeach()
 
 databuild_library(shader PUBLIC databuild_builders PRIVATE databuild_formats ${archives} Threads::Threads)

@@ -26,10 +26,6 @@ class Everywhere(ArtStudio):
         advice = "raise the builder's version, then pin it anew"
         self.assertEqual(self.digest("ui.atlas"), "13e6cf8947e0ddc2", advice)
         self.assertEqual(self.digest("n.note"), "a450f655bf29f5df", advice)
-        versions = subprocess.run(["pkg-config", "--modversion", "freetype2", "harfbuzz"],
-                                  capture_output=True, text=True).stdout.split()
-        if versions != ["24.3.18", "6.0.0"]:
-            self.skipTest("the font's digest is pinned for Debian 12's FreeType and HarfBuzz")
         self.assertEqual(self.digest("body.font"), "11fc29bdd72b3fd6", advice)
 
     def test_workers_import_atlases_and_fonts(self):

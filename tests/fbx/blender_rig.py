@@ -43,8 +43,11 @@ def shape():
     return [(x, z, -y) for x, y, z in points]
 
 
-shapes = {"dae": shape()}
-bpy.ops.wm.collada_export(filepath=f"{folder}/head.dae")
+shapes = {}
+# Debian 13's Blender has no Collada.
+if bpy.app.build_options.collada:
+    shapes["dae"] = shape()
+    bpy.ops.wm.collada_export(filepath=f"{folder}/head.dae")
 
 head.shape_key_add(name="Basis")
 wide = head.shape_key_add(name="wide")

@@ -117,7 +117,7 @@ class Writing(ModelStudio):
     def test_output_changes_only_with_the_version(self):
         self.rules(rule("lods = [0.5]"))
         self.add({"a.obj": hills()})
-        self.assert_pinned("39a44c0a58f42d54", "a.obj")
+        self.assert_pinned(["39a44c0a58f42d54", "34d6d9d931b1a950"], "a.obj")
 
 
 class Lods(ModelStudio):

@@ -160,7 +160,7 @@ class Scenes(ModelStudio):
 
     def test_output_changes_only_with_the_version(self):
         self.add({"arm.fbx": arm(), "wall.dae": COLLADA})
-        self.assert_pinned("d70ec52fcfe319dd", "arm.fbx", "wall.dae")
+        self.assert_pinned(["d70ec52fcfe319dd"], "arm.fbx", "wall.dae")
 
 
 class Takes(ModelStudio):
@@ -305,7 +305,7 @@ class Blender(ModelStudio):
                         CHECKOUT / "tests/fbx/blender_rig.py", "--", self.top],
                        check=True, capture_output=True)
         shapes = json.loads((self.top / "shapes.json").read_text())
-        for suffix in ("fbx", "dae"):
+        for suffix in {"fbx", *shapes}:
             glb = self.model(f"head.{suffix}", (self.top / f"head.{suffix}").read_bytes())
             self.assert_shape(glb.points(0, 0.5), shapes[suffix])
             self.assertEqual([each["pbrMetallicRoughness"]["metallicFactor"]

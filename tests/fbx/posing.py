@@ -1,7 +1,6 @@
 """Reads a GLB, and poses it as an engine would, without any of the builder's code."""
 import hashlib
 import json
-import re
 import struct
 import subprocess
 
@@ -145,16 +144,12 @@ class ModelStudio(ArtStudio):
         return sorted("{path} {severity}[{code}]: {message}".format(**each)
                       for each in json.loads(done.stdout)["diagnostics"])
 
-    def assert_pinned(self, digest, *names):
-        packages = subprocess.run(
-            ["dpkg-query", "-Wf", "${source:Upstream-Version} ", "libassimp-dev",
-             "libmeshoptimizer-dev"], capture_output=True, text=True).stdout
-        if not re.fullmatch(r"5\.2\.5\S* 0\.18\S* ", packages):
-            self.skipTest("the digest is pinned for Assimp 5.2.5 and meshoptimizer 0.18")
+    def assert_pinned(self, digests, *names):
+        """`digests` has Debian 12's, and Debian 13's if that differs."""
         folder = self.export("web")
         outputs = b"".join((folder / f"{name}.glb").read_bytes() for name in names)
-        self.assertEqual(hashlib.sha256(outputs).hexdigest()[:16], digest,
-                         "raise the builder's version, then pin this anew")
+        self.assertIn(hashlib.sha256(outputs).hexdigest()[:16], digests,
+                      "raise the builder's version, then pin this anew")
 
     def assert_shape(self, points, expected, bound=1e-3):
         self.assertLess(distance(points, expected), bound, points)

@@ -458,9 +458,6 @@ TEST(Gltf, RealModelsKeepTheirTriangles) {
 
 TEST(ModelGolden, OutputChangesOnlyWithTheVersion) {
   const auto& versions = Models().info().versions;
-  if (versions.at("meshoptimizer") != "180" || versions.at("tinyobjloader") != "2rc10") {
-    GTEST_SKIP() << "the digest is pinned for meshoptimizer 0.18 and tinyobjloader 2.0 rc10";
-  }
   const Bytes obj =
       "mtllib m.mtl\nv 0 0 0\nv 1 0 0.1\nv 1 1 0\nv 0 1 0\nvt 0.2 0.3\nusemtl a\ns 1\n"
       "f 1/1 2/1 3/1 4/1\n";
@@ -469,7 +466,7 @@ TEST(ModelGolden, OutputChangesOnlyWithTheVersion) {
                         MustBuild("glb", ShuffledGrid(8).AsGlb()).bytes +
                         MustBuild("obj", obj, files).bytes;
   EXPECT_EQ(versions.at("builder") + " " + Hash128(outputs).Hex(),
-            "4 31ce2537c51a50c95410220f4e361d70")
+            "5 31ce2537c51a50c95410220f4e361d70")
       << "raise the builder's version, then pin both anew";
 }
 

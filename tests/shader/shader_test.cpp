@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "tests/shader/glsl_project.h"
+#include "tests/support/pinned.h"
 #include "tests/support/sandbox.h"
 
 namespace databuild::testing {
@@ -65,20 +66,16 @@ TEST(Shader, GivesValidOptimizedSpirvWithoutNames) {
 
 TEST(Shader, Golden) {
   const auto versions = MakeShaderBuilder()->info().versions;
-  const std::string libraries = versions.at("shaderc") + " " + versions.at("glslang") + " " +
-                                versions.at("spirv-tools") + " " + versions.at("spirv-cross");
-  if (libraries != "2023.2.1 12.0.0 2023.1.1 0.54.0")
-    GTEST_SKIP() << "not pinned for " << libraries;
   const GlslBuild built = BuildShader(kProject);
-  EXPECT_EQ(versions.at("permutation") + " " + Hash128(built.parts.at(0).bytes).Hex(),
-            "1 1f8d45bd154004aafa832ed283326ebe");
+  EXPECT_THAT(versions.at("permutation") + " " + Hash128(built.parts.at(0).bytes).Hex(),
+              IsPinned("1 1f8d45bd154004aafa832ed283326ebe", "1 72d6426887dc0a5557877da64ee54e68"));
   const GlslBuild hlsl = Fragment(
       "Texture2D t : register(t1); SamplerState s : register(s1);\n"
       "float4 main(float2 uv : TEXCOORD) : SV_Target { return t.Sample(s, uv); }");
-  EXPECT_EQ(versions.at("builder") + " " + Hash128(hlsl.output.bytes).Hex(),
-            "3 d60542d5796fee7207fe2c199067944a");
-  EXPECT_EQ(versions.at("builder") + " " + Hash128(built.output.bytes).Hex(),
-            "3 5a87ba29b9da83b6d9152ef826636773");
+  EXPECT_THAT(versions.at("builder") + " " + Hash128(hlsl.output.bytes).Hex(),
+              IsPinned("3 d60542d5796fee7207fe2c199067944a", "3 85b71ac085b0498d8032e6866f842fea"));
+  EXPECT_THAT(versions.at("builder") + " " + Hash128(built.output.bytes).Hex(),
+              IsPinned("3 5a87ba29b9da83b6d9152ef826636773", "3 3518760534bd0dea80c1f229db49e8dd"));
 }
 
 TEST(Shader, CompilesEveryStage) {

@@ -3,6 +3,7 @@
 
 #include "builders/sound/sound_builder.h"
 #include "core/digest.h"
+#include "tests/support/pinned.h"
 #include "tests/support/sandbox.h"
 
 namespace databuild::testing {
@@ -244,13 +245,10 @@ TEST_F(Sound, RealSoundsBuild) {
 // libopus's packets depend on the processor, so the pinned sound is silence.
 TEST_F(Sound, Golden) {
   const auto& versions = builder_->info().versions;
-  if (versions.at("libopus") != "libopus 1.3.1" ||
-      versions.at("libopusenc") != "libopusenc 0.2.1") {
-    GTEST_SKIP() << "the codecs' versions differ from the pinned ones";
-  }
   Python("save_wav('a.wav', 44100, 5000, [0] * 2, after=smpl(100, 299))");
-  EXPECT_EQ(versions.at("builder") + " " + Sha256(Build(box_.Read("a.wav")).bytes).Hex(),
-            "2 8befa2e67a2fe9d073c4e13ced94dc0e76b23554c9090f660256613c2e60f60e")
+  EXPECT_THAT(versions.at("builder") + " " + Sha256(Build(box_.Read("a.wav")).bytes).Hex(),
+              IsPinned("2 8befa2e67a2fe9d073c4e13ced94dc0e76b23554c9090f660256613c2e60f60e",
+                       "2 eb7ad91dc9cd486a85c39034b5b07ee8259e8eb2772b9c24437693ad5a12a548"))
       << "when the output changes, raise the builder's version and pin both";
 }
 

@@ -3,6 +3,7 @@
 #include <squish.h>
 
 #include "core/digest.h"
+#include "tests/support/pinned.h"
 #include "tests/texture/fixture.h"
 
 namespace databuild::testing {
@@ -230,9 +231,6 @@ TEST_F(TextureOutput, EstimatesFollowPixelsNotBytes) {
 
 TEST_F(TextureOutput, Golden) {
   const auto& versions = builder_->info().versions;
-  if (versions.at("astcenc") != "4.2.0" || versions.at("libwebp") != "10204") {
-    GTEST_SKIP() << "the codecs' versions differ from the pinned ones";
-  }
   Bytes all;
   for (const char* family : {"bc", "astc", "rgba", "web"}) {
     all += Build(Tga(36, 20, Pattern(36, 20, true)), family).bytes;
@@ -245,8 +243,9 @@ TEST_F(TextureOutput, Golden) {
   for (const char* quality : {"fast", "thorough"})
     all +=
         Build(Tga(36, 20, Pattern(36, 20, true)), "bc", {{"quality", quality}, {"rdo", 1.0}}).bytes;
-  EXPECT_EQ(versions.at("builder") + " " + Sha256(all).Hex(),
-            "4 86076eca9d135267eaee1afe9810f7582aa8fb10b5807af04987d927be3dc446")
+  EXPECT_THAT(versions.at("builder") + " " + Sha256(all).Hex(),
+              IsPinned("4 86076eca9d135267eaee1afe9810f7582aa8fb10b5807af04987d927be3dc446",
+                       "4 56218e096eb4246c25f6f1abf8b3a066c1e2d056fbcdfaa659815f035921a5bd"))
       << "when the output changes, raise the builder's version and pin both";
 }
 

@@ -1,0 +1,115 @@
+#include "builders/assimp/newer_assimp.h"
+
+#include <assimp/version.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "builders/assimp/node_tree.h"
+#include "builders/model/scene_file.h"
+
+namespace databuild::model {
+namespace {
+
+// It gives a bone the inverse of TransformLink, times the local transform of the mesh's parent.
+// The file's Transform is the right matrix, and stands in TransformLink's place.
+void RestoreBindMatrices(const aiNode& node, aiMesh& mesh) {
+  const aiNode* parent = node.mParent;
+  const auto is_own_helper = [&](const NodeName& name) {
+    return !name.helper.empty() && name.node == TextOf(node.mName);
+  };
+  while (parent != nullptr && is_own_helper(NodeName(parent->mName))) parent = parent->mParent;
+  const bool is_top = parent == nullptr || parent->mParent == nullptr;
+  const Matrix above = is_top ? Matrix() : Matrix(parent->mTransformation);
+  for (aiBone* bone : std::span(mesh.mBones, mesh.mNumBones))
+    bone->mOffsetMatrix = above * Matrix(bone->mOffsetMatrix).Inverse();
+}
+
+size_t PlaceOfObject(ByteView file, const std::string& name) {
+  return file.find(file.starts_with(kFbxMagic) ? name + std::string("\0\1", 2) : "::" + name + '"');
+}
+
+double ReachOf(const aiMesh& mesh, const aiAnimMesh& shape) {
+  double reach = 0;
+  for (unsigned i = 0; shape.HasPositions() && i < std::min(shape.mNumVertices, mesh.mNumVertices);
+       ++i)
+    reach += (shape.mVertices[i] - mesh.mVertices[i]).Length();
+  return reach;
+}
+
+// It names a shape CHANNEL.GEOMETRY, and orders shapes by their addresses in memory. This puts
+// channels in the file's order, each with its furthest shape last. Returns each one's new index.
+std::vector<unsigned> RestoreShapes(ByteView file, aiMesh& mesh) {
+  struct Channel {
+    size_t place;
+    std::string name;
+    std::vector<aiAnimMesh*> shapes;
+  };
+  std::vector<Channel> channels;
+  for (aiAnimMesh* shape : std::span(mesh.mAnimMeshes, mesh.mNumAnimMeshes)) {
+    std::string name = TextOf(shape->mName);
+    if (PlaceOfObject(file, name) == ByteView::npos) name = name.substr(0, name.find('.'));
+    shape->mName.Set(name);
+    if (channels.empty() || channels.back().name != name || shape->mWeight == 1)
+      channels.push_back({PlaceOfObject(file, name), name});
+    channels.back().shapes.push_back(shape);
+  }
+  std::vector<unsigned> order(channels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](unsigned i) {
+    return std::tuple(channels[i].place, channels[i].name, ReachOf(mesh, *channels[i].shapes[0]));
+  });
+  std::vector<unsigned> new_index(channels.size());
+  aiAnimMesh** next = mesh.mAnimMeshes;
+  for (unsigned i = 0; i < order.size(); ++i) {
+    std::vector<aiAnimMesh*>& shapes = channels[order[i]].shapes;
+    std::ranges::sort(shapes, {}, [&](const aiAnimMesh* shape) { return ReachOf(mesh, *shape); });
+    next = std::ranges::copy(shapes, next).out;
+    new_index[order[i]] = i;
+  }
+  return new_index;
+}
+
+void Renumber(aiMeshMorphAnim& channel, const std::vector<unsigned>& new_index) {
+  for (const aiMeshMorphKey& key : std::span(channel.mKeys, channel.mNumKeys)) {
+    for (unsigned& shape : std::span(key.mValues, key.mNumValuesAndWeights)) {
+      if (shape < new_index.size()) shape = new_index[shape];
+    }
+  }
+}
+
+}  // namespace
+
+bool IsNewerAssimp() {
+  return std::pair(aiGetVersionMajor(), aiGetVersionMinor()) >= std::pair(5U, 3U);
+}
+
+void UndoNewerAssimp(ByteView file, aiScene& scene) {
+  std::map<unsigned, std::vector<unsigned>> by_mesh;
+  std::map<std::string, const std::vector<unsigned>*> by_node;
+  // In Assimp's own order, as a mesh has the matrices of the first node that uses it.
+  for (std::vector<const aiNode*> stack = {scene.mRootNode}; !stack.empty();) {
+    const aiNode& node = *stack.back();
+    stack.pop_back();
+    for (unsigned i = node.mNumChildren; i-- > 0;) stack.push_back(node.mChildren[i]);
+    for (const unsigned part : std::span(node.mMeshes, node.mNumMeshes)) {
+      if (part >= scene.mNumMeshes) continue;
+      if (!by_mesh.contains(part)) {
+        RestoreBindMatrices(node, *scene.mMeshes[part]);
+        by_mesh[part] = RestoreShapes(file, *scene.mMeshes[part]);
+      }
+      by_node.try_emplace(TextOf(node.mName), &by_mesh[part]);
+    }
+  }
+  for (const aiAnimation* take : std::span(scene.mAnimations, scene.mNumAnimations)) {
+    for (aiMeshMorphAnim* channel :
+         std::span(take->mMorphMeshChannels, take->mNumMorphMeshChannels)) {
+      const std::string name = TextOf(channel->mName);
+      const auto found = by_node.find(name.substr(0, name.rfind('*')));
+      if (found != by_node.end()) Renumber(*channel, *found->second);
+    }
+  }
+}
+
+}  // namespace databuild::model
