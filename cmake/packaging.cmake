@@ -31,6 +31,15 @@ endforeach()
 install(FILES databuild/serve/page/libraries/node_modules/three/LICENSE
   DESTINATION ${doc_folder}/third-party RENAME three.txt)
 
+# Only the .tar.gz has this folder. An RPATH, unlike a RUNPATH, also serves what its libraries need.
+set(CPACK_BUNDLED_FOLDER ${CMAKE_INSTALL_LIBDIR}/databuild/bundled)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/bundle_libraries.cmake)
+set_target_properties(databuild databuild-worker PROPERTIES
+  INSTALL_RPATH $ORIGIN/../${CPACK_BUNDLED_FOLDER})
+set_target_properties(databuild_client PROPERTIES INSTALL_RPATH $ORIGIN/databuild/bundled)
+set_property(TARGET databuild databuild-worker databuild_client
+  APPEND PROPERTY LINK_OPTIONS -Wl,--disable-new-dtags)
+
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME databuild)
 set(CPACK_PACKAGE_VENDOR "The DataBuild authors")

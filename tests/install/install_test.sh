@@ -41,6 +41,13 @@ doc="$work/moved here/share/doc/databuild"
 
 libraries=$(ldd "$program")
 [[ $libraries != *"$source/"* && $libraries != *"$build/"* ]] || fail "it loads: $libraries"
+if [[ $form == tgz ]]; then
+  # Whatever it loads besides the C and C++ libraries is its own.
+  LD_DEBUG=libs "$program" farm status --remote grpc://127.0.0.1:1 2>loaded || true
+  grep -q 'calling init: .*/bundled/libgrpc++' loaded || fail "it loads no gRPC of its own"
+  ! grep 'calling init: /\(usr/\)\?lib' loaded |
+    grep -Ev '/(ld-linux|lib(c|m|resolv|gcc_s|stdc\+\+)\.so)' || fail "it needs those"
+fi
 for file in LICENSE docs/types/texture.md \
   third-party/{glslang-dev,libshaderc-dev,spirv-tools,three,Apache-2.0}.txt; do
   [[ -s $doc/$file ]] || fail "$file was not installed"
@@ -72,7 +79,7 @@ done
 
 # A game in C loads through the runtime library, which brings none of the tool's own libraries.
 library=$(find "$work/moved here" -name libdatabuild_client.so)
-libraries=$(ldd "$library")
+libraries=$(ldd "$library" | cut -d' ' -f1)
 ! grep -Ei 'grpc|protobuf|sqlite|tbb|astc|squish|png|jpeg|meshopt|shaderc|opus|vorbis|sndfile|mpg123' \
   <<<"$libraries" || fail "the runtime library links those"
 ! nm -D --defined-only "$library" | grep -v ' databuild_' || fail "the runtime library exports those"
