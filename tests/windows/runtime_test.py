@@ -66,8 +66,11 @@ class Runtime(Studio):
     def test_structured_binary_and_bundles(self):
         armory = self.top / "armory"
         shutil.copytree(CHECKOUT / "examples/armory", armory)
-        # Without the plug-in, which has not been built.
-        (armory / "databuild.toml").write_text('[project]\nassets = "assets"\n')
+        # Without the plug-in, which has not been built, and what asks for its facts.
+        settings = armory / "databuild.toml"
+        tables = settings.read_text().split("\n\n")
+        settings.write_text("\n\n".join(
+            table for table in tables if not re.search(r"\[\[plugin|damage_per_second", table)))
         self.must("--bundle", "--out", "dist", folder=armory)
         self.must("export", "out", folder=armory)
         rapier = next(armory.glob("out/**/rapier*"))
