@@ -19,9 +19,10 @@ constexpr std::chrono::hours kLongestWrite(24);
 
 // A process's id means something only on its machine, and in its container.
 const std::string& SuffixOfThisMachine() {
-  static const std::string kSuffix = fmt::format(
-      "@{:x}.tmp",
-      std::hash<std::string>()(fmt::format("{} {}", HostName(), native::ProcessSpace())));
+  static const std::string kSuffix = [] {
+    const std::string machine = fmt::format("{} {}", HostName(), native::ProcessSpace());
+    return fmt::format("@{:x}.tmp", std::hash<std::string>()(machine));
+  }();
   return kSuffix;
 }
 
