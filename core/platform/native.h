@@ -14,6 +14,8 @@ namespace databuild::native {
 bool Rename(const std::string& from, const std::string& to);
 bool RemoveFile(const std::string& path);
 void CopyPermissions(const std::string& from, const File& to);
+/// Null on failure.
+const void* MapToRead(const File& file, size_t size);
 /// Does not follow a link.
 std::optional<FileStatus> OwnStatusOf(const std::string& path);
 /// Tells file systems apart. Nullopt for what cannot be read.

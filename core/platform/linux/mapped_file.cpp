@@ -2,19 +2,13 @@
 
 #include <sys/mman.h>
 
-#include "core/platform/file.h"
+#include "core/platform/native.h"
 
 namespace databuild {
 
-Result<MappedFile> MappedFile::Open(const std::string& path) {
-  DB_ASSIGN(const File file, File::OpenToRead(path));
-  DB_ASSIGN(const uint64_t size, file.Size());
-  MappedFile mapped;
-  if (size == 0) return mapped;
+const void* native::MapToRead(const File& file, size_t size) {
   const void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.handle().get(), 0);
-  if (address == MAP_FAILED) return IoError("read", path);
-  mapped.bytes_ = {static_cast<const char*>(address), size};
-  return mapped;
+  return address != MAP_FAILED ? address : nullptr;
 }
 
 MappedFile::~MappedFile() {
