@@ -63,7 +63,7 @@ Status SyncChangedSince(int64_t time, const std::string& folder) {
     if (entry.status.kind == FileKind::kFolder) synced = SyncChangedSince(time, path);
     if (entry.status.kind == FileKind::kFile && entry.status.changed >= time)
       synced = SyncPath(path);
-    if (StatusOf(path)) DB_TRY(synced);
+    if (!synced.ok() && StatusOf(path)) return synced;
   }
   return StatusOf(folder).value_or(FileStatus{}).changed >= time ? SyncPath(folder) : Status();
 }
