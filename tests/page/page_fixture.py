@@ -24,6 +24,8 @@ DATABUILD = os.environ.get("DATABUILD", str(CHECKOUT / "build/bin/databuild"))
 IN_WORKSPACE = os.environ.get("PAGE_PLACE") == "Workspace"
 MARKUP = "<img src=x onerror=alert(1)> & #?%"
 MARKUP_ITEM = f"items/{MARKUP}.item.json"
+# No name with markup in it can exist on Windows.
+WAIVER = '[[rule]]\nmatch = "items/*onerror*"\nwaive = ["windows-name", "matches-nothing"]\n'
 HEART = "textures/heart.png"
 CHEST = "items/chest.item.json"
 SWORD = "items/sword.item.json"
@@ -69,6 +71,8 @@ class PageTest(unittest.TestCase):
                         ignore=shutil.ignore_patterns(".databuild*"))
         for path, text in FILES.items():
             self.write(path, text)
+        with (self.project / "databuild.toml").open("a") as settings:
+            settings.write(WAIVER)
         if IN_WORKSPACE:
             self.import_into_repository()
 
