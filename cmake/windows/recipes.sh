@@ -21,7 +21,7 @@ declare -A installed=(
 recipe_zlib() {
   borrow /usr/"$host"/include/{zconf,zlib}.h
   cp "/usr/$host/lib/libz.a" "$prefix/lib"
-  describe zlib "$(sed -n 's/^Version: //p' "/usr/$host/lib/pkgconfig/zlib.pc")" -lz
+  describe zlib "$(pkg-config --modversion "/usr/$host/lib/pkgconfig/zlib.pc")" -lz
 }
 
 recipe_fmtlib() { with_cmake -DFMT_{DOC,TEST}=OFF; }
@@ -47,8 +47,7 @@ recipe_tomlplusplus() {
   borrow /usr/include/toml++
   printf '#define TOML_IMPLEMENTATION\n#include <toml++/toml.h>\n' >toml.cpp
   archive tomlplusplus "-std=c++17 -DTOML_HEADER_ONLY=0 -I$prefix/include" toml.cpp
-  describe tomlplusplus "$(PKG_CONFIG_LIBDIR='' grep -oPm1 '(?<=^Version: ).*' \
-    /usr/lib/*/pkgconfig/tomlplusplus.pc)" -ltomlplusplus -DTOML_HEADER_ONLY=0
+  describe tomlplusplus "$(version_on_linux tomlplusplus)" -ltomlplusplus -DTOML_HEADER_ONLY=0
 }
 
 # Only its converters between charsets.
@@ -281,16 +280,14 @@ recipe_shaderc() {
     libshaderc_util/src/{compiler,file_finder,io_shaderc,message,resources,shader_stage}.cc \
     libshaderc_util/src/{spirv_tools_wrapper,version_profile}.cc
   borrow libshaderc/include/shaderc
-  describe shaderc_combined "$(grep -oPm1 '(?<=^Version: ).*' \
-    /usr/lib/*/pkgconfig/shaderc_combined.pc)" -lshaderc_combined
+  describe shaderc_combined "$(version_on_linux shaderc_combined)" -lshaderc_combined
 }
 
 recipe_spirv_cross() {
   archive spirv-cross-core -O1 spirv_{cfg,cross,cross_parsed_ir,parser}.cpp
   mkdir -p "$prefix/include/spirv_cross"
   cp ./*.h ./*.hpp "$prefix/include/spirv_cross"
-  describe spirv-cross-c-shared "$(grep -oPm1 '(?<=^Version: ).*' \
-    /usr/lib/*/pkgconfig/spirv-cross-c-shared.pc)" -lspirv-cross-core
+  describe spirv-cross-c-shared "$(version_on_linux spirv-cross-c-shared)" -lspirv-cross-core
 }
 
 recipe_libogg() { with_cmake -DINSTALL_DOCS=OFF; }
