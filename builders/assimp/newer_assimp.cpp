@@ -26,8 +26,21 @@ void RestoreBindMatrices(const aiNode& node, aiMesh& mesh) {
     bone->mOffsetMatrix = above * Matrix(bone->mOffsetMatrix).Inverse();
 }
 
-size_t PlaceOfObject(ByteView file, const std::string& name) {
-  return file.find(file.starts_with(kFbxMagic) ? name + std::string("\0\1", 2) : "::" + name + '"');
+// By name, where each channel first stands in the file, or else the shape that has its name.
+using Places = std::map<std::string_view, size_t>;
+
+// A binary file has NAME, 0, 1, CLASS after a length whose last byte is 0. Text has "CLASS::NAME".
+Places PlacesOfChannels(ByteView file) {
+  const bool is_binary = file.starts_with(kFbxMagic);
+  Places places;
+  for (const std::string kind : {"SubDeformer", "Geometry"}) {
+    const std::string mark = is_binary ? std::string("\0\1", 2) + kind : '"' + kind + "::";
+    for (size_t at = file.find(mark, 1); at != ByteView::npos; at = file.find(mark, at + 1)) {
+      const size_t start = is_binary ? file.rfind('\0', at - 1) + 1 : at + mark.size();
+      places.try_emplace(file.substr(start, (is_binary ? at : file.find('"', start)) - start), at);
+    }
+  }
+  return places;
 }
 
 double ReachOf(const aiMesh& mesh, const aiAnimMesh& shape) {
@@ -40,7 +53,7 @@ double ReachOf(const aiMesh& mesh, const aiAnimMesh& shape) {
 
 // It names a shape CHANNEL.GEOMETRY, and orders shapes by their addresses in memory. This puts
 // channels in the file's order, each with its furthest shape last. Returns each one's new index.
-std::vector<unsigned> RestoreShapes(ByteView file, aiMesh& mesh) {
+std::vector<unsigned> RestoreShapes(const Places& places, aiMesh& mesh) {
   struct Channel {
     size_t place;
     std::string name;
@@ -49,10 +62,10 @@ std::vector<unsigned> RestoreShapes(ByteView file, aiMesh& mesh) {
   std::vector<Channel> channels;
   for (aiAnimMesh* shape : std::span(mesh.mAnimMeshes, mesh.mNumAnimMeshes)) {
     std::string name = TextOf(shape->mName);
-    if (PlaceOfObject(file, name) == ByteView::npos) name = name.substr(0, name.find('.'));
+    if (!places.contains(name)) name = name.substr(0, name.find('.'));
     shape->mName.Set(name);
     if (channels.empty() || channels.back().name != name || shape->mWeight == 1)
-      channels.push_back({PlaceOfObject(file, name), name});
+      channels.push_back({places.contains(name) ? places.at(name) : ByteView::npos, name});
     channels.back().shapes.push_back(shape);
   }
   std::vector<unsigned> order(channels.size());
@@ -86,6 +99,7 @@ bool IsNewerAssimp() {
 }
 
 void UndoNewerAssimp(ByteView file, aiScene& scene) {
+  const Places places = PlacesOfChannels(file);
   std::map<unsigned, std::vector<unsigned>> by_mesh;
   std::map<std::string, const std::vector<unsigned>*> by_node;
   // In Assimp's own order, as a mesh has the matrices of the first node that uses it.
@@ -97,7 +111,7 @@ void UndoNewerAssimp(ByteView file, aiScene& scene) {
       if (part >= scene.mNumMeshes) continue;
       if (!by_mesh.contains(part)) {
         RestoreBindMatrices(node, *scene.mMeshes[part]);
-        by_mesh[part] = RestoreShapes(file, *scene.mMeshes[part]);
+        by_mesh[part] = RestoreShapes(places, *scene.mMeshes[part]);
       }
       by_node.try_emplace(TextOf(node.mName), &by_mesh[part]);
     }

@@ -201,6 +201,14 @@ class Takes(ModelStudio):
         self.assert_shape(glb.points(), METRES)
         self.assert_shape(glb.points(0, 1), [(-0.5, 0, 1), *METRES[1:]])
 
+    def test_blend_shapes_keep_their_order_when_a_bone_shares_a_name(self):
+        fbx = Fbx()
+        fbx.node("jaw")
+        names = ["big_smile", "eye.L", "smile", "jaw"]
+        fbx.shapes(fbx.mesh(fbx.node("face")), **dict.fromkeys(names, (0, 0, 100)))
+        self.assertEqual(self.model("a.fbx", fbx.text()).root["meshes"][0]["extras"],
+                         {"targetNames": names})
+
     def test_a_file_of_animation_alone(self):
         fbx = Fbx()
         fbx.take("hop", (fbx.node("hip"), "Lcl Translation", {1: (0, 0, 0), 3: (0, 200, 0)}))
