@@ -1,3 +1,4 @@
+#include "core/digest.h"
 #include "core/platform/charset.h"
 #include "core/platform/disk_path.h"
 #include "core/platform/folder_events.h"
@@ -10,6 +11,7 @@
 #include "core/platform/network_drive.h"
 #include "core/platform/private_file.h"
 #include "core/platform/system.h"
+#include "core/text.h"
 #include "tests/platform/scratch.h"
 
 namespace databuild::testing {
@@ -84,7 +86,41 @@ TEST(PlatformText, CharsetsReadAlikeOnEverySystem) {
   EXPECT_EQ(read(ByteView("a\0\x3D\xD8\xAA\xDE", 6), "UTF-16LE"), "a🚪");
   EXPECT_EQ(read(ByteView("a\0\xAA\xDE", 4), "UTF-16LE"), "a!");
   EXPECT_EQ(read(Bytes(100'000, '\xE9'), "ISO-8859-1").size(), 200'000);
+  EXPECT_EQ(read("a\x9D", "CP1252"), "a!");
+  EXPECT_EQ(read("a\xFE\xFE", "GBK"), "a!");
   EXPECT_EQ(read("a", "klingon"), "unknown");
+}
+
+// The digest is of what glibc reads, so that on Windows this holds ICU to it. Control codes and
+// private use are left out, as Windows refuses more of them.
+TEST(PlatformText, EveryCharacterOfThePortableCharsetsReadsAlike) {
+  std::string all;
+  const auto read = [&](const Bytes& code, std::string_view charset) {
+    // ICU still has the one, and not yet the three.
+    const bool is_disputed = (charset == "CP1253" && code == "\xAA") ||
+                             (charset == "EUC-KR" && code >= "\xA2\xE6" && code <= "\xA2\xE8");
+    const auto [text, complete] = ConvertCharset(code, std::string(charset), "UTF-8").value();
+    const bool is_control = text >= "\u0080" && text < "\u00A0";
+    const bool is_private = text >= "\uE000" && text < "\uF900";
+    const bool is_one = std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }) == 1;
+    all += (complete && is_one && !is_control && !is_private && !is_disputed ? text : "") + "\n";
+  };
+  for (const std::string_view charset :
+       Split("ASCII ISO-8859-1 ISO-8859-2 ISO-8859-3 ISO-8859-4 ISO-8859-5 ISO-8859-6 ISO-8859-7 "
+             "ISO-8859-8 ISO-8859-9 ISO-8859-13 ISO-8859-14 ISO-8859-15 KOI8-R KOI8-U CP850 "
+             "CP866 CP874 CP1250 CP1251 CP1252 CP1253 CP1254 CP1256 CP1257 CP932 CP936 CP949 CP950 "
+             "GBK BIG5 EUC-KR",
+             ' ')) {
+    for (char byte = ' '; byte != '\0'; ++byte) {
+      if (byte != '\x7F') read({byte}, charset);
+    }
+  }
+  for (const std::string_view charset : Split("CP932 CP936 CP949 CP950 GBK BIG5 EUC-KR", ' ')) {
+    for (char lead = '\x81'; lead != '\xFF'; ++lead) {
+      for (char trail = '@'; trail != '\xFF'; ++trail) read({lead, trail}, charset);
+    }
+  }
+  EXPECT_EQ(Hash128(all).Hex(), "fc88f456ffcef2bf210dc7ed2f5bb035");
 }
 
 TEST_F(PlatformFiles, OffsetsPass4GiB) {
