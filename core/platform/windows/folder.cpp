@@ -30,12 +30,30 @@ std::optional<BY_HANDLE_FILE_INFORMATION> InformationOf(const Handle& handle) {
   return found;
 }
 
-// Symbolic links and junctions. A file that OneDrive keeps is a reparse point too.
-bool IsLink(const Handle& handle, DWORD attributes) {
+// Symbolic links and junctions are links. A file that OneDrive keeps is a reparse point too.
+FileKind KindOf(DWORD attributes, DWORD reparse_tag) {
+  if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 && IsReparseTagNameSurrogate(reparse_tag))
+    return FileKind::kLink;
+  return (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileKind::kFolder : FileKind::kFile;
+}
+
+FileKind KindOfOpen(const Handle& handle, DWORD attributes) {
   FILE_ATTRIBUTE_TAG_INFO tag{};
-  return (attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
-         GetFileInformationByHandleEx(win32::Raw(handle), FileAttributeTagInfo, &tag, sizeof tag) &&
-         IsReparseTagNameSurrogate(tag.ReparseTag);
+  if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0)
+    GetFileInformationByHandleEx(win32::Raw(handle), FileAttributeTagInfo, &tag, sizeof tag);
+  return KindOf(attributes, tag.ReparseTag);
+}
+
+uint64_t Join(DWORD high, DWORD low) { return uint64_t{high} << 32 | low; }
+
+FileStatus StatusOfRecord(const WIN32_FIND_DATAW& record) {
+  const FILETIME& time = record.ftLastWriteTime;
+  const int64_t written =
+      win32::ToUnixTime(static_cast<int64_t>(Join(time.dwHighDateTime, time.dwLowDateTime)));
+  return {.kind = KindOf(record.dwFileAttributes, record.dwReserved0),
+          .size = Join(record.nFileSizeHigh, record.nFileSizeLow),
+          .modified = written,
+          .changed = written};
 }
 
 std::optional<FileStatus> StatusOfOpen(const Handle& handle) {
@@ -46,14 +64,11 @@ std::optional<FileStatus> StatusOfOpen(const Handle& handle) {
     return std::nullopt;
   // FAT keeps no time of change.
   if (times.ChangeTime.QuadPart == 0) times.ChangeTime = times.LastWriteTime;
-  return FileStatus{.kind = IsLink(handle, found->dwFileAttributes) ? FileKind::kLink
-                            : (found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0
-                                ? FileKind::kFolder
-                                : FileKind::kFile,
-                    .size = uint64_t{found->nFileSizeHigh} << 32 | found->nFileSizeLow,
+  return FileStatus{.kind = KindOfOpen(handle, found->dwFileAttributes),
+                    .size = Join(found->nFileSizeHigh, found->nFileSizeLow),
                     .modified = win32::ToUnixTime(times.LastWriteTime.QuadPart),
                     .changed = win32::ToUnixTime(times.ChangeTime.QuadPart),
-                    .inode = uint64_t{found->nFileIndexHigh} << 32 | found->nFileIndexLow};
+                    .inode = Join(found->nFileIndexHigh, found->nFileIndexLow)};
 }
 
 }  // namespace
@@ -66,30 +81,38 @@ std::optional<FileStatus> native::OwnStatusOf(const std::string& path) {
   return StatusOfOpen(OpenForStatus(path, FILE_FLAG_OPEN_REPARSE_POINT));
 }
 
-// Each file is asked for its status. A folder's own record of it is out of date while an editor has
-// the file open, and after a save through another hard link.
-Result<std::vector<FolderEntry>> ListFolder(const std::string& path) {
-  const std::string folder = AbsolutePath(path);
+Result<std::vector<FolderEntry>> win32::ListRecords(const std::string& path) {
   WIN32_FIND_DATAW found{};
   const HANDLE search =
-      FindFirstFileExW(win32::NativePath(JoinPath(folder, "*")).c_str(), FindExInfoBasic, &found,
-                       FindExSearchNameMatch, nullptr, FIND_FIRST_EX_LARGE_FETCH);
+      FindFirstFileExW(NativePath(JoinPath(AbsolutePath(path), "*")).c_str(), FindExInfoBasic,
+                       &found, FindExSearchNameMatch, nullptr, FIND_FIRST_EX_LARGE_FETCH);
   std::vector<FolderEntry> entries;
   if (search == INVALID_HANDLE_VALUE) {
     // An empty drive has not even `.`.
-    if (GetLastError() == ERROR_FILE_NOT_FOUND && IsFolder(folder)) return entries;
+    if (GetLastError() == ERROR_FILE_NOT_FOUND && IsFolder(path)) return entries;
     return IoError("list", path);
   }
   const std::unique_ptr<void, decltype(&FindClose)> closer(search, FindClose);
   do {
-    std::string name = win32::Narrow(found.cFileName);
-    if (name == "." || name == "..") continue;
-    const std::optional<FileStatus> status = native::OwnStatusOf(JoinPath(folder, name));
-    // One that is being deleted, or is the system's own, denies even this.
-    if (!status && IsAbsent(GetLastError())) continue;
-    entries.push_back({std::move(name), status.value_or(FileStatus{})});
+    std::string name = Narrow(found.cFileName);
+    if (name != "." && name != "..") entries.push_back({std::move(name), StatusOfRecord(found)});
   } while (FindNextFileW(search, &found));
   if (GetLastError() != ERROR_NO_MORE_FILES) return IoError("list", path);
+  return entries;
+}
+
+// Each file is asked for its status. A folder's own record of it is out of date while an editor has
+// the file open, and after a save through another hard link.
+Result<std::vector<FolderEntry>> ListFolder(const std::string& path) {
+  DB_ASSIGN(std::vector<FolderEntry> records, win32::ListRecords(path));
+  const std::string folder = AbsolutePath(path);
+  std::vector<FolderEntry> entries;
+  for (FolderEntry& record : records) {
+    const std::optional<FileStatus> status = native::OwnStatusOf(JoinPath(folder, record.name));
+    if (!status && IsAbsent(GetLastError())) continue;
+    // One that denies even this is still there, and whoever reads it gets the error.
+    entries.push_back({std::move(record.name), status.value_or(record.status)});
+  }
   return entries;
 }
 
@@ -137,9 +160,9 @@ Alias AliasOf(const std::string& path) {
   const Handle handle = OpenForStatus(path, FILE_FLAG_OPEN_REPARSE_POINT);
   const std::optional<BY_HANDLE_FILE_INFORMATION> found = InformationOf(handle);
   if (!found) return Alias::kNone;
-  if (IsLink(handle, found->dwFileAttributes)) return Alias::kSymbolicLink;
-  const bool is_file = (found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0;
-  return is_file && found->nNumberOfLinks > 1 ? Alias::kHardLink : Alias::kNone;
+  const FileKind kind = KindOfOpen(handle, found->dwFileAttributes);
+  if (kind == FileKind::kLink) return Alias::kSymbolicLink;
+  return kind == FileKind::kFile && found->nNumberOfLinks > 1 ? Alias::kHardLink : Alias::kNone;
 }
 
 std::optional<std::string> LinkText(const std::string& path) {

@@ -1,5 +1,6 @@
 #include "core/platform/native.h"
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -54,14 +55,9 @@ bool ReplaceInTwoMoves(const std::string& from, const std::string& to) {
 
 // Wine and some file servers take a change of case alone as no change.
 bool SettleCase(const std::string& path) {
-  WIN32_FIND_DATAW found{};
-  const HANDLE search =
-      FindFirstFileW(win32::NativePath(JoinPath(FolderOf(path), "*")).c_str(), &found);
-  bool is_listed = false;
-  for (bool more = search != INVALID_HANDLE_VALUE; more && !is_listed;
-       more = FindNextFileW(search, &found))
-    is_listed = win32::Narrow(found.cFileName) == FileNameOf(path);
-  FindClose(search);
+  const auto records = win32::ListRecords(std::string(FolderOf(path)));
+  const bool is_listed =
+      records.ok() && std::ranges::count(*records, FileNameOf(path), &FolderEntry::name) > 0;
   const std::string aside = TemporaryBeside(path) + ".old";
   return is_listed || (Move(path, aside) && Move(aside, path));
 }

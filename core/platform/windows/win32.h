@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/platform/folder.h"
 #include "core/platform/handle.h"
 
 namespace databuild::win32 {
@@ -49,6 +50,8 @@ bool Patiently(const std::function<bool()>& attempt);
 /// too.
 Handle Open(const std::string& path, DWORD access, DWORD disposition = OPEN_EXISTING,
             DWORD flags = 0);
+/// As the folder itself has them, which needs no right to a file, and gives no file's ID.
+Result<std::vector<FolderEntry>> ListRecords(const std::string& path);
 
 /// This process's user, as "S-1-5-...".
 std::wstring UserSid();

@@ -84,6 +84,20 @@ TEST_F(Windows, AFileThatStaysHeldIsAnErrorAndIsKept) {
   EXPECT_EQ(ListFolder(At(""))->size(), 1);
 }
 
+// A file that denies its status is listed with this one. Wine cannot deny it.
+TEST_F(Windows, AFoldersRecordOfAFileHasItsKindSizeAndTime) {
+  Put("folder/file", "12345");
+  for (const std::string_view name : {"folder", "folder/file"}) {
+    const std::vector<FolderEntry> records = *win32::ListRecords(At(FolderOf(name)));
+    const FileStatus asked = *StatusOf(At(name));
+    ASSERT_EQ(records.size(), 1);
+    EXPECT_EQ(records[0].name, FileNameOf(name));
+    EXPECT_EQ(records[0].status.kind, asked.kind);
+    EXPECT_EQ(records[0].status.size, asked.size);
+    EXPECT_EQ(records[0].status.modified, asked.modified);
+  }
+}
+
 TEST_F(Windows, AReadOnlyFileIsKnownAndCanBeRemoved) {
   Put("a", "old");
   EXPECT_FALSE(IsReadOnly(At("a")));
