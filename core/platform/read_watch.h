@@ -30,7 +30,7 @@ class ReadWatch {
   ReadWatch() { MarkTime(); }
 
   Handle listener_;
-  int64_t marked_ = 0;
+  [[maybe_unused]] int64_t marked_ = 0;
   std::set<std::string> reads_;
 };
 

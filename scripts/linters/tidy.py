@@ -39,6 +39,18 @@ def compiler_of(entry: Entry) -> list[str]:
     return words[:words.index("-o")]
 
 
+@functools.cache
+def flags_to_cross(compiler: str) -> list[str]:
+    """Clang finds neither the target nor the C++ library of MinGW's compiler."""
+    if "mingw" not in compiler:
+        return []
+    library = Path(subprocess.check_output([compiler, "-print-file-name=include/c++"],
+                                           text=True).strip())
+    target = subprocess.check_output([compiler, "-dumpmachine"], text=True).strip()
+    return [f"--target={target}", "-nostdinc++", f"-isystem{library}", f"-isystem{library / target}",
+            "-Qunused-arguments"]
+
+
 def inputs_of(entry: Entry) -> list[Path]:
     """The file and all that it includes; nothing if it does not preprocess."""
     rule = subprocess.run([*compiler_of(entry), "-M", entry["file"]], cwd=entry["directory"],
@@ -64,11 +76,13 @@ def check(entry: Entry) -> str | None:
     texts = [(source, source.read_text()) for source in sources_of(entry)]
     places = [f"{source}:{line + 1}" for source, text in texts for line in range(text.count("\n"))]
     own_folders = sorted({f"-iquote{source.parent}" for source, _ in texts})
+    compiler, *flags = compiler_of(entry)
+    flags = [flag for flag in flags if not flag.startswith("-Wa,")] + flags_to_cross(compiler)
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.write("".join(text for _, text in texts))
         joined.flush()
         run = subprocess.run(["clang-tidy", f"--config-file={CONFIGURATION}", "--quiet",
-                              joined.name, "--", *compiler_of(entry)[1:], *own_folders],
+                              joined.name, "--", *flags, *own_folders],
                              cwd=entry["directory"], capture_output=True, text=True,
                              errors="replace")
     said = re.sub(re.escape(joined.name) + r":(\d+)", lambda found: places[int(found[1]) - 1],

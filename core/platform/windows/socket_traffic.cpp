@@ -1,5 +1,6 @@
 #include "core/platform/socket_traffic.h"
 
+#include <bit>
 #include <functional>
 
 #include "core/platform/sockets.h"
@@ -53,7 +54,7 @@ uint64_t BytesExchangedWith(uint16_t port) {
 void BreakBlockedConnectionsTo(uint16_t port) {
   ForEachConnectionTo(port, [](SOCKET socket, const TcpInfo& info) {
     if (info.bytes_in_flight > 0 || info.send_window == 0)
-      CancelIoEx(reinterpret_cast<HANDLE>(socket), nullptr);
+      CancelIoEx(std::bit_cast<HANDLE>(socket), nullptr);
   });
 }
 

@@ -53,8 +53,8 @@ std::string OwnFolder() { return std::string(FolderOf(OwnExecutable())); }
 
 std::vector<std::string> ProgramArguments(int count, char** /*words*/) {
   wchar_t** const words = CommandLineToArgvW(GetCommandLineW(), &count);
-  std::vector<std::string> arguments;
-  for (int i = 0; i < count; ++i) arguments.push_back(win32::Narrow(words[i]));
+  std::vector<std::string> arguments(count);
+  for (int i = 0; i < count; ++i) arguments[i] = win32::Narrow(words[i]);
   LocalFree(words);
   return arguments;
 }
