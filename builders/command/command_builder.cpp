@@ -248,7 +248,8 @@ Result<std::unique_ptr<Builder>> MakeCommandBuilder(CommandSpec spec,
                    .takes_name = spec.Mentions("{name}"),
                    .gathers = scans};
   for (const auto& [name, value] : spec.settings.values) info.settings.push_back({name, value});
-  info.versions.insert({{"builder", spec.check_inputs ? "2" : "1"}, {"command", command.Hex()}});
+  info.versions.insert({{"builder", std::to_string(static_cast<int>(spec.check_inputs))},
+                        {"command", command.Hex()}});
   return std::make_unique<CommandBuilder>(std::move(info), std::move(spec), std::move(tool));
 }
 

@@ -54,6 +54,13 @@ Status CheckPlaceholders(const CommandSpec& spec) {
   return {};
 }
 
+Result<InputCheck> ReadInputCheck(const Json& value) {
+  if (value.is_null()) return InputCheck::kAlways;
+  if (value.is_bool()) return value.boolean ? InputCheck::kAlways : InputCheck::kNever;
+  if (value.is_string() && value.text == "where-possible") return InputCheck::kWherePossible;
+  return WrongKind("check_inputs", value, R"(true, false or "where-possible")");
+}
+
 }  // namespace
 
 bool CommandSpec::Mentions(std::string_view placeholder) const { return AnyHas(run, placeholder); }
@@ -80,9 +87,7 @@ Result<CommandSpec> ReadCommandSpec(const Json& json, std::chrono::seconds timeo
   DB_TRY(table.Read("facts", spec.facts));
   DB_ASSIGN(spec.settings, ReadDefaults(table.Take("settings")));
   DB_TRY(table.Read("tool_files", spec.tool_files));
-  std::optional<bool> check_inputs;
-  DB_TRY(table.Read("check_inputs", check_inputs));
-  spec.check_inputs = check_inputs.value_or(true);
+  DB_ASSIGN(spec.check_inputs, ReadInputCheck(table.Take("check_inputs")));
   std::optional<bool> persistent;
   DB_TRY(table.Read("persistent", persistent));
   spec.persistent = persistent.value_or(false);

@@ -8,6 +8,9 @@
 
 namespace databuild {
 
+/// Each number is in the compiler ID, so that no result stands for one that was checked more.
+enum class InputCheck : uint8_t { kNever = 1, kAlways = 2, kWherePossible = 3 };
+
 /// One `[[command]]` of the project file. See docs/extending.md.
 struct CommandSpec {
   std::string type;
@@ -28,7 +31,7 @@ struct CommandSpec {
   /// Files and folders that the tool is made of, besides those that `run` and `scan` name.
   std::vector<std::string> tool_files;
   /// Whether reading any other file is an error.
-  bool check_inputs = true;
+  InputCheck check_inputs = InputCheck::kAlways;
   bool persistent = false;
   std::chrono::seconds timeout{0};
 

@@ -27,10 +27,15 @@ std::string Expand(std::string_view word, const Placeholders& values) {
 
 Result<std::unique_ptr<RunningProgram>> ToolRunner::Start(const std::vector<std::string>& words,
                                                           const std::string& folder) const {
-  auto program = RunningProgram::Start(words, folder, {spec_.persistent, spec_.check_inputs});
+  const auto start = [&](bool watched) {
+    return RunningProgram::Start(words, folder, {spec_.persistent, watched});
+  };
+  auto program = start(spec_.check_inputs != InputCheck::kNever);
   if (program.ok() || program.error().code != codes::kUnwatchable) return program;
-  return Error(codes::kUnwatchable, program.error().cause,
-               "check `tool_files` yourself, and set `check_inputs = false` in the command");
+  if (spec_.check_inputs == InputCheck::kWherePossible) return start(false);
+  return Error(
+      codes::kUnwatchable, program.error().cause,
+      R"(set `check_inputs = "where-possible"` in the command, and let a machine that can watch it check its inputs)");
 }
 
 Result<std::unique_ptr<ToolRunner::Kept>> ToolRunner::TakeKept(

@@ -218,6 +218,14 @@ class Tools(Studio):
             self.assertIn("error[undeclared-input]: the Nav tool read 'tools/rules.py'",
                           self.refused("--compile", "all"))
 
+    def test_what_windows_needs_leaves_the_check_on_here(self):
+        self.wrap("from rules import text", "check_inputs = false")
+        self.assertEqual(self.must("cat", "a.nav"), "one")
+        self.wrap("from rules import text", 'check_inputs = "where-possible"')
+        self.assertIn("error[undeclared-input]", self.refused("--compile", "all"))
+        self.wrap("from rules import text", 'check_inputs = "sometimes"')
+        self.assertIn('true, false or "where-possible"', self.refused("--compile", "all"))
+
     def test_so_is_any_other_file_that_people_edit(self):
         self.add({"table.csv": "1"}, self.top)
         self.add({"b.txt": "1"})

@@ -79,6 +79,16 @@ class TwoHosts(Studio):
             self.windows(*BUILD, "--compiledpull", *farm, folder=self.top / "windows"))
         self.assertEqual((pulled["compiled"], pulled["manifests"]), (0, published["manifests"]))
 
+    def test_a_wrapped_tool_runs_unwatched_only_when_told_to(self):
+        self.add({"tools/bake.bat": "@copy /b %1+%1 %2\r\n", "assets/a.nav": "ab"}, self.game)
+        command = ('[[command]]\ntype = "Nav"\nid = 0x200\nsuffixes = ["nav"]\n'
+                   'run = ["tools/bake.bat", "{input}", "{output}"]\n')
+        self.configure(command)
+        with self.assertRaisesRegex(AssertionError, "unwatchable.*where-possible"):
+            self.windows("--compile", "all")
+        self.configure(command + 'check_inputs = "where-possible"\n')
+        self.assertEqual(self.windows("cat", "a.nav"), b"abab")
+
     def test_a_windows_worker_compiles_for_linux(self):
         self.add({f"{n}.png": png(n) for n in range(4)})
         url = self.start_on_windows("databuild-worker.exe", "--store", r"..\farm")
