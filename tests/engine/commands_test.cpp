@@ -137,6 +137,19 @@ TEST(Progress, IsABarOnATerminal) {
               HasSubstr("Compiling [   "));
 }
 
+TEST(Terminal, ShowsAnErrorInColourUnlessToldNotTo) {
+  const TestProject project;
+  project.Add("a.png", "not a picture");
+  const auto shown = [&](const std::string& variables) {
+    return project.Shell(variables + " script -qec 'databuild --compile all' /dev/null").out;
+  };
+  EXPECT_THAT(shown("TERM=xterm NO_COLOR="),
+              HasSubstr("a.png:1:1: \x1b[1;31merror[texture-unknown-format]\x1b[0m: "));
+  EXPECT_THAT(shown("TERM=xterm NO_COLOR=1"),
+              HasSubstr("a.png:1:1: error[texture-unknown-format]: "));
+  EXPECT_THAT(project.Invoke("--compile all").err, Not(HasSubstr("\x1b")));
+}
+
 class LongBuild : public ::testing::Test, public TestProject {
  protected:
   static constexpr int kTextures = 12;
