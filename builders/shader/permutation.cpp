@@ -105,10 +105,24 @@ Status CheckVersion(const GlslSource& source, ShaderLanguage language) {
   return {};
 }
 
-// The preprocessor puts a space between all tokens but these.
-constexpr std::string_view kTokenEnds = " \t;()[],\"";
+// The preprocessor puts a space between all tokens but these. Newer ones join a dot too.
+constexpr std::string_view kTokenEnds = " \t;()[],\".";
+
+bool StartsWithAny(std::string_view text, std::string_view characters) {
+  return !text.empty() && characters.find(text[0]) != std::string_view::npos;
+}
+
+// A number keeps its point, and not the dot of a swizzle, as in `1.0.xx`.
+size_t NumberLength(std::string_view text) {
+  size_t end = text.find_first_of(kTokenEnds);
+  if (end < text.size() && text[end] == '.' && !StartsWithAny(text.substr(end + 1), "xyzwrgbastpq"))
+    end = text.find_first_of(kTokenEnds, end + 1);
+  return std::min(end, text.size());
+}
 
 size_t TokenLength(std::string_view text) {
+  if (StartsWithAny(text.substr(text.starts_with('.') ? 1 : 0), "0123456789"))
+    return NumberLength(text);
   if (!text.starts_with('"'))
     return std::clamp<size_t>(text.find_first_of(kTokenEnds), 1, text.size());
   size_t end = 1;

@@ -131,6 +131,13 @@ TEST(Shader, CommentsAndSpacingAnywhereGiveTheSameText) {
             Canonical({{"a.frag", "#version 310 es\nvoid main ( )\n{ int i = 1 ; i += - i ; }"}}));
 }
 
+TEST(Shader, ADotIsATokenUnlessItIsInANumber) {
+  std::string text =
+      Canonical({{"a.frag", "#version 450\na.b[0].c 1.f .5 2.e-3 1.0.xx 1..r 1 .st"}});
+  std::ranges::replace(text, '\n', ' ');
+  EXPECT_EQ(text, "#version 450 a . b [ 0 ] . c 1.f .5 2.e-3 1.0 . xx 1. . r 1 . st ");
+}
+
 TEST(Shader, EncodingsGiveTheSameText) {
   const std::string clean = Canonical(kProject);
   for (const auto& save : std::vector<std::function<Bytes(const std::string&)>>{
