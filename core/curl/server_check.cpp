@@ -73,4 +73,11 @@ Status ServerCheck::Explain(CURL* handle, CURLcode code, std::string_view server
   }
 }
 
+// A server without TLS may take a handshake for half a line, and wait for the rest.
+std::string FixForSilence(std::string_view url) {
+  return fmt::format(
+      "check the address, and that the server still runs{}",
+      url.starts_with("https:") ? "; if it does not start with TLS, write http://" : "");
+}
+
 }  // namespace databuild

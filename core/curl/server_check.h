@@ -28,4 +28,7 @@ class ServerCheck {
   std::array<char, CURL_ERROR_SIZE> detail_{};
 };
 
+/// What to try when nothing answers at `url`.
+std::string FixForSilence(std::string_view url);
+
 }  // namespace databuild

@@ -49,8 +49,7 @@ std::string EtagOf(CURL* handle) {
 }
 
 Diagnostic Unavailable(const std::string& url, const std::string& why) {
-  return Error(codes::kServerUnavailable, url + " does not answer: " + why,
-               "check the address, and that the server still runs");
+  return Error(codes::kServerUnavailable, url + " does not answer: " + why, FixForSilence(url));
 }
 
 // A plain web server, or a proxy, sends no diagnostic.

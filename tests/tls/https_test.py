@@ -191,11 +191,17 @@ class Clients(Served):
                 self.assertEqual(requests, [])
 
     def test_the_wrong_scheme_for_a_port_is_explained(self):
-        secure, plain = self.host(*self.tls("good")), self.host()
-        for url, said in ((secure.replace("https:", "http:"), "with https://"),
-                          (plain.replace("http:", "https:"), "does not start with TLS")):
-            self.assert_says(self.join(url), 2, "error[bad-address]", said)
-            self.assert_says(self.play(url), INVALID, "error[bad-address]", said)
+        url = self.host(*self.tls("good")).replace("https:", "http:")
+        self.assert_says(self.join(url), 2, "error[bad-address]", "with https://")
+        self.assert_says(self.play(url), INVALID, "error[bad-address]", "with https://")
+        url = f"https://127.0.0.1:{self.web_server()[0]}"
+        self.assert_says(self.join(url), 2, "error[bad-address]", "does not start with TLS")
+        self.assert_says(self.play(url), INVALID, "error[bad-address]", "does not start with TLS")
+        # Debian 13's httplib gives a handshake no answer, and then the fix names the cause.
+        url = self.host().replace("http:", "https:")
+        for done in (self.join(url), self.play(url)):
+            self.assertNotEqual(done.returncode, 0)
+            self.assertIn("does not start with TLS", done.stdout + done.stderr)
 
 
 class Page(Served):

@@ -92,8 +92,7 @@ class CurlClient final : public HttpClient {
       return Error(error["code"].text, error["message"].text, error["fix"].text);
     }
     return Error(codes::kServerUnavailable,
-                 fmt::format("{} does not answer as an asset server", url_),
-                 "check the address, and that it still runs");
+                 fmt::format("{} does not answer as an asset server", url_), FixForSilence(url_));
   }
 
   const std::string url_;
