@@ -8,7 +8,7 @@ from scenarios import NAMES, Scenario
 from trials import Trials
 
 SKIPPED = 77
-UNSHARE = ["unshare", "--map-root-user", "--mount"]
+UNSHARE = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() != 0 else [])]
 MOUNT = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs"]
 PAGE = 4096
 

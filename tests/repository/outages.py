@@ -81,22 +81,23 @@ class Postgres:
     def __init__(self, stack):
         self.programs = max(Path("/usr/lib/postgresql").iterdir()) / "bin"
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        # It refuses to run as root.
-        user = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
-        if user:
-            shutil.chown(folder, **user)
-        subprocess.run([self.programs / "initdb", "-D", "data", "-U", "test", "--auth", "trust",
-                        "--no-sync", "--no-locale"], cwd=folder, check=True, capture_output=True,
-                       **user)
+        user = []
+        # It refuses to run as root. Python's `user=` would fork, which gRPC's threads can hold up.
+        if os.geteuid() == 0:
+            shutil.chown(folder, "nobody", "nogroup")
+            user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        subprocess.run([*user, self.programs / "initdb", "-D", "data", "-U", "test", "--auth",
+                        "trust", "--no-sync", "--no-locale"], cwd=folder, check=True,
+                       capture_output=True)
         # Bound and not listening, which keeps the port for it.
         reserved = stack.enter_context(socket.socket())
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reserved.bind(("127.0.0.1", 0))
         self.port = reserved.getsockname()[1]
         self.process = stack.enter_context(subprocess.Popen(
-            [self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port),
-             "-k", "", "-c", "fsync=off", "-c", "shared_buffers=16MB"], cwd=folder,
-            stderr=subprocess.DEVNULL, **user))
+            [*user, self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p",
+             str(self.port), "-k", "", "-c", "fsync=off", "-c", "shared_buffers=16MB"], cwd=folder,
+            stderr=subprocess.DEVNULL))
         stack.callback(self.process.send_signal, signal.SIGQUIT)
         eventually(lambda: subprocess.run(self.psql("SELECT"), capture_output=True).returncode == 0)
 

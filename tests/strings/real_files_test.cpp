@@ -48,7 +48,9 @@ TEST_F(StringFiles, EscapesInEastAsianCharsetsAreMsgfmts) {
         "a.po", "msgid \"\"\nmsgstr \"Content-Type: text/plain; charset=" + charset + "\\n\"\n" +
                     R"(msgid "Hello\n~\\" msgstr ")" + text + R"(\n\"~)" + text + "\"\n");
     EXPECT_EQ(read, R"({'Hello\n~\\': ')" + word + R"(\n"~)" + word + "'}") << charset;
-    EXPECT_EQ(read, Loaded(Shell("msgfmt assets/a.po -o -").out)) << charset;
+    // From 0.22 it converts to UTF-8 unless told not to, and so makes a backslash a yen sign.
+    const Outcome theirs = Shell("msgfmt --no-convert assets/a.po -o - || msgfmt assets/a.po -o -");
+    EXPECT_EQ(read, Loaded(theirs.out)) << charset;
   }
 }
 

@@ -133,7 +133,9 @@ TEST(Po, HashTablesOfAnySizeAreMsgfmts) {
 TEST(Po, GettextFindsItsStrings) {
   const Sandbox sandbox;
   sandbox.Write("de/LC_MESSAGES/game.mo", Po(kPo).bytes);
-  const Outcome outcome = sandbox.Shell(R"(export LC_ALL=C.UTF-8 LANGUAGE=de TEXTDOMAINDIR=$PWD
+  // A newer glibc translates nothing in a locale that is named C.
+  const Outcome outcome = sandbox.Shell(R"(ln -s /usr/lib/locale/C.utf8 de_DE.UTF-8
+export LOCPATH=$PWD TEXTDOMAINDIR=$PWD LC_ALL=de_DE.UTF-8 LANGUAGE=de
 msgunfmt de/LC_MESSAGES/game.mo | grep -c '^msgid '
 gettext -d game -s Open Unsure; gettext -d game -c door Open; ngettext -d game coin coins 2)");
   EXPECT_EQ(outcome.out, "6\nÖffnen € Unsure\nOffenPaar") << outcome.err;

@@ -30,9 +30,9 @@ class Certified(Studio):
         cls.keys = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         for name in ("studio", "stranger"):
             cls.openssl("req", "-x509", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", f"{name}.key",
-                        "-out", f"{name}.pem")
+                        "-out", f"{name}.pem", "-addext", "keyUsage=keyCertSign")
         cls.sign("good", LOOPBACK)
-        cls.sign("expired", LOOPBACK, days=-1)
+        cls.sign("expired", LOOPBACK, days=0)
         cls.sign("misnamed", "DNS:other.test")
         cls.sign("foreign", LOOPBACK, authority="stranger")
         cls.ca = str(cls.keys / "studio.pem")
