@@ -47,8 +47,8 @@ def flags_to_cross(compiler: str) -> list[str]:
     library = Path(subprocess.check_output([compiler, "-print-file-name=include/c++"],
                                            text=True).strip())
     target = subprocess.check_output([compiler, "-dumpmachine"], text=True).strip()
-    return [f"--target={target}", "-nostdinc++", f"-isystem{library}", f"-isystem{library / target}",
-            "-Qunused-arguments"]
+    return [f"--target={target}", "-nostdinc++", f"-isystem{library}",
+            f"-isystem{library / target}", "-Qunused-arguments"]
 
 
 def inputs_of(entry: Entry) -> list[Path]:
