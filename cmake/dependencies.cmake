@@ -1,5 +1,13 @@
 # Libraries that several layers use. A builder finds its own codec in its own folder.
 find_package(PkgConfig REQUIRED)
+# Libraries' versions are in compiler IDs, and CMake would keep those from before an upgrade.
+get_directory_property(checked CACHE_VARIABLES)
+list(FILTER checked INCLUDE REGEX "^__pkg_config_checked_")
+# gRPC's is in none, and takes pkgconf many seconds.
+list(FILTER checked EXCLUDE REGEX "grpc")
+foreach(name IN LISTS checked)
+  unset(${name} CACHE)
+endforeach()
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
