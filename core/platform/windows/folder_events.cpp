@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "core/path.h"
@@ -95,6 +96,8 @@ struct FolderEvents::State {
       // A request ends with the thread that made it, and the notices wait for the next.
       if (size == 0 && (heard || GetLastError() != ERROR_OPERATION_ABORTED))
         events.push_back({Kind::kOverflow});
+      // Each costs a look at the file, and a program that writes in pieces makes thousands.
+      std::set<std::pair<std::string, DWORD>> noted;
       for (ByteView rest(reinterpret_cast<const char*>(listener.notices.data()), size);
            !rest.empty();) {
         // The fields of FILE_NOTIFY_INFORMATION, which Wine does not align.
@@ -103,7 +106,7 @@ struct FolderEvents::State {
             win32::Narrow({reinterpret_cast<const wchar_t*>(rest.data() + 3 * sizeof(DWORD)),
                            name_size / sizeof(wchar_t)});
         std::ranges::replace(name, '\\', '/');
-        Note(JoinPath(listener.folder, name), action);
+        if (noted.emplace(name, action).second) Note(JoinPath(listener.folder, name), action);
         rest.remove_prefix(next != 0 ? next : rest.size());
       }
       if (!IsFolder(listener.folder) || !listener.Listen()) {
