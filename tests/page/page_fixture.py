@@ -39,6 +39,11 @@ SWORD_TEXT = """{
   "tags": ["steel"]
 }
 """
+# Asking the driver for each of hundreds of buttons would take longer than a test waits.
+MENTIONING = """
+  const plain = text => text.replace(/\\s/g, "").toLowerCase();
+  return [...document.querySelectorAll(arguments[0])].filter(
+    one => plain(one.innerText + one.textContent + one.title).includes(plain(arguments[1])));"""
 FILES = {
     "schemas/game.ddl": """
         class Gear {
@@ -176,7 +181,7 @@ class PageTest(unittest.TestCase):
     def click(self, text, selector="a, button"):
         """Near its top, as a tile's middle lies under those inside it."""
         def attempt():
-            found = [element for element in self.all(selector)
+            found = [element for element in self.browser.execute_script(MENTIONING, selector, text)
                      if text in (element.text, element.get_attribute("title").split("\n")[0])][0]
             webdriver.ActionChains(self.browser, duration=0).move_to_element_with_offset(
                 found, 0, min(0, 8 - found.size["height"] // 2)).click().perform()
