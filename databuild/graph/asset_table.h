@@ -5,10 +5,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "core/platform/shared_mutex.h"
 #include "databuild/graph/asset.h"
 #include "databuild/graph/family_index.h"
 #include "databuild/graph/tallies.h"
@@ -53,7 +53,7 @@ class AssetTable {
   void Unload();
 
   /// For a thread that must use the database itself, while others may be loading.
-  std::unique_lock<std::shared_mutex> LockDatabase() { return std::unique_lock(mutex_); }
+  std::unique_lock<SharedMutex> LockDatabase() { return std::unique_lock(mutex_); }
 
   /// Makes the asset when there is none.
   Asset& Change(AssetKey key);
@@ -101,7 +101,7 @@ class AssetTable {
   Tallies tallies_{database_};
   int64_t generation_;
   std::map<int64_t, GroupState> groups_;
-  std::shared_mutex mutex_;  // Guards families_, and database_ while threads load.
+  SharedMutex mutex_;  // Guards families_, and database_ while threads load.
   FamilyIndex families_;
   /// The table was empty at the start, so memory holds all of it.
   bool all_loaded_;
