@@ -44,6 +44,8 @@ if(WIN32)
   add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
   # GCC does not align Windows' stack for AVX (GCC bug 54412).
   add_compile_options(-Wa,-mbig-obj -Wa,-muse-unaligned-vector-move)
+  add_compile_options(
+    $<$<COMPILE_LANGUAGE:CXX>:--include=${PROJECT_SOURCE_DIR}/core/platform/windows/semaphores.h>)
   # Each thread gets the stack that it has on Linux, which the limits on nesting assume.
   add_link_options(-Wl,--stack,8388608 -Wl,--gc-sections -Wl,--no-insert-timestamp)
   set(OPENSSL_USE_STATIC_LIBS ON)

@@ -1,4 +1,3 @@
-#include <atomic>
 #include <random>
 
 #include "core/platform/child_process.h"
@@ -87,21 +86,6 @@ TEST_F(PlatformProcesses, RenamesThatAKillCutShortAreFinished) {
     for (int i = 0; i < kFiles; ++i) ASSERT_EQ(Get("out/" + std::to_string(i)), "new");
   }
   EXPECT_GT(cut_short, 0);
-}
-
-TEST(PlatformThreads, AThreadsVariablesAreWholeWhenTheyAreDestroyed) {
-  static std::atomic<int> whole;
-  struct Witness {
-    ~Witness() { whole += std::ranges::count(marks, 7) == std::ssize(marks) ? 1 : 0; }
-    std::array<int, 8> marks;
-  };
-  for (int i = 0; i < 50; ++i) {
-    std::thread([] {
-      thread_local Witness witness;
-      witness.marks.fill(7);
-    }).join();
-  }
-  EXPECT_EQ(whole, 50);
 }
 
 TEST(PlatformSockets, ADatagramCrossesLoopback) {

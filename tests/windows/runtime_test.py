@@ -60,7 +60,8 @@ class Runtime(Studio):
                    *CHECKOUT.glob("core/*.[ch]*"), *CHECKOUT.glob("core/curl/*.[ch]*"),
                    *CHECKOUT.glob("core/platform/*.cpp"), *CHECKOUT.glob("core/platform/*/*.h"),
                    *CHECKOUT.glob("core/platform/windows/*.cpp")]
-        sources.remove(CHECKOUT / "core/platform/windows/thread_end.cpp")
+        for only_for_mingw in ("semaphores.h", "thread_end.cpp"):
+            sources.remove(CHECKOUT / "core/platform/windows" / only_for_mingw)
         self.assertEqual([path for path in sources if extension.search(path.read_text())], [])
 
     def test_structured_binary_and_bundles(self):
@@ -93,6 +94,13 @@ class Runtime(Studio):
         self.assertRaises(AssertionError, wine, read, bundles, "next/b.txt")
         key = (self.top / "keys/winter.key").read_text()
         self.assertEqual(wine(read, bundles, "next/b.txt", key), described(b"hidden"))
+
+    def test_the_static_library_links_beside_a_games_own_stop_tokens(self):
+        self.add({"a.txt": "plain"})
+        self.must("sync", self.top / "synced")
+        self.assertEqual(
+            wine(GAMES / "read_asset_static.exe", on_windows(self.top / "synced"), "a.txt"),
+            described(b"plain"))
 
     def test_a_save_on_a_linux_server_is_reloaded(self):
         self.add({"a.txt": "first"})
