@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 #include <grpcpp/alarm.h>
 
-#include <semaphore>
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 
 #include "core/platform/system.h"
@@ -96,17 +97,31 @@ class GrpcService final : public v1::Repository::WithCallbackMethod_Pulse<v1::Re
                    Header(context, kUserHeader), false, [&] { return context.IsCancelled(); }});
     // Before its turn, as the calls that have theirs may be stuck.
     if (const Status health = service_->CheckHealth(); !health.ok()) return Refuse(health.error());
-    turns_.acquire();
+    TakeTurn();
     const Result<Reply> reply = (*calls.*call)(request);
-    turns_.release();
+    EndTurn();
     if (!reply.ok()) return Refuse(reply.error());
     ToMessage(*reply, sent);
     return grpc::Status::OK;
   }
 
+  // GCC 12's std::counting_semaphore can leave a call asleep while a turn is free.
+  void TakeTurn() {
+    std::unique_lock lock(mutex_);
+    turn_ended_.wait(lock, [&] { return calls_ < kMostCallsAtOnce; });
+    ++calls_;
+  }
+  void EndTurn() {
+    const std::lock_guard lock(mutex_);
+    --calls_;
+    turn_ended_.notify_one();
+  }
+
   const std::shared_ptr<repository::Service> service_;
   RateLimit rate_;
-  std::counting_semaphore<> turns_{kMostCallsAtOnce};
+  std::mutex mutex_;
+  std::condition_variable turn_ended_;
+  int calls_ = 0;  // Guarded by mutex_.
 };
 
 Status CheckExposure(Service& service, const ServeOptions& options) {
