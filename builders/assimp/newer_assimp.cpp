@@ -99,7 +99,10 @@ bool IsNewerAssimp() {
 }
 
 void UndoNewerAssimp(ByteView file, aiScene& scene) {
-  const Places places = PlacesOfChannels(file);
+  const auto has_shapes = [](const aiMesh* mesh) { return mesh->mNumAnimMeshes > 0; };
+  const Places places = std::ranges::any_of(std::span(scene.mMeshes, scene.mNumMeshes), has_shapes)
+                            ? PlacesOfChannels(file)
+                            : Places();
   std::map<unsigned, std::vector<unsigned>> by_mesh;
   std::map<std::string, const std::vector<unsigned>*> by_node;
   // In Assimp's own order, as a mesh has the matrices of the first node that uses it.
