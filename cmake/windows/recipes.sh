@@ -99,8 +99,11 @@ recipe_nlohmann_json3() {
   cp -r /usr/share/cmake/nlohmann_json "$prefix/share/cmake"
 }
 
+# Windows fails an accept when the client has given up, and the library would then stop listening.
 recipe_cpp_httplib() {
   local features="-DCPPHTTPLIB_OPENSSL_SUPPORT -DCPPHTTPLIB_ZLIB_SUPPORT"
+  grep -q 'errno == EMFILE' httplib.h
+  sed -i 's/errno == EMFILE/svr_sock_ != INVALID_SOCKET/' httplib.h
   python3 ./split.py
   archive cpp-httplib "$features -I$prefix/include" out/httplib.cc
   borrow out/httplib.h
