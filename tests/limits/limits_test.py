@@ -3,7 +3,7 @@ import functools
 import http.client
 import json
 import os
-import resource
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -30,9 +30,10 @@ PROJECT = {
 MAIN = "void main() {}\n"
 
 
-def cap_memory():
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
+def run_capped(folder, *words):
+    """Through prlimit, as Python that runs after a fork can hang beside gRPC's threads."""
+    return run(folder, f"--data={'unlimited' if SANITIZED else CAP}", BIN / "databuild", *words,
+               program=shutil.which("prlimit"))
 
 
 def png_claiming(side):
@@ -61,8 +62,7 @@ class ProjectTest(unittest.TestCase):
         os.truncate(self.project / name, size)
 
     def build(self, *flags):
-        return run(self.project, "--compile", "all", "-j", "2", "--json", *flags,
-                   preexec_fn=cap_memory)
+        return run_capped(self.project, "--compile", "all", "-j", "2", "--json", *flags)
 
     def assert_refused(self, expected):
         """`expected` has, for each path, its code and a part of its message."""
@@ -254,8 +254,8 @@ class ProjectFiles(ProjectTest):
         self.sparse("large", 2 * CAP)
         self.sparse("empty", 0)
         for name, words in (("large", "too large"), ("empty", "empty")):
-            done = run(self.project, "serve", "--listen", "127.0.0.1:0", "--token-file", name,
-                       preexec_fn=cap_memory)
+            done = run_capped(self.project, "serve", "--listen", "127.0.0.1:0",
+                              "--token-file", name)
             self.assertRegex(done.stderr, rf"{name}.*\[bad-token\].*{words}")
 
 
