@@ -61,7 +61,8 @@ class Stories:
                 evicted.append(self.evict())
             return call.forward()
         evicted = []
-        self.add({"a.bake": "a"})
+        # Its hash starts with "ac", so its folder has the name of a server's action cache.
+        self.add({"a.bake": "a67"})
         self.put_between(Relay(meddle))
         self.assert_the_farm_does_the_job()
         self.assertGreaterEqual(evicted[0], 5)
@@ -241,7 +242,8 @@ class ReferenceWorker(OtherServersStories, FarmProject):
     def setUp(self):
         super().setUp()
         self.url = os.environ["REMOTE_ENGINE"]
-        [self.blobs] = Path(tempfile.gettempdir()).glob("tmp.*/cas")
+        [store] = Path(tempfile.gettempdir()).glob("tmp.*/cas")
+        self.blobs = store / "cas"
         self.evict()
 
 

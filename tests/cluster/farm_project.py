@@ -104,7 +104,7 @@ class FarmProject(unittest.TestCase):
 
     def stored(self):
         """The server's blobs, as files by their hashes."""
-        return {path.name: path for path in self.blobs.rglob("?" * 64) if "ac" not in path.parts}
+        return {path.name: path for path in self.blobs.rglob("?" * 64)}
 
     def evict(self, chosen=lambda data: True):
         paths = [path for path in self.stored().values() if chosen(path.read_bytes())]
